@@ -1,0 +1,83 @@
+from __future__ import annotations
+
+from typing import Self
+
+from terraloom.errors._sites import Site, caller_site, describe_site
+
+
+class TerraloomError(Exception):
+    """A mistake that the user can fix, shown as `file:line: construct/path: field: what`, then how."""
+
+    def __init__(self, message: str, hint: str = "", *, where: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.where = where
+        self.construct_path = ""
+        self._steps: list[str | int] = []
+
+    def inside(self, step: str | int) -> Self:
+        """Note, while unwinding, the field name or list index that the faulty value sits under."""
+        self._steps.append(step)
+        return self
+
+    def at(self, site: Site | None, construct_path: str = "") -> Self:
+        """Say where the mistake is, unless something closer to it already has."""
+        if not self.where and site is not None:
+            self.where = describe_site(site)
+        self.construct_path = self.construct_path or construct_path
+        return self
+
+    def here(self, construct_path: str = "") -> Self:
+        """Blame the line of the user's program that is running now."""
+        return self.at(caller_site(), construct_path)
+
+    @property
+    def field_path(self) -> str:
+        steps = self._steps[::-1]
+        if len(steps) > 24:
+            steps = [*steps[:20], "(and deeper)"]
+        return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+
+    def __str__(self) -> str:
+        headline = ": ".join(filter(None, [self.where, self.construct_path, self.field_path, self.message]))
+        return f"{headline}\n{self.hint}" if self.hint else headline
+
+
+class ConstructError(TerraloomError):
+    """The construct tree is put together wrongly."""
+
+
+class FieldError(TerraloomError, TypeError):
+    """An argument is unknown, missing or of the wrong type."""
+
+
+class UnknownValueError(TerraloomError):
+    """Python was asked for a value that only the engine will know.
+
+    Not a TypeError: `str.join` and others would replace the message with their own.
+    """
+
+
+class TextError(TerraloomError):
+    """A string could be read in two ways, or holds a damaged reference."""
+
+
+class LimitError(TerraloomError):
+    """Input is past a stated limit of size or nesting."""
+
+
+class SynthesisError(TerraloomError):
+    """The tree cannot be written as configuration."""
+
+
+class SchemaError(TerraloomError):
+    """A provider schema, or bindings made from one, cannot be used."""
+
+
+class ProjectError(TerraloomError):
+    """The project's settings or output folder cannot be used."""
+
+
+class EngineError(TerraloomError):
+    """OpenTofu or Terraform is missing, or failed."""

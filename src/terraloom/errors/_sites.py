@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+import os
+import sys
+from bisect import bisect_right
+from functools import lru_cache
+from types import CodeType, FrameType
+
+# A code object and a bytecode offset. Line numbers are slow to compute, so that waits until one is shown.
+Site = tuple[CodeType, int]
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def caller_site(constructors: tuple[CodeType, ...] = ()) -> Site:
+    """Where the user's program called terraloom, looking past an object's own chain of `__init__` calls."""
+    frame: FrameType = sys._getframe(1)
+    while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back:
+        frame = frame.f_back
+    for code in constructors:
+        if frame.f_code is code and frame.f_back:
+            frame = frame.f_back
+    return frame.f_code, frame.f_lasti
+
+
+def describe_site(site: Site) -> str:
+    """`file:line`, relative to the working folder where the file is below it."""
+    code, offset = site
+    starts, lines = _line_table(_ByIdentity(code))
+    file = code.co_filename.removeprefix(os.getcwd() + os.sep).removeprefix("." + os.sep)
+    return f"{file}:{lines[bisect_right(starts, offset) - 1]}"
+
+
+class _ByIdentity:
+    """A cache key: hashing a code object itself would read all of its bytecode every time."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+
+    def __hash__(self) -> int:
+        return id(self.code)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.code is self.code
+
+
+@lru_cache(maxsize=256)
+def _line_table(key: _ByIdentity) -> tuple[list[int], list[int]]:
+    rows = [(start, line) for start, _, line in key.code.co_lines() if line is not None]
+    return [start for start, _ in rows], [line for _, line in rows]

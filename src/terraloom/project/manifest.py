@@ -1,0 +1,93 @@
+"""The index of an output folder: what synthesis writes and every later command reads."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any, TypedDict
+
+from terraloom.errors import ProjectError
+
+MANIFEST_FILE = "manifest.json"
+STACKS_FOLDER = "stacks"
+JSON_FILE = "cdk.tf.json"
+HCL_FILE = "cdk.tf"
+# With HCL output, blocks that have no schema to say what is a nested block stay in JSON, in this file.
+UNTYPED_FILE = "untyped.tf.json"
+METADATA_FILE = "metadata.json"
+
+
+class AnnotationEntry(TypedDict):
+    constructPath: str
+    level: str  # "@cdktf/info", "@cdktf/warn" or "@cdktf/error"
+    message: str
+    stacktrace: list[str]
+
+
+class StackEntry(TypedDict):
+    """One stack. Paths are relative to the output folder; `dependencies` holds construct paths."""
+
+    name: str
+    constructPath: str
+    dependencies: list[str]
+    annotations: list[AnnotationEntry]
+    workingDirectory: str
+    synthesizedStackPath: str
+    stackMetadataPath: str
+
+
+class ManifestFile(TypedDict):
+    version: str
+    stacks: dict[str, StackEntry]
+
+
+class BackendEntry(TypedDict):
+    type: str  # "local", "gcs", "cloud" and so on
+    config: dict[str, Any]
+
+
+class ReadEntry(TypedDict):
+    """What a stack reads of another, as `data.terraform_remote_state.<dataSource>.outputs.<name>`."""
+
+    dataSource: str
+    outputs: list[str]
+
+
+class StackMetadata(TypedDict):
+    """A stack's metadata.json, which is the same for JSON and HCL output."""
+
+    metadata: dict[str, Any]
+    # Construct ids, nested by path, down to each output's name.
+    outputs: dict[str, Any]
+    backend: BackendEntry
+    # By the name of the producing stack.
+    reads: dict[str, ReadEntry]
+    # Address, such as `random_pet.a`, `data.x.y`, `module.m`, `var.v`, `local.l`, `output.o` or
+    # `provider.google`, to its construct path and its `file:line`.
+    constructs: dict[str, tuple[str, str]]
+    # Address to the construct's own `node.add_metadata("terraloom:...", data)` entries, by type.
+    notes: dict[str, dict[str, list[Any]]]
+
+
+def read_manifest(outdir: str | os.PathLike[str]) -> ManifestFile:
+    manifest: ManifestFile = _read(os.path.join(outdir, MANIFEST_FILE), "stacks")
+    return manifest
+
+
+def read_stack_metadata(outdir: str | os.PathLike[str], stack: StackEntry) -> StackMetadata:
+    metadata: StackMetadata = _read(os.path.join(outdir, stack["stackMetadataPath"]), "constructs")
+    return metadata
+
+
+def _read(path: str, table: str) -> Any:
+    hint = "Run `terraloom synth` to write it again."
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            content = json.load(file)
+    except OSError as error:
+        raise ProjectError(f"cannot read the file: {error.strerror}.", hint, where=path) from None
+    except (ValueError, RecursionError) as error:
+        raise ProjectError(f"not valid JSON: {error}.", hint, where=path) from None
+    if not isinstance(content, dict) or not isinstance(content.get(table), dict):
+        raise ProjectError(f'the file has no "{table}" table.', hint, where=path)
+    return content

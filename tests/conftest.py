@@ -1,0 +1,31 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support import TOOLS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Every test, and every process that one starts, sees the real engines and only the local provider mirror.
+os.environ["PATH"] = os.pathsep.join(
+    [str(Path(sys.executable).parent), str(TOOLS / "bin"), os.environ["PATH"]]
+)
+os.environ["TF_CLI_CONFIG_FILE"] = str(TOOLS / "mirror.tfrc")
+os.environ["CHECKPOINT_DISABLE"] = "1"
+for name in list(os.environ):
+    if name.startswith(("CDKTF_", "TF_VAR_")) or name in (
+        "PYTHONDONTWRITEBYTECODE",
+        "SYNTH_HCL_OUTPUT",
+        "TERRAFORM_BINARY_NAME",
+    ):
+        del os.environ[name]
+
+
+@pytest.fixture(params=["tofu", "terraform"])
+def engine(request):
+    """The name of each real engine in turn."""
+    return request.param
