@@ -1,0 +1,35 @@
+"""Provider schemas, and the names that CDKTF gives to what is in them."""
+
+from terraloom.schema.files import read_document, read_schemas
+from terraloom.schema.model import (
+    Element,
+    Field,
+    Function,
+    Kind,
+    Parameter,
+    ProviderSchema,
+    Shape,
+    Type,
+    innermost,
+)
+from terraloom.schema.naming import package_name, python_name
+from terraloom.schema.providers import parse_provider, provider_bodies, provider_source
+
+__all__ = [
+    "Element",
+    "Field",
+    "Function",
+    "Kind",
+    "Parameter",
+    "ProviderSchema",
+    "Shape",
+    "Type",
+    "innermost",
+    "package_name",
+    "parse_provider",
+    "provider_bodies",
+    "provider_source",
+    "python_name",
+    "read_document",
+    "read_schemas",
+]
