@@ -1,0 +1,1 @@
+"""Arguments and display. Only this package prints or exits."""

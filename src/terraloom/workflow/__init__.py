@@ -1,0 +1,1 @@
+"""Synthesize, plan, deploy and destroy the stacks of a project."""

@@ -1,0 +1,3 @@
+from terraloom.cli.main import main
+
+main()

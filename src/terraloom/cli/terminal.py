@@ -1,0 +1,60 @@
+"""The one way out to the user's screen: safe for any text, and for a reader that has gone away."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import re
+import sys
+from typing import TextIO
+
+# Everything that a terminal would obey instead of showing, including the marks that reverse text.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
+_READER_GONE = (errno.EPIPE, errno.EIO, errno.EINVAL)  # Windows reports a closed pipe as EINVAL.
+
+
+def printable(text: str) -> str:
+    """The text with each control character but newline and tab spelled out."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def wants_colour(stream: TextIO) -> bool:
+    forced = os.environ.get("FORCE_COLOR")
+    if os.environ.get("NO_COLOR") or forced == "0":
+        return False
+    return bool(forced) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def paint(text: str, style: str, stream: TextIO) -> str:
+    """Printable text, in a style such as "bold red" if the stream shows colour."""
+    text = printable(text)
+    if not (style and text and wants_colour(stream)):
+        return text
+    return f"\x1b[{';'.join(str(_STYLES[word]) for word in style.split())}m{text}\x1b[0m"
+
+
+def write(stream: TextIO, text: str) -> None:
+    """Write text as it is. A closed pipe or a hung-up terminal must not end the run, so output is dropped."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        if error.errno not in _READER_GONE:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def echo(text: str = "", style: str = "", *, err: bool = False) -> None:
+    """Print one or more lines on standard output, or on standard error."""
+    stream = sys.stderr if err else sys.stdout
+    write(stream, paint(text, style, stream) + "\n")
+
+
+def warn(text: str) -> None:
+    echo(f"Warning: {text}", "yellow", err=True)
+
+
+def echo_json(value: object) -> None:
+    write(sys.stdout, json.dumps(value, indent=2) + "\n")

@@ -1,0 +1,49 @@
+"""A lock between processes that ends with its holder, however that ends."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Self
+
+from terraloom.engine.process import POLL_SECONDS, Stop
+
+
+class FileLock:
+    """Open it with `with`, then take it; it is released on leaving."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = path
+
+    def __enter__(self) -> Self:
+        self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
+
+    def try_take(self, *, shared: bool = False) -> bool:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                # Windows has no shared form, and itself refuses to overwrite a program that is running.
+                if not shared:
+                    msvcrt.locking(self._descriptor, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(self._descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def take(self, stop: Stop, *, shared: bool = False, on_wait: Callable[[], None] | None = None) -> None:
+        while not self.try_take(shared=shared):
+            if on_wait:
+                on_wait()
+                on_wait = None
+            stop.check()
+            time.sleep(POLL_SECONDS)

@@ -1,0 +1,59 @@
+"""A pinned OpenTofu in the user's cache, for machines that have no engine."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from terraloom.errors import EngineError
+
+OPENTOFU_VERSION = "1.11.5"
+
+
+def installed_program() -> str | None:
+    prefix = _prefix()
+    places = (prefix / "bin", prefix / "Library" / "bin", prefix)
+    return next(filter(None, (shutil.which("tofu", path=place) for place in places)), None)
+
+
+def install_opentofu() -> str:
+    """Install conda-forge's build, unless it is there already, and return the program's path."""
+    if program := installed_program():
+        return program
+    try:
+        import rattler
+    except ImportError:
+        raise EngineError(
+            "installing an engine needs the `engine` extra.", "Run `pip install 'terraloom[engine]'` first."
+        ) from None
+    import asyncio
+    import tempfile
+
+    async def install(target: Path) -> None:
+        wanted = [f"opentofu =={OPENTOFU_VERSION}"]
+        records = await rattler.solve(
+            ["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(records, target, show_progress=False)
+
+    prefix = _prefix()
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    # Moved into place when whole, so that an interrupted download is never taken for an engine.
+    with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
+        try:
+            asyncio.run(install(Path(scratch, "engine")))
+        except Exception as error:  # The library's errors share no narrower base.
+            raise EngineError(
+                f"cannot install OpenTofu {OPENTOFU_VERSION} from conda-forge.", str(error)
+            ) from None
+        shutil.rmtree(prefix, ignore_errors=True)
+        Path(scratch, "engine").rename(prefix)
+    if program := installed_program():
+        return program
+    raise EngineError(f"the OpenTofu package put no `tofu` program in {prefix}.")
+
+
+def _prefix() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("terraloom") / f"opentofu-{OPENTOFU_VERSION}"

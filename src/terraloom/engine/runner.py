@@ -1,0 +1,135 @@
+"""One installed engine, and the ways to run it in a folder."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+from terraloom._version import __version__
+from terraloom.engine import plugin_cache
+from terraloom.engine.process import Finished, Stop, run_attached, run_process
+from terraloom.errors import EngineError
+
+Kind = Literal["opentofu", "terraform"]
+Folder = str | os.PathLike[str]
+Event = dict[str, Any]
+
+TITLES: dict[Kind, str] = {"opentofu": "OpenTofu", "terraform": "Terraform"}
+PROGRAMS: dict[Kind, str] = {"opentofu": "tofu", "terraform": "terraform"}
+
+
+class Engine:
+    """OpenTofu or Terraform at `path`. Setting `stop` interrupts whatever it is running, once."""
+
+    def __init__(self, path: str, stop: Stop | None = None) -> None:
+        self.path = path
+        self.stop = stop or Stop()
+        self.on_command: Callable[[Folder, tuple[str, ...]], None] | None = None
+
+    @cached_property
+    def kind(self) -> Kind:
+        # Asking costs a process, so a program that has the usual name, links resolved, is believed.
+        name = os.path.basename(os.path.realpath(self.path)).lower().removesuffix(".exe")
+        for kind, program in PROGRAMS.items():
+            if name == program:
+                return kind
+        return "opentofu" if self._banner[0] == TITLES["opentofu"] else "terraform"
+
+    @property
+    def version(self) -> str:
+        return self._banner[1]
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.kind]
+
+    def run(self, folder: Folder, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+        """The standard output of a command that must succeed."""
+        return self._output(arguments[0], self.call(folder, *arguments, env=env))
+
+    def call(
+        self,
+        folder: Folder,
+        *arguments: str,
+        env: Mapping[str, str] | None = None,
+        on_line: Callable[[str], None] | None = None,
+    ) -> Finished:
+        """Run a command, and leave its exit code to the caller."""
+        with plugin_cache.using(self._cache, self.stop):
+            return self._call(folder, arguments, env, on_line)
+
+    def stream(self, folder: Folder, *arguments: str, on_event: Callable[[Event], None]) -> Finished:
+        """Run a command that was given `-json`, passing on each event as it is written."""
+
+        def parse(line: str) -> None:
+            try:
+                event = json.loads(line)
+            except ValueError:
+                event = None
+            on_event(event if isinstance(event, dict) else {"type": "log", "@message": line})
+
+        return self.call(folder, *arguments, on_line=parse)
+
+    def init(self, folder: Folder, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+        """Run `init`, without prompts, through the shared plugin cache."""
+        command = ("init", "-input=false", "-no-color", *arguments)
+        if self._cache is None:
+            return self._output("init", self._call(folder, command, env))
+        if self._locks_its_cache:
+            return self.run(folder, *command, env={plugin_cache.VARIABLE: self._cache, **(env or {})})
+        with plugin_cache.installing(self._cache, self.stop) as free:
+            cache = {plugin_cache.VARIABLE: self._cache if free else ""}
+            return self._output("init", self._call(folder, command, {**cache, **(env or {})}))
+
+    def attach(self, folder: Folder, *arguments: str) -> int:
+        """Run a command on this process's own input and output, and return its exit code."""
+        # The command may be an `init`, which must not write to the cache unguarded.
+        environment = {**self._environment, plugin_cache.VARIABLE: ""}
+        with plugin_cache.using(self._cache, self.stop):
+            return run_attached([self.path, *arguments], folder, environment, self.stop)
+
+    def _call(
+        self,
+        folder: Folder,
+        arguments: tuple[str, ...],
+        env: Mapping[str, str] | None = None,
+        on_line: Callable[[str], None] | None = None,
+    ) -> Finished:
+        if self.on_command:
+            self.on_command(folder, arguments)
+        environment = {**self._environment, "TF_IN_AUTOMATION": "1", **(env or {})}
+        return run_process([self.path, *arguments], folder, environment, self.stop, on_line)
+
+    def _output(self, command: str, finished: Finished) -> str:
+        if finished.code == 0:
+            return finished.stdout
+        self.stop.check()
+        said = re.sub(r"\x1b\[[\d;]*m", "", finished.stderr.strip() or finished.stdout.strip())
+        raise EngineError(f"`{os.path.basename(self.path)} {command}` failed.", said)
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        agent = f"{os.environ.get('TF_APPEND_USER_AGENT', '')} terraloom/{__version__}".strip()
+        return {"CHECKPOINT_DISABLE": "1", **os.environ, "TF_APPEND_USER_AGENT": agent}
+
+    @cached_property
+    def _cache(self) -> str | None:
+        return plugin_cache.cache_folder(os.environ)
+
+    @property
+    def _locks_its_cache(self) -> bool:
+        release = tuple(map(int, self.version.split(".")[:2])) if self.kind == "opentofu" else ()
+        return release >= (1, 10)
+
+    @cached_property
+    def _banner(self) -> tuple[str, str]:
+        said = self._output("version", self._call(".", ("version",)))
+        if found := re.search(r"^(OpenTofu|Terraform) v(\d+\.\d+\S*)", said, re.MULTILINE):
+            return found[1], found[2]
+        raise EngineError(
+            f"{self.path} is neither OpenTofu nor Terraform.", "Name one of those as the engine."
+        )
