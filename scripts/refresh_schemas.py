@@ -18,6 +18,7 @@ from typing import Any
 
 from terraloom.errors import TerraloomError
 from terraloom.schema import parse_provider, provider_bodies, read_document
+from terraloom.workflow.get.schemas import fetch_schema
 
 SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
 BUNDLED = {
@@ -61,20 +62,20 @@ def structure(node: Any) -> Any:
     return kept
 
 
-def refresh(name: str, version: str | None, dump: Path | None, folder: Path) -> str:
-    source = BUNDLED[name]
-    if dump is None:
-        from terraloom.workflow.get import schema_file
-
-        dump, version = schema_file(source, version, upgrade=True), None
-    bodies = provider_bodies(read_document(dump))
-    if source not in bodies:
+def saved_schema(dump: Path, source: str, version: str | None) -> tuple[str, object]:
+    recorded, body = provider_bodies(read_document(dump)).get(source, (None, None))
+    if body is None:
         raise TerraloomError(f"it has no schema of {source}.", where=str(dump))
-    recorded, body = bodies[source]
     if not (version := version or recorded):
         raise TerraloomError(
-            "it does not say which version it is of.", f"Write {name}@VERSION.", where=str(dump)
+            "it does not say which version it is of.", "Write NAME@VERSION.", where=str(dump)
         )
+    return version, body
+
+
+def refresh(name: str, wanted: str | None, dump: Path | None, folder: Path) -> str:
+    source = BUNDLED[name]
+    version, body = saved_schema(dump, source, wanted) if dump else fetch_schema(source, wanted)
     parse_provider(source, version, body)
     document = {
         "format_version": "1.0",

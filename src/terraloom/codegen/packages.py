@@ -81,8 +81,8 @@ def generator_id() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
-def write_package(package: Path, files: Iterable[tuple[str, str]], origin: Origin) -> None:
-    """Make or replace a generated package. Files in it that terraloom did not write are kept."""
+def write_package(output: Path, package: Path, files: Iterable[tuple[str, str]], origin: Origin) -> None:
+    """Make or replace a package at any depth under `output`. What terraloom did not write in it is kept."""
     with _reporting(package):
         recover(package.parent)
         check_replaceable(package)
@@ -98,7 +98,7 @@ def write_package(package: Path, files: Iterable[tuple[str, str]], origin: Origi
             stamp = {"format": _STAMP_FORMAT, **Stamp(dict(origin), generator_id(), names)._asdict()}
             (fresh / STAMP).write_bytes(json.dumps(stamp, indent=0).encode() + b"\n")
             _carry_over(package, fresh)
-            if not (root := package.parent / "__init__.py").exists():
+            if not (root := output / "__init__.py").exists():
                 (scratch / root.name).write_bytes(LAZY_PACKAGE.format(title="Bindings.").encode())
                 (scratch / root.name).replace(root)
             if os.path.lexists(package):
@@ -118,12 +118,23 @@ def remove_package(package: Path) -> None:
             package.rmdir()
 
 
+def generated_packages(output: Path) -> dict[Path, Stamp]:
+    """Every package under `output` that terraloom generated."""
+    packages = {}
+    for folder, children, files in os.walk(output):
+        children[:] = [name for name in children if not name.startswith((".", "__"))]
+        if STAMP in files and (stamp := read_stamp(Path(folder))):
+            packages[Path(folder)] = stamp
+    return packages
+
+
 def check_replaceable(package: Path) -> None:
     if package.is_symlink() or package.is_file():
         raise ProjectError(
             "this is a file or a link, where bindings are to go.", "Move it away.", where=str(package)
         )
-    if package.is_dir() and set(os.listdir(package)) - {"__pycache__"} and not read_stamp(package):
+    # Folders alone may be the packages of a module's submodules.
+    if package.is_dir() and not read_stamp(package) and not all(map(Path.is_dir, package.iterdir())):
         hint = "Move it away, or choose another output folder."
         if (package / "_jsii").is_dir():
             hint = "It holds bindings from CDKTF. Delete it, and run the command again."
@@ -161,7 +172,8 @@ def _scratch(package: Path) -> Iterator[Path]:
 
 def _foreign_names(package: Path) -> list[str]:
     stamp = read_stamp(package)
-    return sorted(set(os.listdir(package)) - {*stamp.files, STAMP, "__pycache__"}) if stamp else []
+    ours = {*(stamp.files if stamp else ()), STAMP, "__pycache__"}
+    return sorted(set(os.listdir(package)) - ours) if package.exists() else []
 
 
 def _carry_over(package: Path, fresh: Path) -> None:

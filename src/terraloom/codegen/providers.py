@@ -8,6 +8,8 @@ from pathlib import Path
 
 from terraloom.codegen.packages import LAZY_PACKAGE, Origin, write_package
 from terraloom.codegen.records import NOTICE, element_source
+from terraloom.codegen.stubs import element_stub
+from terraloom.codegen.twins import Twins
 from terraloom.errors import SchemaError
 from terraloom.schema import ProviderSchema, package_name, read_schemas
 
@@ -27,20 +29,30 @@ def generate_from_file(schema_file: str | os.PathLike[str], output: str | os.Pat
 
 
 def generate_provider(
-    provider: ProviderSchema, output: str | os.PathLike[str], origin: Origin | None = None
+    provider: ProviderSchema,
+    output: str | os.PathLike[str],
+    origin: Origin | None = None,
+    *,
+    beside: ProviderSchema | None = None,
 ) -> Path:
-    """Write one provider's package under `output`. `origin` adds to what its stamp records."""
+    """Write one provider's package under `output`.
+
+    `origin` adds to what its stamp records. `beside` is a provider in the same folder to share types with.
+    """
     package = Path(output, package_name(provider.name))
     made_from = {"kind": "provider", "source": provider.source, "version": provider.version, **(origin or {})}
-    write_package(package, _files(provider), made_from)
+    write_package(Path(output), package, _files(provider, beside and Twins(beside)), made_from)
     return package
 
 
-def _files(provider: ProviderSchema) -> Iterator[tuple[str, str]]:
+def _files(provider: ProviderSchema, twins: Twins | None) -> Iterator[tuple[str, str]]:
     release = " ".join(filter(None, [provider.source, provider.version]))
     yield "__init__.py", LAZY_PACKAGE.format(title=f"Bindings for {release}.")
     for element in provider.elements:
-        yield f"{element.module}.py", element_source(provider, element)
+        borrowed = twins.borrowed_types(element) if twins else ""
+        yield f"{element.module}.py", element_source(provider, element, borrowed)
+        if not borrowed:
+            yield f"{element.module}.pyi", element_stub(provider, element)
     if provider.functions:
         name = f"{provider.elements[-1].name}Functions"
         yield (

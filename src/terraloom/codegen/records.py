@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from textwrap import indent
 
 from terraloom.schema import Element, Field, Function, ProviderSchema, Shape
 from terraloom.shapes.record import FORMAT, FieldRecord, FunctionRecord
@@ -17,29 +18,35 @@ KIND_WORDS = {
 }
 
 
-def element_source(provider: ProviderSchema, element: Element) -> str:
+def element_source(provider: ProviderSchema, element: Element, types: str = "") -> str:
     arguments = [
         f"kind={element.kind!r}",
         f"type={element.type!r}",
         f"name={element.name!r}",
         f"provider={(provider.name, provider.source, provider.version)!r}",
-        f"shapes={shape_table(element.shapes)}",
-        f"aliases={' '.join([f'{name}:{index}' for name, index in element.aliases.items()])!r}",
+        *shape_arguments(element.shapes, element.aliases),
     ]
     if element.kind == "provider" and provider.functions:
         arguments.append(f"functions={table([_function_record(f) for f in provider.functions])}")
     title = f"The {element.type} {KIND_WORDS[element.kind]}."
-    return definition(title, "terraloom.bindings", "define", arguments)
+    return definition(title, "terraloom.bindings", "define", arguments, types)
 
 
-def definition(title: str, runtime: str, function: str, arguments: Sequence[str]) -> str:
-    """A module that hands its record to the runtime."""
+def definition(title: str, runtime: str, function: str, arguments: Sequence[str], types: str = "") -> str:
+    """A module that hands its record to the runtime. `types` stands in for a stub, if it has none."""
     lines = "".join(f"    {argument},\n" for argument in ("globals()", FORMAT, *arguments))
-    return f'"""{title} {NOTICE}"""\n\nfrom {runtime} import {function}\n\n{function}(\n{lines})\n'
+    body = f"from {runtime} import {function}\n\n{function}(\n{lines})\n"
+    if types:
+        body = (
+            f"TYPE_CHECKING = False\nif TYPE_CHECKING:\n{indent(types, '    ')}else:\n{indent(body, '    ')}"
+        )
+    return f'"""{title} {NOTICE}"""\n\n{body}'
 
 
-def shape_table(shapes: Sequence[Shape]) -> str:
-    return table([(shape.name, tuple(map(field_record, shape.fields))) for shape in shapes])
+def shape_arguments(shapes: Sequence[Shape], aliases: dict[str, int]) -> tuple[str, str]:
+    rows = [(shape.name, tuple(map(field_record, shape.fields))) for shape in shapes]
+    names = " ".join([f"{name}:{index}" for name, index in aliases.items()])
+    return f"shapes={table(rows)}", f"aliases={names!r}"
 
 
 def table(rows: Sequence[object]) -> str:

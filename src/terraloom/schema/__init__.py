@@ -6,12 +6,15 @@ from terraloom.schema.model import (
     Field,
     Function,
     Kind,
+    ModuleSchema,
     Parameter,
     ProviderSchema,
     Shape,
     Type,
     innermost,
 )
+from terraloom.schema.module_files import configuration_files
+from terraloom.schema.modules import is_local, is_registry, module_location, read_module
 from terraloom.schema.naming import package_name, python_name
 from terraloom.schema.providers import parse_provider, provider_bodies, provider_source
 
@@ -20,16 +23,22 @@ __all__ = [
     "Field",
     "Function",
     "Kind",
+    "ModuleSchema",
     "Parameter",
     "ProviderSchema",
     "Shape",
     "Type",
+    "configuration_files",
     "innermost",
+    "is_local",
+    "is_registry",
+    "module_location",
     "package_name",
     "parse_provider",
     "provider_bodies",
     "provider_source",
     "python_name",
     "read_document",
+    "read_module",
     "read_schemas",
 ]

@@ -29,36 +29,49 @@ _Unnamed = tuple[str, Type, str, int, int, str]
 
 
 class ShapeTable:
-    """The objects of one element. Index 0 is the element's own; a nested one comes after all that it holds."""
+    """The objects of one element. Index 0 is its own; a nested one comes after all that it holds."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, exact_objects: bool = False) -> None:
+        """`exact_objects` is for modules, whose object types say which members are optional."""
+        self._exact_objects = exact_objects
         self.shapes: list[tuple[Field, ...]] = [()]
-        self._indexes: dict[tuple[_Unnamed, ...], int] = {}
+        self._indexes: dict[tuple[str, tuple[_Unnamed, ...]], int] = {}
 
     def read_root(self, block: dict[str, Any], members: Collection[str]) -> None:
         self.shapes[0] = _named(self._fields(block, 0), members)
 
-    def read_type(self, type_: object, member_flags: str = "o", depth: int = 0) -> Type:
+    def _type(self, owner: str, type_: object, member_flags: str = "o", depth: int = 0) -> Type:
         """One of the engine's type constraints. The members of its objects all get the same flags."""
         if isinstance(type_, str) and type_ in _PRIMITIVES:
             return _PRIMITIVES[type_]
         _check_depth(depth)
         match type_:
             case [str(kind), item] if kind in _COLLECTIONS:
-                return kind, self.read_type(item, member_flags, depth + 1)
-            case ["object", dict(members), *_]:
+                return kind, self._type(owner, item, member_flags, depth + 1)
+            case ["object", dict(members), *rest]:
+                optional = set(rest[0]) if self._exact_objects and isinstance(rest[0], list) else ()
                 fields = []
                 for name in sorted(members):
                     _check_name(name)
-                    inner = self.read_type(members[name], member_flags, depth + 1)
-                    fields.append((name, inner, member_flags + _padding(inner), 0, 0, ""))
-                return self._index(fields)
+                    inner = self._type(name, members[name], member_flags, depth + 1)
+                    flags = "r" if self._exact_objects and name not in optional else member_flags
+                    fields.append((name, inner, flags + self._padding(inner), 0, 0, ""))
+                return self._index(owner, fields)
             case ["tuple", list()]:
                 return "any"
         raise SchemaError(f"{shown(type_)} is not a Terraform type.", HOW_TO_DUMP)
 
-    def _index(self, fields: list[_Unnamed]) -> int:
-        index = self._indexes.setdefault(tuple(fields), len(self.shapes))
+    @classmethod
+    def plain_type(cls, type_: object) -> Type:
+        """A type that has no table to refer to, so its objects are "any"."""
+        return _without_objects(cls()._type("", type_))
+
+    def _padding(self, type_: Type) -> str:
+        return "p" if isinstance(innermost(type_), int) and not self._exact_objects else ""
+
+    def _index(self, owner: str, fields: list[_Unnamed]) -> int:
+        # Objects under different field names stay apart, or a message about one would name the other's class.
+        index = self._indexes.setdefault((owner, tuple(fields)), len(self.shapes))
         if index == len(self.shapes):
             self.shapes.append(_named(fields, OBJECT_MEMBERS))
         return index
@@ -84,17 +97,17 @@ class ShapeTable:
         if "nested_type" in attribute:
             nested = member(attribute, "nested_type", dict)
             inner = self._fields({"attributes": nested.get("attributes")}, depth + 1)
-            type_ = _nest(nested, self._index(inner))
+            type_ = _nest(nested, self._index(name, inner))
         else:
             # Null stands in for any member, so none is required.
             member_flags = ("o" if "r" in flags or "o" in flags else "") + ("c" if "c" in flags else "")
-            type_ = self.read_type(attribute.get("type"), member_flags, depth)
-            flags += _padding(type_)
+            type_ = self._type(name, attribute.get("type"), member_flags, depth)
+            flags += self._padding(type_)
         return name, type_, flags, 0, 0, member(attribute, "description", str)
 
     def _block(self, name: str, nested: dict[str, Any], depth: int) -> _Unnamed:
         block = member(nested, "block", dict)
-        type_ = _nest(nested, self._index(self._fields(block, depth + 1)))
+        type_ = _nest(nested, self._index(name, self._fields(block, depth + 1)))
         least, most = member(nested, "min_items", int), member(nested, "max_items", int)
         if least < 0 or most < 0 or 0 < most < least:
             raise SchemaError(f"a block cannot have from {least} to {most} items.", HOW_TO_DUMP)
@@ -118,8 +131,10 @@ def _nest(nested: dict[str, Any], shape: int) -> Type:
     raise SchemaError(f"{shown(mode)} is not a nesting mode.", HOW_TO_DUMP)
 
 
-def _padding(type_: Type) -> str:
-    return "p" if isinstance(innermost(type_), int) else ""
+def _without_objects(type_: Type) -> Type:
+    if isinstance(type_, tuple):
+        return type_[0], _without_objects(type_[1])
+    return "any" if isinstance(type_, int) else type_
 
 
 def _check_depth(depth: int) -> None:

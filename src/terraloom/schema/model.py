@@ -88,6 +88,17 @@ class ProviderSchema(NamedTuple):
     functions: tuple[Function, ...]
 
 
+class ModuleSchema(NamedTuple):
+    """A Terraform module's interface. `shapes[0]` holds its variables."""
+
+    name: str
+    source: str
+    version: str | None
+    shapes: tuple[Shape, ...]
+    aliases: dict[str, int]
+    outputs: tuple[Field, ...]
+
+
 def innermost(type_: Type) -> str | int:
     """The primitive or the shape that is left when all collections are unwrapped."""
     while isinstance(type_, tuple):

@@ -10,7 +10,7 @@ from terraloom.schema import naming
 from terraloom.schema.blocks import ShapeTable
 from terraloom.schema.checks import HOW_TO_DUMP, expect, member, shown, step
 from terraloom.schema.classes import ModuleNames
-from terraloom.schema.model import Element, Function, Kind, Parameter, ProviderSchema, Type
+from terraloom.schema.model import Element, Function, Kind, Parameter, ProviderSchema
 
 # In CDKTF's order, on which its class names depend. The provider block comes last.
 _SECTIONS: dict[Kind, str] = {
@@ -126,22 +126,12 @@ def _function(name: str, python: str, signature: dict[str, Any]) -> Function:
         given = naming.unused(given, parameters, "_")
         description = member(entry, "description", str)
         parameters[given] = Parameter(
-            given, _value_type(entry.get("type")), bool(entry.get("is_nullable")), description
+            given, ShapeTable.plain_type(entry.get("type")), bool(entry.get("is_nullable")), description
         )
     last = parameters.popitem()[1] if variadic else None
     description = member(signature, "description", str) or member(signature, "summary", str)
-    result = _value_type(signature.get("return_type"))
+    result = ShapeTable.plain_type(signature.get("return_type"))
     return Function(name, python, tuple(parameters.values()), last, result, description)
-
-
-def _value_type(constraint: object) -> Type:
-    return _without_objects(ShapeTable().read_type(constraint))
-
-
-def _without_objects(type_: Type) -> Type:
-    if isinstance(type_, tuple):
-        return type_[0], _without_objects(type_[1])
-    return "any" if isinstance(type_, int) else type_
 
 
 def _checked(name: str) -> str:

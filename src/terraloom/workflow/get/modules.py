@@ -1,0 +1,49 @@
+"""The files of a module, wherever its source says they are."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from terraloom.engine import find_engine
+from terraloom.errors import EngineError, ProjectError
+from terraloom.project import Dependency, Settings
+from terraloom.schema import configuration_files, is_local, is_registry
+from terraloom.workflow.get.schemas import PRIVATE_DATA, stub_configuration
+
+# Terraform fails a call that lacks required inputs, and then writes no modules.json. By then it has fetched
+# the module, and both engines have printed where to.
+_FETCHED = re.compile(r"^- wanted in (.+?)\r?$", re.MULTILINE)
+
+
+def local_files(module: Dependency, settings: Settings) -> list[Path]:
+    folder = Path(settings.root, module.source.replace("\\", "/"))
+    files = configuration_files(folder)
+    if any(".tofu" in file.suffixes for file in files) and find_engine(settings).kind != "opentofu":
+        return configuration_files(folder, opentofu=False)
+    return files
+
+
+@contextmanager
+def module_files(module: Dependency, settings: Settings) -> Iterator[list[Path]]:
+    if module.version and not is_registry(module.source):
+        raise ProjectError(
+            f"the module {module.source} has a version, but only a module from a registry can.",
+            'Remove it. A git source takes "?ref=TAG".',
+            where=settings.file or "",
+        )
+    if is_local(module.source):
+        yield local_files(module, settings)
+        return
+    engine = find_engine(settings)
+    call = {"source": module.source, **({"version": module.version} if module.version else {})}
+    with stub_configuration({"module": {"wanted": call}}) as folder:
+        _, printed, complaint = engine.call(folder, "get", "-no-color", env=PRIVATE_DATA)
+        engine.stop.check()
+        if not (fetched := _FETCHED.search(printed)):
+            raise EngineError(
+                f"{engine.title} could not fetch the module {module.source}.", complaint.strip()
+            )
+        yield configuration_files(folder / fetched[1], opentofu=engine.kind == "opentofu")

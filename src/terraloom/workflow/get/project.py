@@ -1,0 +1,203 @@
+"""Bringing a folder of bindings in line with a list of providers and modules."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from terraloom import codegen
+from terraloom.engine import LOCKS_FOLDER
+from terraloom.engine.lockfiles import WORKING_LOCK, lock_entries, locked_version, read_lock
+from terraloom.errors import EngineError, ProjectError, SchemaError
+from terraloom.project import Dependency, Settings
+from terraloom.schema import (
+    is_local,
+    module_location,
+    package_name,
+    parse_provider,
+    provider_source,
+    read_module,
+)
+from terraloom.workflow.get.modules import local_files, module_files
+from terraloom.workflow.get.schemas import exact_version, fetch_schema
+
+State = Literal["current", "missing", "stale", "generated", "removed"]
+
+# Marks the packages that a list asked for, which go when it no longer does. Those from `--schema` stay.
+_LISTED = "listed"
+
+
+class Binding(NamedTuple):
+    """One generated package. `version` is a provider's generated release, or a module's constraint."""
+
+    kind: Literal["provider", "module"]
+    dependency: Dependency
+    package: Path
+    version: str | None
+    state: State
+
+
+def binding_states(settings: Settings) -> list[Binding]:
+    """Each provider and module of a project as "current", "missing" or "stale". It fetches nothing."""
+    output = Path(settings.root, settings.imports)
+    bindings: dict[Path, Binding] = {}
+    for binding in [
+        *(_provider(entry, output, settings) for entry in settings.providers),
+        *(_module(entry, output) for entry in settings.modules),
+    ]:
+        if other := bindings.get(binding.package):
+            raise ProjectError(
+                f"{other.dependency.source} and {binding.dependency.source} would both become the package "
+                f"{binding.package.name}.",
+                'List each once, or give one another name: {name = "...", source = "..."}.',
+                where=settings.file or "",
+            )
+        if stamp := codegen.read_stamp(binding.package):
+            current = (
+                _request(binding, settings).items() <= (codegen.current_origin(binding.package) or {}).items()
+            )
+            binding = binding._replace(
+                version=stamp.origin.get("version"), state="current" if current else "stale"
+            )
+        bindings[binding.package] = binding
+    return list(bindings.values())
+
+
+def get(
+    settings: Settings,
+    *,
+    force: bool = False,
+    upgrade: Collection[str] = (),
+    prune: bool = True,
+    report: Callable[[Binding], None] = lambda binding: None,
+) -> list[Binding]:
+    """Generate what is missing or stale, and remove what the settings no longer list.
+
+    A provider keeps its locked or last generated version while its constraint allows, unless its source is in
+    `upgrade`. `force` fetches and generates everything again. `report` hears of each package as it is done.
+    """
+    output = Path(settings.root, settings.imports)
+    codegen.recover(output)
+    upgraded = {provider_source(source) for source in upgrade}
+    done = []
+    for binding in binding_states(settings):
+        newest = binding.kind == "provider" and provider_source(binding.dependency.source) in upgraded
+        if force or newest or binding.state != "current":
+            codegen.check_replaceable(binding.package)
+            if binding.kind == "provider":
+                binding = _get_provider(binding, output, settings, newest=newest, use_cache=not force)
+            else:
+                binding = _get_module(binding, output, settings)
+        report(binding)
+        done.append(binding)
+    for binding in _unlisted(output, {binding.package for binding in done}) if prune else ():
+        codegen.remove_package(binding.package)
+        report(binding)
+        done.append(binding)
+    return done
+
+
+def ensure_bindings(
+    folder: str | os.PathLike[str],
+    providers: Iterable[tuple[str, str | None] | Dependency],
+    modules: Iterable[tuple[str, str | None] | Dependency] = (),
+    *,
+    root: str | os.PathLike[str] = ".",
+) -> list[Binding]:
+    """Make sure that `folder` has bindings for each (source, version constraint). It removes nothing.
+
+    `root` is the project's folder, from which local modules are found.
+    """
+    settings = Settings(
+        os.path.abspath(root),
+        imports=os.path.abspath(folder),
+        providers=tuple(Dependency(*entry) for entry in providers),
+        modules=tuple(Dependency(*entry) for entry in modules),
+    )
+    return get(settings, prune=False)
+
+
+def _provider(entry: Dependency, output: Path, settings: Settings) -> Binding:
+    try:
+        name = entry.name or provider_source(entry.source).rpartition("/")[2]
+    except SchemaError as error:
+        raise ProjectError(error.message, error.hint, where=settings.file or "") from None
+    return Binding("provider", entry, output / package_name(name), None, "missing")
+
+
+def _module(entry: Dependency, output: Path) -> Binding:
+    return Binding(
+        "module", entry, output.joinpath(*module_location(entry.source, entry.name)[0]), None, "missing"
+    )
+
+
+def _request(binding: Binding, settings: Settings) -> dict[str, str | None]:
+    """All that a package depends on, apart from the generator and the release that was chosen."""
+    source, constraint, name = binding.dependency
+    request = {"kind": binding.kind, "source": source, "constraint": constraint, "name": name, "by": _LISTED}
+    if binding.kind == "provider":
+        request["source"] = provider_source(source)
+    elif is_local(source):
+        contents = b"\0".join(path.read_bytes() for path in local_files(binding.dependency, settings))
+        request["files"] = hashlib.sha256(contents).hexdigest()
+    return request
+
+
+def _get_provider(
+    binding: Binding, output: Path, settings: Settings, *, newest: bool, use_cache: bool
+) -> Binding:
+    source, constraint = provider_source(binding.dependency.source), binding.dependency.version
+    fetched = None
+    if not newest and not exact_version(constraint) and (held := _held_version(binding, source, settings)):
+        # The engine is the judge of whether that release still fits.
+        with suppress(EngineError):
+            fetched = fetch_schema(source, held, settings, use_cache=use_cache)
+    version, body = fetched or fetch_schema(source, constraint, settings, use_cache=use_cache)
+    schema = parse_provider(source, version, body, binding.dependency.name)
+    codegen.generate_provider(schema, output, _request(binding, settings))
+    return binding._replace(version=version, state="generated")
+
+
+def _held_version(binding: Binding, source: str, settings: Settings) -> str | None:
+    """A constraint for the release that the project's locks name, or else the one that was last generated."""
+    constraint, root = binding.dependency.version, Path(settings.root)
+    locks = [
+        *root.glob(f"{LOCKS_FOLDER}/*/*.lock.hcl"),
+        *(root / settings.output).glob(f"stacks/*/{WORKING_LOCK}"),
+    ]
+    entries = (entry for lock in sorted(locks) for entry in lock_entries(read_lock(lock)).items())
+    locked = next((locked_version(entry) for address, entry in entries if address.endswith(source)), None)
+    stamp = codegen.read_stamp(binding.package)
+    origin = stamp.origin if stamp and stamp.origin.get("source") == source else {}
+    version = locked or origin.get("version")
+    if (
+        not version
+        or not constraint
+        or (origin.get("constraint"), origin.get("version")) == (constraint, version)
+    ):
+        return version
+    return f"{constraint}, {version}"
+
+
+def _get_module(binding: Binding, output: Path, settings: Settings) -> Binding:
+    source, version, name = binding.dependency
+    origin = {**_request(binding, settings), "version": version}
+    with module_files(binding.dependency, settings) as files:
+        schema = read_module(files, module_location(source, name)[1], source, version)
+    codegen.generate_module(schema, output, binding.package, origin)
+    return binding._replace(version=version, state="generated")
+
+
+def _unlisted(output: Path, listed: Collection[Path]) -> list[Binding]:
+    """Innermost first, so that a submodule's package is gone before its parent's folder is looked at."""
+    bindings = []
+    for package, (origin, _, _) in sorted(codegen.generated_packages(output).items(), reverse=True):
+        if origin.get("by") == _LISTED and package not in listed:
+            dependency = Dependency(str(origin.get("source")), origin.get("constraint"), origin.get("name"))
+            kind: Literal["provider", "module"] = "module" if origin.get("kind") == "module" else "provider"
+            bindings.append(Binding(kind, dependency, package, origin.get("version"), "removed"))
+    return bindings
