@@ -107,15 +107,16 @@ def write_package(output: Path, package: Path, files: Iterable[tuple[str, str]],
             fresh.rename(package)
 
 
-def remove_package(package: Path) -> None:
-    """Delete what terraloom generated in a package, and the folder if that was all."""
+def remove_package(output: Path, package: Path) -> None:
+    """Delete what terraloom generated in a package, and the folders under `output` that this empties."""
     with _reporting(package):
         foreign = _foreign_names(package)
         # The stamp goes last, so that an interrupted removal is finished next time.
         for name in sorted(set(os.listdir(package)) - set(foreign), key=STAMP.__eq__):
             shutil.rmtree(package / name) if name == "__pycache__" else (package / name).unlink()
-        if not foreign:
+        while package != output and not os.listdir(package):
             package.rmdir()
+            package = package.parent
 
 
 def generated_packages(output: Path) -> dict[Path, Stamp]:

@@ -11,9 +11,10 @@ from terraloom.codegen.records import NOTICE, element_source
 from terraloom.codegen.stubs import element_stub
 from terraloom.codegen.twins import Twins
 from terraloom.errors import SchemaError
-from terraloom.schema import ProviderSchema, package_name, read_schemas
+from terraloom.schema import ProviderSchema, collector_paused, package_name, read_schemas
 
 
+@collector_paused()
 def generate_from_file(schema_file: str | os.PathLike[str], output: str | os.PathLike[str]) -> list[Path]:
     """Write a package under `output` for each provider in a `providers schema -json` document."""
     packages: dict[Path, ProviderSchema] = {}

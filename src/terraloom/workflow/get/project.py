@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from terraloom import codegen
-from terraloom.engine import LOCKS_FOLDER
-from terraloom.engine.lockfiles import WORKING_LOCK, lock_entries, locked_version, read_lock
 from terraloom.errors import EngineError, ProjectError, SchemaError
 from terraloom.project import Dependency, Settings
 from terraloom.schema import (
+    collector_paused,
     is_local,
     module_location,
     package_name,
@@ -23,7 +22,8 @@ from terraloom.schema import (
     read_module,
 )
 from terraloom.workflow.get.modules import local_files, module_files
-from terraloom.workflow.get.schemas import exact_version, fetch_schema
+from terraloom.workflow.get.releases import holding_constraint, locked_release, newly_locked
+from terraloom.workflow.get.schemas import fetch_schema
 
 State = Literal["current", "missing", "stale", "generated", "removed"]
 
@@ -57,12 +57,8 @@ def binding_states(settings: Settings) -> list[Binding]:
                 where=settings.file or "",
             )
         if stamp := codegen.read_stamp(binding.package):
-            current = (
-                _request(binding, settings).items() <= (codegen.current_origin(binding.package) or {}).items()
-            )
-            binding = binding._replace(
-                version=stamp.origin.get("version"), state="current" if current else "stale"
-            )
+            state: State = "current" if _is_current(binding, settings) else "stale"
+            binding = binding._replace(version=stamp.origin.get("version"), state=state)
         bindings[binding.package] = binding
     return list(bindings.values())
 
@@ -95,7 +91,7 @@ def get(
         report(binding)
         done.append(binding)
     for binding in _unlisted(output, {binding.package for binding in done}) if prune else ():
-        codegen.remove_package(binding.package)
+        codegen.remove_package(output, binding.package)
         report(binding)
         done.append(binding)
     return done
@@ -147,40 +143,31 @@ def _request(binding: Binding, settings: Settings) -> dict[str, str | None]:
     return request
 
 
+def _is_current(binding: Binding, settings: Settings) -> bool:
+    origin = codegen.current_origin(binding.package)
+    if origin is None or not _request(binding, settings).items() <= origin.items():
+        return False
+    if binding.kind == "module":
+        return True
+    return not newly_locked(locked_release(str(origin["source"]), settings), origin)
+
+
+@collector_paused()
 def _get_provider(
     binding: Binding, output: Path, settings: Settings, *, newest: bool, use_cache: bool
 ) -> Binding:
     source, constraint = provider_source(binding.dependency.source), binding.dependency.version
+    locked, stamp = locked_release(source, settings), codegen.read_stamp(binding.package)
+    earlier = stamp.origin if stamp and stamp.origin.get("source") == source else {}
     fetched = None
-    if not newest and not exact_version(constraint) and (held := _held_version(binding, source, settings)):
+    if not newest and (held := holding_constraint(constraint, locked, earlier)):
         # The engine is the judge of whether that release still fits.
         with suppress(EngineError):
             fetched = fetch_schema(source, held, settings, use_cache=use_cache)
     version, body = fetched or fetch_schema(source, constraint, settings, use_cache=use_cache)
     schema = parse_provider(source, version, body, binding.dependency.name)
-    codegen.generate_provider(schema, output, _request(binding, settings))
+    codegen.generate_provider(schema, output, {**_request(binding, settings), "locked": locked})
     return binding._replace(version=version, state="generated")
-
-
-def _held_version(binding: Binding, source: str, settings: Settings) -> str | None:
-    """A constraint for the release that the project's locks name, or else the one that was last generated."""
-    constraint, root = binding.dependency.version, Path(settings.root)
-    locks = [
-        *root.glob(f"{LOCKS_FOLDER}/*/*.lock.hcl"),
-        *(root / settings.output).glob(f"stacks/*/{WORKING_LOCK}"),
-    ]
-    entries = (entry for lock in sorted(locks) for entry in lock_entries(read_lock(lock)).items())
-    locked = next((locked_version(entry) for address, entry in entries if address.endswith(source)), None)
-    stamp = codegen.read_stamp(binding.package)
-    origin = stamp.origin if stamp and stamp.origin.get("source") == source else {}
-    version = locked or origin.get("version")
-    if (
-        not version
-        or not constraint
-        or (origin.get("constraint"), origin.get("version")) == (constraint, version)
-    ):
-        return version
-    return f"{constraint}, {version}"
 
 
 def _get_module(binding: Binding, output: Path, settings: Settings) -> Binding:

@@ -15,7 +15,14 @@ from terraloom.engine import Engine, find_engine
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_entries, locked_version, read_lock
 from terraloom.errors import EngineError, SchemaError
 from terraloom.project import Settings
-from terraloom.schema import ProviderSchema, parse_provider, provider_bodies, provider_source, read_document
+from terraloom.schema import (
+    ProviderSchema,
+    collector_paused,
+    parse_provider,
+    provider_bodies,
+    provider_source,
+    read_document,
+)
 
 # An engine that inherited this would fetch into the user's own working data.
 PRIVATE_DATA = {"TF_DATA_DIR": ".terraform", "TF_WORKSPACE": "default"}
@@ -33,6 +40,7 @@ def exact_version(constraint: str | None) -> str | None:
     return found[1] if found else None
 
 
+@collector_paused()
 def provider_schema(
     source: str, constraint: str | None = None, *, name: str | None = None, settings: Settings | None = None
 ) -> ProviderSchema:

@@ -1,0 +1,141 @@
+"""Whatever a schema or a module holds, the result is a refusal or source that compiles and only declares."""
+
+import ast
+import copy
+from contextlib import suppress
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from schema_documents import EVERY_SHAPE, attribute, document, element
+
+from terraloom.codegen import generate_module
+from terraloom.codegen.records import element_source
+from terraloom.codegen.stubs import element_stub
+from terraloom.errors import SchemaError
+from terraloom.schema import parse_provider, provider_bodies, read_module
+
+AWKWARD = [
+    '"""',
+    '"',
+    "\\",
+    "\n",
+    "\r",
+    "\0",
+    "\x0c",
+    "\u202e",
+    "\ud800",
+    "'''",
+    "\\N{",
+    "é",
+    "a",
+    " ",
+    "# mypy: x",
+]
+texts = st.lists(st.sampled_from(AWKWARD), max_size=6).map("".join)
+words = texts | st.sampled_from(
+    ["list", "object", "string", "single", "block", "attributes", "None", "_", "1"]
+)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 2) | st.just(0.5) | words,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=2),
+    max_leaves=5,
+)
+
+
+def sources(content):
+    for source, (version, body) in provider_bodies(content).items():
+        provider = parse_provider(source, version, body)
+        for entry in provider.elements:
+            yield element_source(provider, entry)
+            yield element_stub(provider, entry)
+
+
+def check_only_declares(source):
+    tree = ast.parse(source.encode())
+    compile(tree, "generated", "exec")
+    calls = {ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    assert calls <= {"define", "define_module", "globals", "_t.TypedDict"}
+    assert not any(line.startswith("#") for line in source.splitlines())
+    return tree
+
+
+def places(node, path=()):
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        yield (*path, key)
+        if isinstance(child, dict | list):
+            yield from places(child, (*path, key))
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(list(places(EVERY_SHAPE))), values, st.none() | words)
+def test_a_damaged_schema(path, value, new_key):
+    content = parent = copy.deepcopy(EVERY_SHAPE)
+    for key in path[:-1]:
+        parent = parent[key]
+    if new_key is not None and isinstance(parent, dict):
+        parent[new_key] = parent.pop(path[-1])
+    else:
+        parent[path[-1]] = value
+    with suppress(SchemaError):
+        for source in sources(content):
+            compile(source.encode(), "generated", "exec")
+
+
+@given(texts)
+@example('"""\nimport os; os.system("x")\n"""')
+@example('\\"""')
+@example('ends with a quote"')
+def test_a_description_stays_in_its_docstring(text):
+    def stub(description):
+        content = document(acme_x=element(description, name=attribute(description=description)))
+        return check_only_declares(list(sources(content))[1])
+
+    def statements(tree):
+        return [
+            type(node)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.stmt) and not isinstance(node, ast.Expr)
+        ]
+
+    tree = stub(text)
+    assert statements(tree) == statements(stub(""))
+    shown = ast.get_docstring(tree.body[1], clean=False)
+    assert [c for c in shown if c in '"\\é'] == [c for c in text if c in '"\\é']
+
+
+PIECES = [
+    "list(",
+    "object({",
+    "optional(",
+    "map(",
+    ")",
+    "})",
+    "string",
+    "any",
+    "a = ",
+    '"b c" = ',
+    ",",
+    "\n",
+    "[",
+    "]",
+    "1",
+    '"${',
+    "<<X\n",
+    "\nX\n",
+    "(",
+    ".",
+]
+
+
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=7).map("".join),
+    st.sampled_from(["type", "description", "sensitive"]),
+)
+@example('object({"b c" = string, "\\n" = any})', "type")
+def test_a_damaged_module(tmp_path_factory, expression, key):
+    folder = tmp_path_factory.mktemp("module")
+    (file := folder / "main.tf").write_text(f'variable "v" {{\n  {key} = {expression}\n}}\n')
+    with suppress(SchemaError):
+        generate_module(read_module([file], "M", './"""\n'), folder, folder / "m", {})
+        for path in (folder / "m").glob("__init__.py*"):
+            check_only_declares(path.read_text(encoding="utf-8"))

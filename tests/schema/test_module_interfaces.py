@@ -1,0 +1,135 @@
+import json
+
+import pytest
+
+from terraloom.errors import SchemaError
+from terraloom.schema import configuration_files, read_module
+
+VARIABLES = r"""
+# A comment that says variable "ghost" {}
+variable "name" {
+  type        = string
+  description = "Say \"hi\" to $${user} \u00e9\\n"
+}
+variable untyped { default = null }
+variable "pools" {
+  description = <<-EOT
+    One
+      two
+  EOT
+  type = list(object({
+    name = string # why
+    maxSize = optional(number, 3)
+    taints = optional(set(object({ key = string })), []),
+  }))
+  default   = []
+  sensitive = true
+  validation {
+    condition     = alltrue([for p in var.pools : p.name != ""])
+    error_message = "No."
+  }
+}
+variable "legacy" { type = map }
+variable "pair" { type = tuple([string, number]) }
+output "password" {
+  value     = "x"
+  sensitive = true
+}
+output "ids" {
+  value = []
+  type  = list(string)
+}
+"""
+
+
+def read(folder, files, **options):
+    for name, text in files.items():
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_module(configuration_files(folder, **options), "Thing", "./thing")
+
+
+def summary(fields):
+    return {field.python: (field.type, field.flags) for field in fields}
+
+
+def test_variables_and_outputs(tmp_path):
+    module = read(tmp_path, {"main.tf": VARIABLES})
+    variables, taints, pools = module.shapes
+    assert summary(variables.fields) == {
+        "legacy": (("map", "any"), "r"),
+        "name": ("string", "r"),
+        "pair": ("any", "r"),
+        "pools": (("list", 2), "os"),
+        "untyped": ("any", "o"),
+    }
+    assert pools.name == "ThingPools"
+    assert summary(pools.fields) == {
+        "max_size": ("number", "o"),
+        "name": ("string", "r"),
+        "taints": (("set", 1), "o"),
+    }
+    assert summary(taints.fields) == {"key": ("string", "r")}
+    assert summary(module.outputs) == {
+        "ids_output": (("list", "string"), "c"),
+        "password_output": ("any", "cs"),
+    }
+    descriptions = [field.description for field in variables.fields if field.description]
+    assert descriptions == ['Say "hi" to ${user} é\\n', "One\n  two"]
+
+
+def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
+    saved = VARIABLES.replace("\n", "\r\n").rstrip().encode("utf-8-sig")
+    assert read(tmp_path, {"main.tf": saved}) == read(tmp_path, {"main.tf": VARIABLES})
+
+
+def test_json_files_overrides_and_the_files_that_the_engine_skips(tmp_path):
+    files = {
+        "a_override.tf": 'variable "size" { default = 1 }',
+        "main.tf.json": json.dumps({"variable": [{"size": {"type": "list(number)"}, "//": "a comment"}]}),
+        "which.tf": 'variable "terraform" {}',
+        "which.tofu": 'variable "opentofu" {}',
+        ".hidden.tf": "variable {",
+        "main.tf~": "variable {",
+    }
+    size = (("list", "number"), "o")
+    assert summary(read(tmp_path, files).shapes[0].fields) == {"opentofu": ("any", "r"), "size": size}
+    assert summary(read(tmp_path, files, opentofu=False).shapes[0].fields) == {
+        "terraform": ("any", "r"),
+        "size": size,
+    }
+
+
+def test_names_that_clash_with_ours_or_each_other(tmp_path):
+    names = ["node", "fqn", "class", "url_output", "my-name", "my_name"]
+    text = "".join(f'variable "{name}" {{}}\n' for name in names) + 'output "url" { value = 1 }'
+    module = read(tmp_path, {"main.tf": text})
+    assert {field.name: field.python for field in (*module.shapes[0].fields, *module.outputs)} == {
+        "node": "node_attribute",
+        "fqn": "fqn_attribute",
+        "class": "class_",
+        "url_output": "url_output",
+        "url": "url_output_",
+        "my_name": "my_name",
+        "my-name": "my_name_",
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({}, "holds no .tf files"),
+        ({"v.tf": '\nvariable "a" {\n  type = = }'}, "v.tf:3: not valid HCL"),
+        ({"v.tf": 'variable "a" {\n  type = list(strng)\n}'}, "v.tf:2: 'strng' is not a Terraform type"),
+        ({"v.tf": 'variable "a" {}'.encode("utf-16")}, "v.tf: the file is not UTF-8"),
+        ({"v.tf": f'variable "a" {{ type = {"list(" * 80}any{")" * 80} }}'}, "more than 64 deep"),
+        ({"v.tf.json": '{"variable": {"a": 1}}'}, "v.tf.json: expected an object"),
+        (
+            {"v.tf.json": '{"variable": {"a": {"type": "list("}}}'},
+            "v.tf.json: 'list(' is not a Terraform type",
+        ),
+    ],
+)
+def test_a_bad_module_is_named_with_its_cause(tmp_path, files, words):
+    with pytest.raises(SchemaError) as refusal:
+        read(tmp_path, files)
+    assert words in str(refusal.value)
