@@ -19,6 +19,8 @@ PACKAGES = [
     "terraform-provider-null ==3.3.0",
     "terraform-provider-tls ==4.3.0",
 ]
+# This build predates plugin folders and asks for Terraform 0.12, so it gets a prefix of its own, alone.
+DIGITALOCEAN = "1.20.0"
 
 
 async def install() -> None:
@@ -26,12 +28,40 @@ async def install() -> None:
     await rattler.install(records, TOOLS, show_progress=False)
 
 
+async def install_digitalocean() -> None:
+    wanted = f"terraform-provider-digitalocean =={DIGITALOCEAN}"
+    found = await rattler.Gateway().query(
+        ["conda-forge"], [rattler.Platform.current()], [wanted], recursive=False
+    )
+    records = [record for channel in found for record in channel]
+    if not records:
+        print(f"There is no {wanted} for this platform, so the tests that need it will be skipped.")
+        return
+    prefix = TOOLS / "digitalocean"
+    await rattler.install(records[:1], prefix, show_progress=False)
+    (binary,) = prefix.glob("**/terraform-provider-digitalocean_v*")
+    hashicorp = TOOLS / "plugins" / "registry.terraform.io" / "hashicorp"
+    (platform,) = hashicorp.glob("null/*/*")
+    folder = hashicorp.parent / "digitalocean" / "digitalocean" / DIGITALOCEAN / platform.name
+    folder.mkdir(parents=True, exist_ok=True)
+    link(binary, folder / binary.name)
+
+
+def link(source: str | Path, target: str | Path) -> None:
+    """A hard link. One that is already right stays, since a test may be running it."""
+    if not (os.path.exists(target) and os.path.samefile(source, target)):
+        Path(target).unlink(missing_ok=True)
+        os.link(source, target)
+
+
 def configure_mirror() -> None:
     """Serve the providers under both engines' registry names, and allow no other source."""
     plugins = TOOLS / "plugins"
-    for_opentofu = plugins / "registry.opentofu.org"
-    shutil.rmtree(for_opentofu, ignore_errors=True)
-    shutil.copytree(plugins / "registry.terraform.io", for_opentofu, copy_function=os.link)
+    for_terraform, for_opentofu = plugins / "registry.terraform.io", plugins / "registry.opentofu.org"
+    for version in for_opentofu.glob("*/*/*"):
+        if not (for_terraform / version.relative_to(for_opentofu)).exists():
+            shutil.rmtree(version)
+    shutil.copytree(for_terraform, for_opentofu, copy_function=link, dirs_exist_ok=True)
     (TOOLS / "mirror.tfrc").write_text(
         "provider_installation {\n"
         f"  filesystem_mirror {{\n    path = {json.dumps(str(plugins), ensure_ascii=False)}\n  }}\n"
@@ -42,4 +72,5 @@ def configure_mirror() -> None:
 
 if __name__ == "__main__":
     asyncio.run(install())
+    asyncio.run(install_digitalocean())
     configure_mirror()

@@ -1,0 +1,167 @@
+"""What each kind of pool fills in about one change, and the comparisons that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
+from typing import Any
+
+from terraloom.errors import TerraloomError
+from terraloom.pools.review.model import Cause, Rollout
+from terraloom.pools.review.plan import Change
+from terraloom.pools.rollout import forecast
+from terraloom.pools.rules import Finding
+from terraloom.pools.strategies import Strategy
+from terraloom.pools.values import (
+    HIDDEN,
+    WAS_HIDDEN,
+    Block,
+    Unknown,
+    block,
+    counted,
+    describe_duration,
+    seconds,
+    text,
+)
+
+# No vendor states a time per node, so this is only a stand-in, and every use of it says so.
+ASSUMED_TIME_PER_NODE = timedelta(minutes=5)
+
+
+class Assessment:
+    def __init__(self, time_per_node: timedelta | None) -> None:
+        self._time_per_node = time_per_node
+        # False for a cluster whose change concerns no pool.
+        self.concerns_pools = True
+        self.nodes: int | None = None
+        self.causes: list[Cause] = []
+        self.rolls = 0
+        self.rollouts: list[Rollout] = []
+        self.findings: list[Finding] = []
+        self.notes: list[str] = []
+        # Notes that are true only if the nodes roll.
+        self.roll_notes: list[str] = []
+
+    def find(self, findings: Iterable[tuple[str, str]], where: str = "") -> None:
+        for rule, message in findings:
+            self.findings.append(Finding(rule, where + message))
+
+    def add_rollout(
+        self,
+        strategy: Callable[[], tuple[str, Strategy]],
+        zones: Sequence[int] | None,
+        *,
+        timeout: float | None = None,
+        spot: bool = False,
+    ) -> None:
+        """Forecast a roll. `strategy` gives the settings in words and as a value, or raises if unknown."""
+        if zones is None:
+            self.roll_notes.append("There is no forecast: the plan does not give the pool's size.")
+            return
+        each = ASSUMED_TIME_PER_NODE if self._time_per_node is None else self._time_per_node
+        try:
+            settings, value = strategy()
+            result = forecast(value, zones, time_per_node=each, spot=spot)
+        except TerraloomError:
+            self.roll_notes.append("There is no forecast: the rollout settings are unknown or cannot work.")
+            return
+        if timeout and result.duration and result.duration.total_seconds() > timeout:
+            pace = f"{'an assumed ' * (self._time_per_node is None)}{describe_duration(each.total_seconds())}"
+            self.roll_notes.append(
+                f"At {pace} a node, this takes {describe_duration(result.duration.total_seconds())} and "
+                f"outlasts the {describe_duration(timeout)} update timeout. Raise timeouts.update."
+            )
+        if self._time_per_node is None:
+            result = result._replace(duration=None)
+        self.rollouts.append(Rollout(settings, result))
+
+    def note_shrinking(self, before: int | None, after: int | None, where: str = "") -> None:
+        if before is not None and after is not None and after < before:
+            self.notes.append(f"{where}{counted(before - after, 'node')} of {before:,} will be removed.")
+
+
+def update_timeout(values: Block, default_minutes: int) -> float | None:
+    written = text(block(values, "timeouts").get("update"), f"{default_minutes}m")
+    return seconds(written) if written else None
+
+
+def setting(value: object, absent: Any) -> Any:
+    """A value for a strategy's constructor, which refuses one that is unknown."""
+    return absent if value is None or value == "" else value
+
+
+def differs(before: Any, after: Any) -> bool:
+    """Whether a value changes, or may. Providers write null, "", 0 and an empty list for the same thing."""
+    if type(before) is Unknown or type(after) is Unknown:
+        return True
+    if type(before) is dict and type(after) is dict:
+        return any(differs(before.get(name), after.get(name)) for name in before.keys() | after.keys())
+    if type(before) is list and type(after) is list:
+        return len(before) != len(after) or any(map(differs, before, after))
+    return bool(before != after and (before or after))
+
+
+def changed(before: Block, after: Block, prefix: str = "", names: Iterable[str] | None = None) -> list[Cause]:
+    """The fields of a block that differ, out of `names` or out of all."""
+    if type(before) is not dict or type(after) is not dict:
+        if names is None:
+            return [Cause(prefix.rstrip("."), _describe(before, after))]
+    elif before == after:
+        return []
+    elif names is None:
+        names = before | after
+    return [
+        Cause(prefix + name, _describe(old, new))
+        for name in names
+        if (old := before.get(name)) != (new := after.get(name)) and _differs_as(name, old, new)
+    ]
+
+
+def replacement_causes(change: Change, prefix: str = "") -> list[Cause]:
+    """The fields that the provider names as forcing a replacement."""
+    causes = {}
+    for path in change.replace_paths:
+        before: Any = change.before
+        after: Any = change.after
+        field = ""
+        for step in path if type(path) is list else ():
+            # Below a sensitive value even the keys are secret.
+            if before is WAS_HIDDEN or after is HIDDEN:
+                break
+            if type(step) is not int:
+                field += f".{step}"
+            elif max((len(side) for side in (before, after) if type(side) is list), default=0) > 1:
+                field += f"[{step}]"
+            before, after = _step(before, step), _step(after, step)
+        if field:
+            causes[field] = Cause(prefix + field.removeprefix("."), _describe(before, after))
+    return list(causes.values())
+
+
+def _differs_as(name: str, before: Any, after: Any) -> bool:
+    # In a map of text, a key with an empty value is not the same as no key.
+    if name.endswith(("labels", "tags", "metadata")) and type(before) is dict and type(after) is dict:
+        return True
+    return differs(before, after)
+
+
+def _step(value: Any, step: object) -> Any:
+    if type(value) is list:
+        return value[step] if type(step) is int and 0 <= step < len(value) else None
+    return value.get(step) if type(value) in (dict, Unknown) and type(step) is str else None
+
+
+def _describe(before: object, after: object) -> str:
+    if before is WAS_HIDDEN or after is HIDDEN:
+        return HIDDEN.label
+    if type(before) in (list, dict) or type(after) in (list, dict):
+        return after.label if type(after) is Unknown else ""
+    return f"{_spell(before)} → {_spell(after)}"
+
+
+def _spell(value: object) -> str:
+    if type(value) is Unknown:
+        return value.label
+    if type(value) is str:
+        return f'"{value}"'
+    return "null" if value is None else str(value).lower()

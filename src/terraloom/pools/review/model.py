@@ -1,0 +1,73 @@
+"""The result of a review. It holds no sensitive value."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from enum import StrEnum
+from typing import NamedTuple
+
+from terraloom.pools.rollout import Forecast
+from terraloom.pools.rules import Finding
+
+
+class Effect(StrEnum):
+    CREATE = "create"
+    KEEP = "keep"
+    ROLL = "roll"
+    REPLACE = "replace"
+    DELETE = "delete"
+
+
+class Cause(NamedTuple):
+    """A field that leads to the effect, and how it changes where that is short enough to say."""
+
+    field: str
+    change: str = ""
+
+
+class Rollout(NamedTuple):
+    """One pass over the nodes: the settings that govern it, in words, and its forecast."""
+
+    settings: str
+    forecast: Forecast
+
+
+class PoolChange(NamedTuple):
+    """What a plan does to one pool, or to a cluster and the pools inside it."""
+
+    address: str
+    kind: str
+    effect: Effect
+    # The size before the change, or that of a new pool; None if it is not known.
+    nodes: int | None
+    causes: tuple[Cause, ...]
+    # How many times the nodes roll.
+    rolls: int
+    rollouts: tuple[Rollout, ...]
+    # Broken rules that stop a deploy, those that only warn, and those that are waived.
+    problems: tuple[Finding, ...]
+    warnings: tuple[Finding, ...]
+    waived: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def is_disruption(self) -> bool:
+        return self.effect in (Effect.REPLACE, Effect.DELETE)
+
+
+class Review(NamedTuple):
+    pools: tuple[PoolChange, ...]
+
+    @property
+    def broken(self) -> tuple[PoolChange, ...]:
+        """The pools that break a rule which is not waived."""
+        return tuple(pool for pool in self.pools if pool.problems)
+
+    def disruptions(self, allowed: Collection[str] = ()) -> tuple[PoolChange, ...]:
+        """The replacements and deletions whose exact address is not in `allowed`."""
+        names = set(allowed)
+        return tuple(pool for pool in self.pools if pool.is_disruption and pool.address not in names)
+
+    def stops(self, allowed: Collection[str] = ()) -> bool:
+        """Whether an unattended deploy must stop."""
+        return bool(self.broken or self.disruptions(allowed))

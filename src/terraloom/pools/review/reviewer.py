@@ -1,0 +1,178 @@
+"""Review a plan: assess each changed pool, keep secrets out of the result, and apply waivers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from itertools import chain
+from typing import Any, NamedTuple
+
+from terraloom.pools.review import aws, digitalocean, edge, gke, groups
+from terraloom.pools.review.assessment import Assessment, replacement_causes
+from terraloom.pools.review.model import Cause, Effect, PoolChange, Review
+from terraloom.pools.review.plan import Change, Plan, PlanError, read_plan, secrets_of
+from terraloom.pools.rules import Finding
+from terraloom.pools.values import HIDDEN
+from terraloom.pools.waivers import Waivers, waivers_in
+
+
+class _Kind(NamedTuple):
+    name: str
+    assess: Callable[[Change, Plan, Assessment], None]
+    # Whether other resources, such as a template or an autoscaler, have a say in the assessment.
+    has_parts: bool = False
+
+
+_KINDS = {
+    "google_container_node_pool": _Kind("GKE pool", gke.assess_pool),
+    "google_container_cluster": _Kind("GKE cluster", gke.assess_cluster),
+    "google_container_aws_node_pool": _Kind("GKE on AWS pool", aws.assess_pool),
+    "google_container_aws_cluster": _Kind("GKE on AWS cluster", aws.assess_cluster),
+    "google_edgecontainer_node_pool": _Kind("Edge pool", edge.assess_pool),
+    "google_edgecontainer_cluster": _Kind("Edge cluster", edge.assess_cluster),
+    "google_compute_instance_group_manager": _Kind("zonal instance group", groups.assess, True),
+    "google_compute_region_instance_group_manager": _Kind("regional instance group", groups.assess, True),
+    digitalocean.POOL: _Kind("DigitalOcean pool", digitalocean.assess_pool),
+    "digitalocean_kubernetes_cluster": _Kind("DigitalOcean cluster", digitalocean.assess_cluster),
+}
+_PARTS = frozenset([*groups.TEMPLATES, *groups.AUTOSCALERS])
+_EFFECTS = {"create": Effect.CREATE, "replace": Effect.REPLACE, "delete": Effect.DELETE}
+_REASONS = {
+    "replace_because_tainted": "It is tainted: an earlier apply failed while creating it.",
+    "replace_by_request": "The replacement was asked for with -replace.",
+    "replace_by_triggers": "replace_triggered_by forces the replacement.",
+    "delete_because_no_resource_config": "It is no longer in the configuration.",
+    "delete_because_no_module": "Its module is no longer in the configuration.",
+    "delete_because_count_index": "count no longer reaches its index.",
+    "delete_because_each_key": "for_each no longer has its key.",
+    "deposed": "This is the old copy, left by a replacement that did not finish.",
+}
+_DELETION_POLICIES = {
+    "PREVENT": 'State has deletion_policy = "PREVENT", so the apply will fail here.',
+    "ABANDON": 'State has deletion_policy = "ABANDON", so the old nodes keep running, unmanaged.',
+}
+
+
+def review_plan(
+    plan: Any,
+    *,
+    notes: Mapping[str, Mapping[str, list[Any]]] | None = None,
+    waivers: Iterable[tuple[str, str]] = (),
+    time_per_node: timedelta | None = None,
+) -> Review:
+    """Say what a parsed `show -json` plan does to each pool that it changes.
+
+    Waivers come from a stack's metadata `notes`, and from `waivers` as `(address, rule)`.
+    """
+    waived = Waivers(chain(waivers, waivers_in(notes or {})))
+    try:
+        return Review(tuple(_review(plan, waived, time_per_node)))
+    except RecursionError:
+        raise PlanError("a pool's values nest far deeper than any provider's.") from None
+
+
+def _review(document: Any, waivers: Waivers, time_per_node: timedelta | None) -> Iterable[PoolChange]:
+    real, shown = read_plan(document, _KINDS.keys() | _PARTS)
+    secrets = secrets_of(document)
+    pairs = list(zip(real.changes, shown.changes, strict=True))
+    parts_hide = any(change is not safe and change.type in _PARTS for change, safe in pairs)
+    for change, safe in pairs:
+        kind = _KINDS.get(change.type)
+        if kind is None or (change.action == "no-op" and not kind.has_parts):
+            continue
+        # All text comes from the values that may be shown. The real ones only correct the verdict.
+        result = Assessment(time_per_node)
+        kind.assess(safe, shown, result)
+        if change is not safe or (kind.has_parts and parts_hide):
+            truth = Assessment(time_per_node)
+            kind.assess(change, real, truth)
+            _correct(result, truth)
+        if result.concerns_pools or result.findings:
+            pool = _conclude(safe, kind.name, result, waivers)
+            yield _without(secrets, pool) if secrets else pool
+
+
+def _correct(result: Assessment, truth: Assessment) -> None:
+    result.concerns_pools, result.rolls = truth.concerns_pools, truth.rolls
+    described = dict(result.causes)
+    # A field's name goes two levels down at most before it could be a key of a sensitive map.
+    fields = (
+        field if field in described else ".".join(field.split(".")[: 2 + field.startswith("node_pool")])
+        for field, _ in truth.causes
+    )
+    result.causes = [Cause(field, described.get(field, HIDDEN.label)) for field in dict.fromkeys(fields)]
+    safe = set(result.findings)
+    result.findings = list(
+        dict.fromkeys(
+            finding if finding in safe else Finding(finding.rule, "a sensitive value breaks this rule.")
+            for finding in truth.findings
+        )
+    )
+    result.notes = [note for note in result.notes if note in truth.notes]
+    result.roll_notes = [note for note in result.roll_notes if note in truth.roll_notes]
+    result.rollouts = [rollout for rollout in result.rollouts if rollout in truth.rollouts]
+    if truth.rollouts and not result.rollouts:
+        result.roll_notes.append("There is no forecast: it would give away a sensitive value.")
+
+
+def _conclude(change: Change, kind: str, result: Assessment, waivers: Waivers) -> PoolChange:
+    effect = _EFFECTS.get(change.action) or (Effect.ROLL if result.rolls else Effect.KEEP)
+    notes = result.notes
+    if effect is Effect.ROLL:
+        notes = result.roll_notes + notes
+    elif change.action in ("replace", "delete"):
+        result.causes = replacement_causes(change)
+        notes = [*_disruption_notes(change, kind), *notes]
+    elif change.action == "forget":
+        notes = ["It leaves the state and keeps running."]
+    problems, warnings, waived = [], [], []
+    for finding in result.findings:
+        if waivers.cover(change.address, finding.rule):
+            waived.append(finding)
+        elif finding.refuses:
+            problems.append(finding)
+        else:
+            warnings.append(finding)
+    return PoolChange(
+        change.address,
+        kind,
+        effect,
+        result.nodes,
+        tuple(result.causes),
+        result.rolls,
+        tuple(result.rollouts) if result.rolls else (),
+        tuple(problems),
+        tuple(warnings),
+        tuple(waived),
+        tuple(dict.fromkeys(notes)),
+    )
+
+
+def _disruption_notes(change: Change, kind: str) -> Iterable[str]:
+    if change.reason in _REASONS:
+        yield _REASONS[change.reason]
+    if kind.endswith("cluster"):
+        yield "Every pool in the cluster goes with it, also those that the plan shows as unchanged."
+    if change.action == "replace" and change.deletes_first:
+        yield "The old one is deleted first. If the new one then fails, there is none."
+    elif change.action == "replace" and change.after.get("name") == change.before.get("name"):
+        yield "The new one is created first under the same name, which the cloud may refuse."
+    if note := _DELETION_POLICIES.get(str(change.before.get("deletion_policy"))):
+        yield note
+
+
+def _without(secrets: list[str], pool: PoolChange) -> PoolChange:
+    def clean(words: str) -> str:
+        for secret in secrets:
+            words = words.replace(secret, HIDDEN.label)
+        return words
+
+    def clean_all(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        return tuple(Finding(rule, clean(message)) for rule, message in findings)
+
+    return pool._replace(
+        causes=tuple(Cause(clean(field), clean(change)) for field, change in pool.causes),
+        problems=clean_all(pool.problems),
+        warnings=clean_all(pool.warnings),
+        waived=clean_all(pool.waived),
+    )

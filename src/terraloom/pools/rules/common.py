@@ -1,0 +1,59 @@
+"""Checks that several kinds of pool share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from terraloom.pools.rules.catalog import Findings
+from terraloom.pools.values import Block, text, whole
+
+_NAME = re.compile(r"[a-z]([-a-z0-9]*[a-z0-9])?")
+_LABEL_WORD = re.compile(r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?", re.ASCII)
+_DNS_PART = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
+
+
+def check_name(value: object, longest: int) -> Findings:
+    if name := text(value):
+        if len(name) > longest:
+            yield "name-length", f"name has {len(name)} characters, and the limit is {longest}."
+        elif not _NAME.fullmatch(name):
+            yield "name-syntax", f'name is "{name}".'
+
+
+def check_range(limits: Block, low: str, high: str) -> Findings:
+    least, most = whole(limits.get(low), 0), whole(limits.get(high), 0)
+    if least is not None and most is not None and least > most:
+        yield "size-min-above-max", f"{low} is {least} and {high} is {most}."
+
+
+def check_labels(labels: object) -> Findings:
+    if type(labels) is dict:
+        for key, value in labels.items():
+            if fault := _fault(key, value):
+                yield "label-syntax", f"a node label has {fault}."
+
+
+def check_taints(taints: Sequence[Block]) -> Findings:
+    for taint in taints:
+        if fault := _fault(taint.get("key"), taint.get("value")):
+            yield "taint-syntax", f"a taint has {fault}."
+
+
+def _fault(key: object, value: object) -> str:
+    if type(key) is str and not _is_key(key):
+        return f'the key "{key}"'
+    if type(value) is str and not _LABEL_WORD.fullmatch(value) and text(value):
+        return f'the value "{value}"'
+    return ""
+
+
+@lru_cache(maxsize=1024)
+def _is_key(key: str) -> bool:
+    prefix, slash, name = key.rpartition("/")
+    if text(key, "") is None:
+        return True
+    if slash and not (len(prefix) <= 253 and all(map(_DNS_PART.fullmatch, prefix.split(".")))):
+        return False
+    return _LABEL_WORD.fullmatch(name) is not None

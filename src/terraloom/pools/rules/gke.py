@@ -1,0 +1,201 @@
+"""The rules for a GKE node pool, on its own or inside a cluster."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from terraloom.pools.rollout import GKE_LONGEST_SOAK, GKE_MOST_AT_ONCE
+from terraloom.pools.rules.catalog import Findings
+from terraloom.pools.rules.common import check_labels, check_name, check_range, check_taints
+from terraloom.pools.values import ABSENT, Block, block, blocks, length, sent, text, whole
+
+_LONGEST_NAME = 40
+_NAME_SUFFIX = 26
+_MOST_PER_ZONE = 1000
+_LARGER_DISK_FROM = (1, 36, 3, 1480000)
+_RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "node-role.kubernetes.io/")
+_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9})(?:-gke\.(\d{1,9}))?)?")
+_API_DURATION = re.compile(r"\d+(\.\d{1,9})?s")
+
+
+def check_pool(pool: Block, before: Block) -> Findings:
+    if before is ABSENT:
+        yield from _check_name(pool)
+    yield from _check_size(pool, before)
+    if (settings := block(pool, "upgrade_settings")) is not ABSENT:
+        yield from _check_upgrade(pool, settings, block(before, "upgrade_settings"))
+    yield from _check_nodes(pool, before)
+    yield from _check_pods(pool)
+    if version := text(sent(pool, before, "version")):
+        if block(pool, "management").get("auto_upgrade") is True:
+            yield "gke-version-drift", "version is pinned while auto_upgrade is on."
+        elif "-gke." not in version:
+            yield "gke-version-drift", f'version "{version}" is not a full GKE version.'
+
+
+def pod_range_capacity(prefix_length: int, pods_per_node: int) -> int:
+    """How many nodes a pod range holds."""
+    node_prefix = 31 - (pods_per_node - 1).bit_length()
+    return 1 << node_prefix - prefix_length if node_prefix >= prefix_length else 0
+
+
+def _check_name(pool: Block) -> Findings:
+    name, prefix = text(pool.get("name")), text(pool.get("name_prefix"))
+    if name and prefix:
+        yield "gke-name-and-prefix", "name and name_prefix are both set."
+    yield from check_name(name, _LONGEST_NAME)
+    size = len(name) if name else len(prefix) + _NAME_SUFFIX if prefix else 0
+    if size == _LONGEST_NAME:
+        yield "gke-name-at-limit", "the pool's name will have 40 characters."
+    elif prefix and not name and size > _LONGEST_NAME:
+        rule = "gke-name-prefix-length" if len(prefix) <= 31 else "name-length"
+        yield rule, f"name_prefix has {len(prefix)} characters, which makes a name of {size}."
+
+
+def _check_size(pool: Block, before: Block) -> Findings:
+    count = whole(sent(pool, before, "node_count"))
+    initial = whole(sent(pool, before, "initial_node_count"))
+    if count and initial:
+        yield "gke-two-node-counts", "node_count and initial_node_count are both set."
+    most = count or initial or 0
+    scaling = block(pool, "autoscaling")
+    if type(scaling) is dict and scaling is not ABSENT:
+        zone_most, total_most = (
+            whole(scaling.get("max_node_count")),
+            whole(scaling.get("total_max_node_count")),
+        )
+        by_zone = zone_most or whole(scaling.get("min_node_count"))
+        in_total = total_most or whole(scaling.get("total_min_node_count"))
+        if by_zone and in_total:
+            yield "gke-mixed-limits", "autoscaling has both per-zone and total_ limits."
+        elif by_zone:
+            yield from check_range(scaling, "min_node_count", "max_node_count")
+        elif in_total:
+            yield from check_range(scaling, "total_min_node_count", "total_max_node_count")
+        if count is not None:
+            yield "size-fights-autoscaler", f"node_count sets an autoscaled pool to {count} in each zone."
+        zones = length(pool.get("node_locations"))
+        most = max(most, zone_most or 0, -(-total_most // zones) if total_most and zones else 0)
+    if most > _MOST_PER_ZONE:
+        yield "gke-nodes-per-zone", f"the pool asks for up to {most:,} nodes in a zone."
+
+
+def _check_upgrade(pool: Block, settings: Block, before: Block) -> Findings:
+    strategy = text(settings.get("strategy"), "SURGE")
+    if strategy == "SURGE":
+        if blocks(settings, "blue_green_settings") and sent(settings, before, "blue_green_settings"):
+            yield "gke-strategy-mismatch", "blue_green_settings is set, but the strategy is SURGE."
+        surge, unavailable = whole(settings.get("max_surge")), whole(settings.get("max_unavailable"))
+        if (at_once := (surge or 0) + (unavailable or 0)) > GKE_MOST_AT_ONCE:
+            yield "gke-surge-limit", f"max_surge and max_unavailable add up to {at_once}."
+        elif surge == 0 and unavailable == 0:
+            yield "gke-no-progress", "max_surge and max_unavailable are both 0."
+    elif strategy == "BLUE_GREEN":
+        for name in ("max_surge", "max_unavailable"):
+            value, old = whole(settings.get(name)), whole(before.get(name), 0)
+            if value is not None and old is not None and value != old:
+                yield "gke-strategy-mismatch", f"{name} is set, but the strategy is BLUE_GREEN."
+        yield from _check_blue_green(pool, block(settings, "blue_green_settings"))
+
+
+def _check_blue_green(pool: Block, settings: Block) -> Findings:
+    policy = block(settings, "standard_rollout_policy")
+    count, share = whole(policy.get("batch_node_count")), policy.get("batch_percentage")
+    has_share = type(share) in (int, float) and share != 0
+    if count and has_share:
+        yield "gke-two-batch-sizes", "batch_node_count and batch_percentage are both set."
+    elif count == 0 and whole(share, 0) == 0:
+        yield "gke-no-drain", "the batch size is 0."
+    nodes = (whole(pool.get("node_count")) or 1) * (length(pool.get("node_locations")) or 1)
+    batches = -(-nodes // count) if count and count > 0 else 1
+    soak = 0.0
+    for owner, name, times in (
+        (policy, "batch_soak_duration", batches),
+        (settings, "node_pool_soak_duration", 1),
+    ):
+        if duration := text(owner.get(name)):
+            if _API_DURATION.fullmatch(duration):
+                soak += float(duration[:-1]) * times
+            else:
+                yield "gke-duration", f'{name} is "{duration}".'
+    if soak > GKE_LONGEST_SOAK.total_seconds():
+        yield "gke-long-soak", f"the soak adds up to {soak / 86400:.1f} days."
+
+
+def _check_nodes(pool: Block, before: Block) -> Findings:
+    nodes, old_nodes = block(pool, "node_config"), block(before, "node_config")
+    for disk in (whole(nodes.get("disk_size_gb")), whole(block(nodes, "boot_disk").get("size_gb"))):
+        if disk and disk < 15 and disk < (least := _least_disk(pool.get("version"))):
+            # State holds the size twice, and the copy that is not configured lags behind.
+            if before is not ABSENT and _disk_sizes(nodes) - _disk_sizes(old_nodes) - {disk}:
+                continue
+            yield "gke-disk-size", f"the boot disk has {disk} GB, and the least is {least}."
+            break
+    yield from check_taints(blocks(nodes, "taint"))
+    labels = sent(nodes, old_nodes, "labels")
+    if type(labels) is dict:
+        yield from check_labels(labels)
+        yield from _check_label_keys(labels, block(old_nodes, "labels"))
+
+
+def _disk_sizes(nodes: Block) -> set[int | None]:
+    return {whole(nodes.get("disk_size_gb")), whole(block(nodes, "boot_disk").get("size_gb"))}
+
+
+def _least_disk(version: object) -> int:
+    found = _VERSION.fullmatch(text(version) or "")
+    return 15 if found and tuple(int(part) for part in found.groups("0")) >= _LARGER_DISK_FROM else 12
+
+
+def _check_label_keys(labels: dict[str, Any], before: Block) -> Findings:
+    size = 0
+    for key, value in labels.items():
+        if text(key) is None:
+            continue
+        size += len(key) + len(text(value) or "")
+        # GKE adds labels of its own, which state then holds.
+        if "/" not in key or before.get(key) is not None:
+            continue
+        if key.startswith(_RESERVED_LABELS) or key == "sandbox.gke.io/runtime":
+            yield "gke-reserved-label", f'a node label has the key "{key}".'
+        elif key.startswith("cloud.google.com/") and key != "cloud.google.com/compute-class":
+            yield "gke-google-label", f'a node label has the key "{key}".'
+    if size > 1024:
+        yield "gke-labels-size", f"the node labels have {size:,} characters."
+
+
+def _check_pods(pool: Block) -> Findings:
+    pods = whole(pool.get("max_pods_per_node"))
+    if pods and not 8 <= pods <= 512:
+        yield "gke-pods-per-node", f"max_pods_per_node is {pods}."
+        return
+    cidr = text(block(pool, "network_config").get("pod_ipv4_cidr_block"))
+    found = re.search(r"/(\d\d?)$", cidr, re.ASCII) if cidr else None
+    if not found:
+        return
+    if (prefix := int(found[1])) > 24:
+        yield "gke-pod-range-size", f"the pod range is a /{prefix}."
+    elif pods:
+        capacity = pod_range_capacity(prefix, pods)
+        least, peak = _node_bounds(pool)
+        holds = f"a /{prefix} holds {capacity:,} nodes of {pods} pods"
+        if least > capacity:
+            yield "gke-pod-range-size", f"{holds}, and the pool has {least:,}."
+        elif peak > capacity:
+            yield "gke-pod-range-headroom", f"{holds}, and the pool can reach {peak:,}."
+
+
+def _node_bounds(pool: Block) -> tuple[int, int]:
+    """Nodes that the pool surely needs, and that it can reach in a rollout. Unknown values count as none."""
+    scaling, settings = block(pool, "autoscaling"), block(pool, "upgrade_settings")
+    zones = length(pool.get("node_locations")) or 1
+    least = zones * (whole(pool.get("node_count")) or whole(pool.get("initial_node_count")) or 0)
+    most = max(
+        least,
+        zones * (whole(scaling.get("max_node_count")) or 0),
+        whole(scaling.get("total_max_node_count")) or 0,
+    )
+    if text(settings.get("strategy")) == "BLUE_GREEN":
+        return least, 2 * most
+    return least, most + min(whole(settings.get("max_surge"), 1) or 0, most)

@@ -1,0 +1,265 @@
+"""How a change reaches the nodes: GKE's two strategies, DigitalOcean's, and an instance group's policy."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+from enum import StrEnum
+from typing import Any, Final, TypeAlias, TypedDict
+
+from terraloom.errors import did_you_mean
+from terraloom.expr.refs import NumberRef, StringRef
+from terraloom.pools.fields import (
+    Duration,
+    Frozen,
+    Number,
+    Text,
+    as_choice,
+    as_count,
+    as_duration,
+    as_fraction,
+    given,
+    plain,
+    refuse,
+)
+from terraloom.pools.values import text
+
+
+class Surge(Frozen):
+    """Replace a few nodes at a time, one zone after another. The limits hold within the zone."""
+
+    max_surge: float
+    max_unavailable: float
+
+    def __init__(self, *, max_surge: Number = 1, max_unavailable: Number = 0) -> None:
+        vars(self).update(
+            max_surge=as_count("max_surge", max_surge),
+            max_unavailable=as_count("max_unavailable", max_unavailable),
+        )
+
+    def upgrade_settings(self) -> dict[str, Any]:
+        """The `upgrade_settings` block of a GKE node pool."""
+        return {"strategy": "SURGE", "max_surge": self.max_surge, "max_unavailable": self.max_unavailable}
+
+
+class BlueGreen(Frozen):
+    """Build a second set of nodes, drain the first in batches, soak, then delete it.
+
+    A batch is one node unless a count or a share (0 to 1) is given.
+    """
+
+    batch_node_count: float | None
+    batch_percentage: float | None
+    batch_soak_duration: timedelta | str
+    node_pool_soak_duration: timedelta | str
+
+    def __init__(
+        self,
+        *,
+        batch_node_count: Number | None = None,
+        batch_percentage: Number | None = None,
+        batch_soak_duration: Duration = 0,
+        node_pool_soak_duration: Duration = 3600,
+    ) -> None:
+        if batch_node_count is not None:
+            if batch_percentage is not None:
+                refuse("batch_percentage", "cannot be given with batch_node_count.", "Keep one of them.")
+            batch_node_count = as_count("batch_node_count", batch_node_count)
+        if batch_percentage is not None:
+            batch_percentage = as_fraction("batch_percentage", batch_percentage)
+        vars(self).update(
+            batch_node_count=batch_node_count,
+            batch_percentage=batch_percentage,
+            batch_soak_duration=as_duration("batch_soak_duration", batch_soak_duration),
+            node_pool_soak_duration=as_duration("node_pool_soak_duration", node_pool_soak_duration),
+        )
+
+    def upgrade_settings(self) -> dict[str, Any]:
+        """The `upgrade_settings` block of a GKE node pool."""
+        # The provider would keep the other size from state, and send both.
+        batch = {"batch_node_count": 0, "batch_percentage": 0} | (
+            given(batch_node_count=self.batch_node_count, batch_percentage=self.batch_percentage)
+            or {"batch_node_count": 1}
+        )
+        return {
+            "strategy": "BLUE_GREEN",
+            "blue_green_settings": {
+                "node_pool_soak_duration": plain(self.node_pool_soak_duration),
+                "standard_rollout_policy": batch | {"batch_soak_duration": plain(self.batch_soak_duration)},
+            },
+        }
+
+
+class DigitalOceanSurge(Frozen):
+    """A DigitalOcean cluster upgrade with `surge_upgrade` on. It has no settings, and is for forecasts."""
+
+
+class UpdateType(StrEnum):
+    PROACTIVE = "PROACTIVE"
+    OPPORTUNISTIC = "OPPORTUNISTIC"
+
+
+class RedistributionType(StrEnum):
+    PROACTIVE = "PROACTIVE"
+    NONE = "NONE"
+
+
+class UpdateAction(StrEnum):
+    """What an update does to an instance, from the least disruptive to the most."""
+
+    NONE = "NONE"
+    REFRESH = "REFRESH"
+    RESTART = "RESTART"
+    REPLACE = "REPLACE"
+
+
+class ReplacementMethod(StrEnum):
+    SUBSTITUTE = "SUBSTITUTE"
+    RECREATE = "RECREATE"
+
+
+DISRUPTION: Final[dict[object, int]] = {action: rank for rank, action in enumerate(UpdateAction)}
+
+
+class FixedOrPercent(Frozen):
+    """A number of instances, or a percentage (0 to 100) of the group."""
+
+    fixed: float | None
+    percent: float | None
+
+    def __init__(self, *, fixed: Number | None = None, percent: Number | None = None) -> None:
+        if (fixed is None) == (percent is None):
+            refuse("fixed", "give either fixed or percent, and not both.")
+        vars(self).update(
+            fixed=None if fixed is None else as_count("fixed", fixed),
+            percent=None if percent is None else as_count("percent", percent, 0, 100),
+        )
+
+
+class FixedOrPercentDict(TypedDict, total=False):
+    fixed: Number | None
+    percent: Number | None
+
+
+Limit: TypeAlias = FixedOrPercent | FixedOrPercentDict | Number | str
+
+
+class UpdatePolicy(Frozen):
+    """How a managed instance group takes a new template. The limits hold for the whole group.
+
+    A limit that is left out is one instance for each zone, as in the Compute API; with RECREATE, which
+    cannot surge, `max_surge` is then 0.
+    """
+
+    type: UpdateType | str
+    instance_redistribution_type: RedistributionType | str | None
+    minimal_action: UpdateAction | str
+    most_disruptive_allowed_action: UpdateAction | str | None
+    replacement_method: ReplacementMethod | str | None
+    # A str is a reference that the engine reads as either "3" or "20%".
+    max_surge: FixedOrPercent | str | None
+    max_unavailable: FixedOrPercent | str | None
+    min_ready_sec: float | None
+
+    def __init__(
+        self,
+        *,
+        type: UpdateType | Text = UpdateType.PROACTIVE,
+        instance_redistribution_type: RedistributionType | Text | None = None,
+        minimal_action: UpdateAction | Text = UpdateAction.REPLACE,
+        most_disruptive_allowed_action: UpdateAction | Text | None = None,
+        replacement_method: ReplacementMethod | Text | None = None,
+        max_surge: Limit | None = None,
+        max_unavailable: Limit | None = None,
+        min_ready_sec: Number | None = None,
+    ) -> None:
+        vars(self).update(
+            type=as_choice("type", type, UpdateType),
+            instance_redistribution_type=_optional_choice(
+                "instance_redistribution_type", instance_redistribution_type, RedistributionType
+            ),
+            minimal_action=as_choice("minimal_action", minimal_action, UpdateAction),
+            most_disruptive_allowed_action=_optional_choice(
+                "most_disruptive_allowed_action", most_disruptive_allowed_action, UpdateAction
+            ),
+            replacement_method=_optional_choice("replacement_method", replacement_method, ReplacementMethod),
+            max_surge=_as_limit("max_surge", max_surge),
+            max_unavailable=_as_limit("max_unavailable", max_unavailable),
+            min_ready_sec=None if min_ready_sec is None else as_count("min_ready_sec", min_ready_sec),
+        )
+
+    def update_policy(self, *, zones: Number) -> dict[str, Any]:
+        """The `update_policy` block of a group that spans this many zones.
+
+        Both limits are always written, because the provider sends an omitted one as 0.
+        """
+        zones = as_count("zones", zones, 1)
+        return {
+            **given(
+                type=plain(self.type),
+                instance_redistribution_type=plain(self.instance_redistribution_type),
+                minimal_action=plain(self.minimal_action),
+                most_disruptive_allowed_action=plain(self.most_disruptive_allowed_action),
+                replacement_method=plain(self.replacement_method),
+                min_ready_sec=self.min_ready_sec,
+            ),
+            **_limit_fields("max_surge", self.max_surge, self._default_surge(zones)),
+            **_limit_fields("max_unavailable", self.max_unavailable, zones),
+        }
+
+    def _default_surge(self, zones: Any) -> Any:
+        if (method := text(plain(self.replacement_method), "")) is not None:
+            return 0 if method == "RECREATE" else zones
+        from terraloom.expr.fn import Fn
+        from terraloom.expr.op import Op
+
+        return Fn.conditional(Op.eq(self.replacement_method, "RECREATE"), 0, zones)
+
+
+Strategy: TypeAlias = Surge | BlueGreen | UpdatePolicy | DigitalOceanSurge
+
+
+def _optional_choice(field: str, value: object, choices: type[StrEnum]) -> Any:
+    return None if value is None else as_choice(field, value, choices)
+
+
+def _as_limit(field: str, value: Any) -> FixedOrPercent | str | None:
+    if value is None or isinstance(value, FixedOrPercent):
+        return value
+    if isinstance(value, Mapping):
+        for key in value.keys() - {"fixed", "percent"}:
+            refuse(field, f'has no field "{key}".', did_you_mean(str(key), ["fixed", "percent"]))
+        if len(parts := given(**value)) != 1:
+            refuse(field, "needs either fixed or percent, and not both.")
+    elif not isinstance(value, str):
+        parts = {"fixed": value}
+    elif (known := text(value, "")) is None:
+        return value
+    elif found := re.fullmatch(r"\s*(\d{1,9})\s*(%?)\s*", known):
+        parts = {"percent" if found[2] else "fixed": int(found[1])}
+    else:
+        refuse(field, f'cannot read "{known}".', 'Write a whole number, or a whole percentage such as "20%".')
+    ((kind, amount),) = parts.items()
+    return FixedOrPercent(**{kind: as_count(field, amount, 0, 100 if kind == "percent" else None)})
+
+
+def _limit_fields(name: str, limit: FixedOrPercent | str | None, default: Any) -> dict[str, Any]:
+    fixed, percent = f"{name}_fixed", f"{name}_percent"
+    if limit is None:
+        return {fixed: default}
+    if isinstance(limit, FixedOrPercent):
+        # For 0% the provider falls back on the fixed value, which state may still hold.
+        if type(limit.percent) is int and limit.percent == 0:
+            return {fixed: 0}
+        return {fixed: limit.fixed} if limit.percent is None else {percent: limit.percent}
+    from terraloom.expr.fn import Fn
+    from terraloom.expr.token import Token
+
+    words: StringRef = Fn.tostring(limit)  # type: ignore[assignment]
+    amount: NumberRef = Fn.tonumber(Fn.trimsuffix(words, "%"))  # type: ignore[assignment]
+    is_percent, null = Fn.endswith(words, "%") & (amount > 0), Token.null_value()
+    return {
+        fixed: Fn.conditional(is_percent, null, amount),
+        percent: Fn.conditional(is_percent, amount, null),
+    }

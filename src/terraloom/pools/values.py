@@ -1,0 +1,104 @@
+"""Read provider-shaped values, from a plan or a resource's arguments, without tripping on unknown ones."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from math import isfinite
+from typing import Any, TypeAlias
+
+from terraloom.expr.markers import has_marker
+
+
+class Unknown:
+    """Stands for a value that is not known, or must not be shown. Whatever is inside it is the same."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+
+    def get(self, name: str, default: object = None) -> Unknown:
+        return self
+
+
+UNKNOWN = Unknown("(known after apply)")
+# One for each side of a change, so that a sensitive value is never taken to stay the same.
+HIDDEN, WAS_HIDDEN = Unknown("(sensitive)"), Unknown("(sensitive)")
+
+# A resource or one of its nested blocks, under Terraform's names.
+Block: TypeAlias = dict[str, Any] | Unknown
+ABSENT: dict[str, Any] = {}
+
+_DURATION_PART = r"(\d{1,12}(?:\.\d*)?|\.\d+)(ms|h|m|s)"
+_SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_LARGEST_NUMBER = 2**63
+
+
+def block(values: Block, name: str) -> Block:
+    """A block that appears at most once. A plan holds it in a list; arguments hold it bare."""
+    value = values.get(name)
+    if type(value) is list:
+        value = value[0] if value else None
+    if type(value) is dict or type(value) is Unknown:
+        return value
+    return ABSENT if value is None else UNKNOWN
+
+
+def blocks(values: Block, name: str) -> Sequence[Block]:
+    """The blocks that are known to be there."""
+    value = values.get(name)
+    if type(value) is not list:
+        return (value,) if type(value) is dict else ()
+    return [item if type(item) is dict else UNKNOWN for item in value]
+
+
+def whole(value: object, absent: int | None = None) -> int | None:
+    """A known whole number; `absent` if there is no value; otherwise None."""
+    if type(value) is int:
+        return value if abs(value) < _LARGEST_NUMBER else None
+    if type(value) is float and isfinite(value) and value.is_integer():
+        return whole(int(value))
+    return absent if value is None else None
+
+
+def text(value: object, absent: str | None = None) -> str | None:
+    """A known string; `absent` if there is no value or an empty one; otherwise None."""
+    if type(value) is not str:
+        return absent if value is None else None
+    # Text in a program can hold a reference, or in CDKTF's reading a template.
+    if "${" in value or ("e+" in value and has_marker(value)):
+        return None
+    return value or absent
+
+
+def length(value: object) -> int | None:
+    """How many items a known list has; None for one that is unknown, absent or empty."""
+    return (len(value) or None) if type(value) is list else None
+
+
+def sent(values: Block, before: Block, name: str) -> Any:
+    """A field's value if this change sets it. State also holds values that the cloud chose."""
+    value = values.get(name)
+    return None if before is not ABSENT and value == before.get(name) else value
+
+
+def seconds(duration: str) -> float | None:
+    """The length of a duration such as "600s" or "1h30m"; None for other text."""
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", duration):
+        return None
+    return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in re.findall(_DURATION_PART, duration))
+
+
+def describe_duration(total: float) -> str:
+    """Such as "45s", "10m" or "1h30m"."""
+    minutes, rest = divmod(round(total), 60)
+    parts = zip((*divmod(minutes, 60), rest), "hms", strict=True)
+    return "".join(f"{amount}{unit}" for amount, unit in parts if amount) or "0s"
+
+
+def is_zone(location: str) -> bool:
+    """Whether a Google Cloud location is a zone, such as europe-west1-b, and not a region."""
+    return location[-2:-1] == "-" and location[-1].isalpha()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

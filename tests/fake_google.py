@@ -1,0 +1,180 @@
+"""The GKE and Compute HTTP APIs, as far as pools need them, on loopback. It enforces no cloud rule."""
+
+import itertools
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+COMPUTE = "https://www.googleapis.com/compute/v1/"
+DONE = {"name": "operation", "status": "DONE"}
+
+
+class FakeGoogle(ThreadingHTTPServer):
+    """`things` holds each resource by its path from `projects/`; `writes` lists every change asked for."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.things, self.writes, self.lock = {}, [], threading.Lock()
+        self._numbers = itertools.count(1000)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def environment(self):
+        """Dummy credentials, and every endpoint and proxy pointed here, so that no real host is looked for."""
+        proxies = dict.fromkeys(["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"], self.url)
+        return proxies | {
+            "NO_PROXY": "127.0.0.1",
+            "no_proxy": "127.0.0.1",
+            "GCE_METADATA_HOST": self.url.removeprefix("http://"),
+            "GOOGLE_OAUTH_ACCESS_TOKEN": "dummy",
+            "GOOGLE_CONTAINER_CUSTOM_ENDPOINT": f"{self.url}/v1/",
+            "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": f"{self.url}/compute/v1/",
+            "DIGITALOCEAN_TOKEN": "dummy",
+            "DIGITALOCEAN_API_URL": self.url,
+        }
+
+    def named(self, collection):
+        """The resources of one collection, such as "nodePools", by name."""
+        found = (path.split("/") for path in self.things)
+        return {parts[-1]: self.things["/".join(parts)] for parts in found if parts[-2] == collection}
+
+    def answer(self, method, path, query, body):
+        if method != "GET":
+            self.writes.append((method, path, body))
+        path, _, verb = path.replace("/resize", ":resize").partition(":")
+        parent, _, name = path.rpartition("/")
+        if method == "GET" and name in ("nodePools", "instanceGroupManagers"):
+            found = [thing for key, thing in self.things.items() if key.rpartition("/")[0] == path]
+            return {"nodePools" if name == "nodePools" else "items": found}
+        if method == "GET" and parent.endswith("/clusters"):
+            return {"name": name, "status": "RUNNING"}
+        if method == "GET" and parent.endswith(("/zones", "/regions")):
+            return {"name": name, "region": f"{COMPUTE}regions/{name[:-2]}"}
+        path = self._by_id(path)
+        for version in body.get("versions", []):
+            version["instanceTemplate"] = COMPUTE + self._by_id(version["instanceTemplate"])
+            version["targetSize"] = version.get("targetSize") or {}
+        if method == "POST" and not verb:
+            return (
+                self._create_pool(path, body["nodePool"]) if name == "nodePools" else self._create(path, body)
+            )
+        if name.lower().endswith("autoscalers"):
+            path = f"{path}/{query['autoscaler'][0]}"
+        if path not in self.things or method == "GET":
+            return self.things.get(path)
+        thing = self.things[path]
+        if method == "DELETE":
+            for link in [path, *thing.get("instanceGroupUrls", [])]:
+                del self.things[link.removeprefix(COMPUTE)]
+        elif verb == "resize":
+            thing["targetSize"] = int(query["size"][0])
+        elif verb == "setSize":
+            self.resize_pool(thing, body.get("nodeCount", 0))
+        elif "/nodePools/" in path:
+            _update_pool(thing, body)
+        else:
+            thing.update(
+                {key: value for key, value in body.items() if key not in ("selfLink", "resourcePolicies")}
+            )
+        return DONE
+
+    def _by_id(self, link):
+        """The path of a resource, which Compute also finds by its number."""
+        path = link[link.index("projects/") :]
+        number = path.rpartition("/")[2]
+        return next((key for key, thing in self.things.items() if thing.get("id") == number), path)
+
+    def resize_pool(self, pool, per_zone):
+        """As the console does it, which also changes the initial count."""
+        pool["initialNodeCount"] = per_zone
+        for link in pool["instanceGroupUrls"]:
+            self.things[link.removeprefix(COMPUTE)]["targetSize"] = per_zone
+
+    def _create_pool(self, path, pool):
+        _, project, _, location, *_ = path.split("/")
+        zones = pool.get("locations") or ([location] if location[-2] == "-" else _zones_of(location))
+        links = []
+        for zone in zones:
+            groups = f"projects/{project}/zones/{zone}/instanceGroupManagers"
+            self._create(
+                groups, {"name": f"gke-{pool['name']}-grp", "targetSize": pool.get("initialNodeCount", 0)}
+            )
+            links.append(f"{COMPUTE}{groups}/gke-{pool['name']}-grp")
+        defaults = {"version": "1.34.1-gke.100", "upgradeSettings": {"strategy": "SURGE", "maxSurge": 1}}
+        self.things[f"{path}/{pool['name']}"] = (
+            defaults | pool | {"status": "RUNNING", "locations": zones, "instanceGroupUrls": links}
+        )
+        return DONE
+
+    def _create(self, collection, thing):
+        path = f"{collection}/{thing['name']}"
+        place, where = collection.split("/")[2:4]
+        thing.pop("resourcePolicies", None)
+        thing |= {"id": str(next(self._numbers)), "selfLink": COMPUTE + path}
+        if place != "global":
+            thing[place[:-1]] = f"{COMPUTE}{collection.rpartition('/')[0]}"
+        if collection.endswith("instanceGroupManagers"):
+            thing["instanceGroup"] = COMPUTE + path.replace("instanceGroupManagers", "instanceGroups")
+            thing["status"] = {
+                "isStable": True,
+                "stateful": {"perInstanceConfigs": {}},
+                "versionTarget": {"isReached": True},
+            }
+            spread = thing.setdefault("distributionPolicy", {})
+            spread.setdefault("zones", [{"zone": f"zones/{zone}"} for zone in _zones_of(where)])
+            spread.setdefault("targetShape", "EVEN")
+        self.things[path] = thing
+        return DONE | {"targetLink": COMPUTE + path, "targetId": thing["id"]}
+
+
+def _zones_of(region):
+    return [f"{region}-{letter}" for letter in "bcd"]
+
+
+def _update_pool(pool, request):
+    for key, value in request.items():
+        if key in ("upgradeSettings", "management", "locations"):
+            pool[key] = value
+        elif key == "nodeVersion":
+            pool["version"] = value
+        elif key in ("labels", "taints", "tags"):
+            pool["config"][key] = value.get(key)
+        elif key == "resourceLabels":
+            pool["config"][key] = value.get("labels")
+        elif key != "name":
+            pool["config"][key] = int(value) if key == "diskSizeGb" else value
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def _serve(self):
+        url = urlsplit(self.path)
+        body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        found = None
+        # A request with a host in it came here as to a proxy, and goes no further.
+        if self.command != "CONNECT" and not url.netloc and "/projects/" in url.path:
+            path = url.path[url.path.index("projects/") :]
+            with self.server.lock:
+                found = self.server.answer(self.command, path, parse_qs(url.query), json.loads(body or "{}"))
+        status = 403 if self.command == "CONNECT" else 404 if found is None else 200
+        content = json.dumps(
+            found if status == 200 else {"error": {"code": status, "message": "no"}}
+        ).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = _serve
+
+    def log_message(self, *arguments):
+        pass
