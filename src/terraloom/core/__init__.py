@@ -1,0 +1,1 @@
+"""The construct tree, Terraform's elements, and their synthesis."""

@@ -1,0 +1,1 @@
+"""One configuration model, which is Terraform's JSON syntax as plain data, and its two written forms."""

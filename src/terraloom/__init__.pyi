@@ -1,0 +1,251 @@
+from terraloom._version import __version__ as __version__
+from terraloom.bindings.terraform_data import DataResource as DataResource
+from terraloom.core.app import App as App
+from terraloom.core.aspects import (
+    AnnotationMetadataEntryType as AnnotationMetadataEntryType,
+    Annotations as Annotations,
+    Aspects as Aspects,
+)
+from terraloom.core.assets import AssetType as AssetType, TerraformAsset as TerraformAsset
+from terraloom.core.backend import LocalBackend as LocalBackend, TerraformBackend as TerraformBackend
+from terraloom.core.backends.services import (
+    CloudBackend as CloudBackend,
+    CloudBackendConfig as CloudBackendConfig,
+    CloudWorkspace as CloudWorkspace,
+    DataTerraformRemoteState as DataTerraformRemoteState,
+    DataTerraformRemoteStateRemoteConfig as DataTerraformRemoteStateRemoteConfig,
+    IRemoteWorkspace as IRemoteWorkspace,
+    NamedCloudWorkspace as NamedCloudWorkspace,
+    NamedRemoteWorkspace as NamedRemoteWorkspace,
+    PrefixedRemoteWorkspaces as PrefixedRemoteWorkspaces,
+    RemoteBackend as RemoteBackend,
+    RemoteBackendConfig as RemoteBackendConfig,
+    TaggedCloudWorkspaces as TaggedCloudWorkspaces,
+)
+from terraloom.core.backends.settings import (
+    CosBackendAssumeRole as CosBackendAssumeRole,
+    OssAssumeRole as OssAssumeRole,
+    S3BackendAssumeRoleConfig as S3BackendAssumeRoleConfig,
+    S3BackendAssumeRoleWithWebIdentityConfig as S3BackendAssumeRoleWithWebIdentityConfig,
+    S3BackendEndpointConfig as S3BackendEndpointConfig,
+)
+from terraloom.core.backends.stores import (
+    AzurermBackend as AzurermBackend,
+    AzurermBackendConfig as AzurermBackendConfig,
+    ConsulBackend as ConsulBackend,
+    ConsulBackendConfig as ConsulBackendConfig,
+    CosBackend as CosBackend,
+    CosBackendConfig as CosBackendConfig,
+    DataTerraformRemoteStateAzurerm as DataTerraformRemoteStateAzurerm,
+    DataTerraformRemoteStateAzurermConfig as DataTerraformRemoteStateAzurermConfig,
+    DataTerraformRemoteStateConfig as DataTerraformRemoteStateConfig,
+    DataTerraformRemoteStateConsul as DataTerraformRemoteStateConsul,
+    DataTerraformRemoteStateConsulConfig as DataTerraformRemoteStateConsulConfig,
+    DataTerraformRemoteStateCos as DataTerraformRemoteStateCos,
+    DataTerraformRemoteStateCosConfig as DataTerraformRemoteStateCosConfig,
+    DataTerraformRemoteStateGcs as DataTerraformRemoteStateGcs,
+    DataTerraformRemoteStateGcsConfig as DataTerraformRemoteStateGcsConfig,
+    DataTerraformRemoteStateHttp as DataTerraformRemoteStateHttp,
+    DataTerraformRemoteStateHttpConfig as DataTerraformRemoteStateHttpConfig,
+    DataTerraformRemoteStateKubernetes as DataTerraformRemoteStateKubernetes,
+    DataTerraformRemoteStateLocal as DataTerraformRemoteStateLocal,
+    DataTerraformRemoteStateLocalConfig as DataTerraformRemoteStateLocalConfig,
+    DataTerraformRemoteStateOci as DataTerraformRemoteStateOci,
+    DataTerraformRemoteStateOss as DataTerraformRemoteStateOss,
+    DataTerraformRemoteStateOssConfig as DataTerraformRemoteStateOssConfig,
+    DataTerraformRemoteStatePg as DataTerraformRemoteStatePg,
+    DataTerraformRemoteStatePgConfig as DataTerraformRemoteStatePgConfig,
+    DataTerraformRemoteStateS3 as DataTerraformRemoteStateS3,
+    DataTerraformRemoteStateS3Config as DataTerraformRemoteStateS3Config,
+    DataTerraformRemoteStateSwift as DataTerraformRemoteStateSwift,
+    GcsBackend as GcsBackend,
+    GcsBackendConfig as GcsBackendConfig,
+    HttpBackend as HttpBackend,
+    HttpBackendConfig as HttpBackendConfig,
+    KubernetesBackend as KubernetesBackend,
+    LocalBackendConfig as LocalBackendConfig,
+    OciBackend as OciBackend,
+    OssBackend as OssBackend,
+    OssBackendConfig as OssBackendConfig,
+    PgBackend as PgBackend,
+    PgBackendConfig as PgBackendConfig,
+    S3Backend as S3Backend,
+    S3BackendConfig as S3BackendConfig,
+    SwiftBackend as SwiftBackend,
+)
+from terraloom.core.checks import TerraformCheck as TerraformCheck
+from terraloom.core.config_structs import (
+    AppConfig as AppConfig,
+    DataConfig as DataConfig,
+    EncodingOptions as EncodingOptions,
+    LazyAnyValueOptions as LazyAnyValueOptions,
+    LazyListValueOptions as LazyListValueOptions,
+    LazyStringValueOptions as LazyStringValueOptions,
+    MetadataOptions as MetadataOptions,
+    TerraformAssetConfig as TerraformAssetConfig,
+    TerraformEphemeralMetaArguments as TerraformEphemeralMetaArguments,
+    TerraformEphemeralResourceConfig as TerraformEphemeralResourceConfig,
+    TerraformHclModuleConfig as TerraformHclModuleConfig,
+    TerraformMetaArguments as TerraformMetaArguments,
+    TerraformModuleConfig as TerraformModuleConfig,
+    TerraformModuleUserConfig as TerraformModuleUserConfig,
+    TerraformOutputConfig as TerraformOutputConfig,
+    TerraformProviderConfig as TerraformProviderConfig,
+    TerraformResourceConfig as TerraformResourceConfig,
+    TerraformVariableConfig as TerraformVariableConfig,
+    TestingAppConfig as TestingAppConfig,
+)
+from terraloom.core.construct import (
+    Construct as Construct,
+    ConstructOrder as ConstructOrder,
+    IAspect as IAspect,
+    IConstruct as IConstruct,
+    IMixin as IMixin,
+    IValidation as IValidation,
+    MetadataEntry as MetadataEntry,
+    Node as Node,
+    RootConstruct as RootConstruct,
+)
+from terraloom.core.dependable import (
+    Dependable as Dependable,
+    DependencyGroup as DependencyGroup,
+    IDependable as IDependable,
+)
+from terraloom.core.element import (
+    ITerraformAddressable as ITerraformAddressable,
+    TerraformElement as TerraformElement,
+)
+from terraloom.core.encryption import StateEncryption as StateEncryption
+from terraloom.core.features import ProviderFeature as ProviderFeature
+from terraloom.core.interfaces import (
+    AnyListList as AnyListList,
+    AnyListMap as AnyListMap,
+    AnyMap as AnyMap,
+    AnyMapList as AnyMapList,
+    AnyMapMap as AnyMapMap,
+    BooleanList as BooleanList,
+    BooleanListList as BooleanListList,
+    BooleanListMap as BooleanListMap,
+    BooleanMap as BooleanMap,
+    BooleanMapList as BooleanMapList,
+    BooleanMapMap as BooleanMapMap,
+    IInterpolatingParent as IInterpolatingParent,
+    IResource as IResource,
+    ITerraformDependable as ITerraformDependable,
+    ITerraformEphemeralResource as ITerraformEphemeralResource,
+    ITerraformIterator as ITerraformIterator,
+    ITerraformResource as ITerraformResource,
+    MapList as MapList,
+    NumberListList as NumberListList,
+    NumberListMap as NumberListMap,
+    NumberMap as NumberMap,
+    NumberMapList as NumberMapList,
+    NumberMapMap as NumberMapMap,
+    StringListList as StringListList,
+    StringListMap as StringListMap,
+    StringMap as StringMap,
+    StringMapList as StringMapList,
+    StringMapMap as StringMapMap,
+)
+from terraloom.core.lifecycle import (
+    ConditionDict as ConditionDict,
+    EphemeralLifecycleDict as EphemeralLifecycleDict,
+    LifecycleDict as LifecycleDict,
+    Postcondition as Postcondition,
+    Precondition as Precondition,
+    TerraformCondition as TerraformCondition,
+    TerraformEphemeralResourceLifecycle as TerraformEphemeralResourceLifecycle,
+    TerraformResourceLifecycle as TerraformResourceLifecycle,
+    TerraformVariableValidationConfig as TerraformVariableValidationConfig,
+)
+from terraloom.core.manifest import (
+    Manifest as Manifest,
+    StackAnnotation as StackAnnotation,
+    StackManifest as StackManifest,
+)
+from terraloom.core.modules import (
+    TerraformHclModule as TerraformHclModule,
+    TerraformModule as TerraformModule,
+    TerraformModuleProvider as TerraformModuleProvider,
+)
+from terraloom.core.provider import (
+    TerraformProvider as TerraformProvider,
+    TerraformProviderGeneratorMetadata as TerraformProviderGeneratorMetadata,
+)
+from terraloom.core.provisioners import (
+    FileProvisioner as FileProvisioner,
+    LocalExecProvisioner as LocalExecProvisioner,
+    RemoteExecProvisioner as RemoteExecProvisioner,
+    SSHProvisionerConnection as SSHProvisionerConnection,
+    WinrmProvisionerConnection as WinrmProvisionerConnection,
+)
+from terraloom.core.remote_state import TerraformRemoteState as TerraformRemoteState
+from terraloom.core.resources import (
+    TerraformDataSource as TerraformDataSource,
+    TerraformEphemeralResource as TerraformEphemeralResource,
+    TerraformResource as TerraformResource,
+    TerraformResourceImport as TerraformResourceImport,
+    TerraformResourceMoveById as TerraformResourceMoveById,
+    TerraformResourceMoveByTarget as TerraformResourceMoveByTarget,
+)
+from terraloom.core.stack import (
+    Resource as Resource,
+    TerraformResourceTargets as TerraformResourceTargets,
+    TerraformStack as TerraformStack,
+)
+from terraloom.core.state_changes import (
+    IImportableConfig as IImportableConfig,
+    ImportableResource as ImportableResource,
+    MigrateIds as MigrateIds,
+    TerraformImport as TerraformImport,
+    TerraformMoved as TerraformMoved,
+    TerraformRemoved as TerraformRemoved,
+)
+from terraloom.core.tokenization import (
+    DefaultTokenResolver as DefaultTokenResolver,
+    StringConcat as StringConcat,
+    Tokenization as Tokenization,
+)
+from terraloom.core.values import (
+    TerraformLocal as TerraformLocal,
+    TerraformOutput as TerraformOutput,
+    TerraformVariable as TerraformVariable,
+    VariableType as VariableType,
+)
+from terraloom.errors import TerraloomError as TerraloomError
+from terraloom.expr.fn import (
+    Fn as Fn,
+    Terraform as Terraform,
+    TerraformProviderFunction as TerraformProviderFunction,
+    TerraformSelf as TerraformSelf,
+)
+from terraloom.expr.fn_table import FnGenerated as FnGenerated
+from terraloom.expr.iterators import (
+    DynamicListTerraformIterator as DynamicListTerraformIterator,
+    ListTerraformIterator as ListTerraformIterator,
+    MapTerraformIterator as MapTerraformIterator,
+    ResourceTerraformIterator as ResourceTerraformIterator,
+    TerraformCount as TerraformCount,
+    TerraformIterator as TerraformIterator,
+)
+from terraloom.expr.op import Op as Op
+from terraloom.expr.protocols import (
+    IAnyProducer as IAnyProducer,
+    IListProducer as IListProducer,
+    INumberProducer as INumberProducer,
+    IPostProcessor as IPostProcessor,
+    IResolvable as IResolvable,
+    IResolveContext as IResolveContext,
+    IStringProducer as IStringProducer,
+)
+from terraloom.expr.refs import (
+    AnyRef as AnyRef,
+    BoolRef as BoolRef,
+    ListRef as ListRef,
+    MapRef as MapRef,
+    NumberRef as NumberRef,
+    StringRef as StringRef,
+)
+from terraloom.expr.text import literal as literal, template as template
+from terraloom.expr.token import Lazy as Lazy, LazyBase as LazyBase, Token as Token
+from terraloom.testing import Testing as Testing

@@ -1,0 +1,160 @@
+"""Fill a generated module from its record. Only the element's class is made at once; the rest on demand."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+from typing import Any
+
+from terraloom.bindings import elements, fields, views
+from terraloom.core.provider import TerraformProviderGeneratorMetadata
+from terraloom.core.resources import address_prefix
+from terraloom.errors import SchemaError
+from terraloom.shapes import Field, FieldType, Shape, Struct
+from terraloom.shapes.record import FORMAT, FunctionRecord, ShapeRecord, TypeRecord
+from terraloom.shapes.struct import STRUCT_CLASSES, field_property
+
+_BASES: dict[str, type] = {
+    "resource": elements.Resource,
+    "data": elements.DataSource,
+    "ephemeral": elements.EphemeralResource,
+    "provider": elements.Provider,
+}
+_VIEWS: dict[str, type] = {
+    "List": views.ListView,
+    "ListList": views.ListView,
+    "MapList": views.ListView,
+    "Map": views.MapView,
+    "ListMap": views.MapView,
+}
+_SUFFIXES = ("", "OutputReference", "Dict", *_VIEWS)
+
+
+def define(namespace: dict[str, Any], format: int, /, **record: Any) -> None:
+    if format != FORMAT:
+        raise SchemaError(
+            f"these bindings have format {format}, and this terraloom reads format {FORMAT}.",
+            "Run `terraloom get` to make them again.",
+            where=namespace["__file__"],
+        )
+    module = _Module(namespace, **record)
+    namespace["__getattr__"] = module.find
+    namespace["__dir__"] = module.names
+
+
+class _Module:
+    def __init__(
+        self,
+        namespace: dict[str, Any],
+        kind: str,
+        type: str,
+        name: str,
+        provider: tuple[str, str, str | None],
+        shapes: tuple[ShapeRecord, ...],
+        aliases: str = "",
+        functions: tuple[FunctionRecord, ...] = (),
+    ) -> None:
+        self._namespace = namespace
+        self._records = shapes
+        self._aliases = aliases
+        self._shapes: dict[int, Shape] = {}
+        self._classes: dict[tuple[int, str], Any] = {}
+        self._base = _BASES[kind]
+        self._own_names = [name]
+        metadata = {"provider_name": provider[0]}
+        if provider[2]:
+            metadata |= {"provider_version": provider[2], "provider_version_constraint": provider[2]}
+        members = fields.members(self._shape(0)) | {
+            "TF_RESOURCE_TYPE": type,
+            "terraform_resource_type": type,
+            "terraform_generator_metadata": TerraformProviderGeneratorMetadata._holding(metadata),
+            "_shape": self._shape(0),
+        }
+        if kind == "provider":
+            members["terraform_provider_source"] = provider[1]
+        else:
+            members["_address_prefix"] = address_prefix(kind, type)
+        if functions:
+            members["functions"] = self._functions(f"{name}Functions", functions)(type)
+        element = namespace[name] = self._new_class(name, self._base, members)
+        element._generated = element
+
+    def _new_class(self, name: str, base: type, members: dict[str, Any]) -> Any:
+        return type(name, (base,), members | {"__module__": self._namespace["__name__"]})
+
+    def _functions(self, name: str, records: tuple[FunctionRecord, ...]) -> Any:
+        methods = {
+            python_name or function: elements.provider_function(
+                function, parameters, variadic, self._type(result)
+            )
+            for function, python_name, parameters, variadic, result in records
+        }
+        self._own_names.append(name)
+        return self._namespace.setdefault(name, self._new_class(name, elements.ProviderFunctions, methods))
+
+    def _shape(self, index: int) -> Shape:
+        if index not in self._shapes:
+            name, records = self._records[index]
+            shape = self._shapes[index] = Shape(
+                name,
+                lambda: [
+                    Field(field, python, self._type(kind), *rest) for field, python, kind, *rest in records
+                ],  # type: ignore[arg-type]
+            )
+            STRUCT_CLASSES[shape] = partial(self._class, index, "")
+            views.VIEW_CLASSES[shape] = partial(self._class, index)
+        return self._shapes[index]
+
+    def _type(self, record: TypeRecord) -> FieldType:
+        if isinstance(record, int):
+            return self._shape(record)
+        return record if isinstance(record, str) else (record[0], self._type(record[1]))
+
+    def _class(self, index: int, suffix: str) -> Any:
+        if (index, suffix) not in self._classes:
+            self._classes.setdefault((index, suffix), self._make_class(index, suffix))
+        return self._classes[index, suffix]
+
+    def _make_class(self, index: int, suffix: str) -> Any:
+        shape = self._shape(index)
+        name = shape.name + suffix
+        if suffix == "Dict":
+            return dict
+        if suffix == "OutputReference":
+            return self._new_class(name, views.ObjectView, fields.members(shape) | {"_shape": shape})
+        if suffix:
+            return self._new_class(name, _VIEWS[suffix], {})
+        if index == 0:
+            # The Config struct also carries the meta-arguments, which the element checks.
+            meta = [Field(each, "", lambda value: value, "o") for each in self._base._setting_names]  # type: ignore[attr-defined]
+            shape = Shape(name, partial(list, [*shape.fields.values(), *meta]))
+        settable = {
+            field.python_name: field_property(field.name) for field in shape.fields.values() if field.settable
+        }
+        return self._new_class(name, Struct, settable | {"_shape": shape})
+
+    @cached_property
+    def _canonical(self) -> dict[str, int]:
+        return {name: index for index, (name, _) in enumerate(self._records)}
+
+    @cached_property
+    def _indexes(self) -> dict[str, int]:
+        pairs = (alias.split(":") for alias in self._aliases.split())
+        return {name: int(index) for name, index in pairs} | self._canonical
+
+    def find(self, name: str) -> Any:
+        if name == "__all__":
+            return self.names()
+        if name[0] != "_":
+            for suffix in _SUFFIXES:
+                stem = name.removesuffix(suffix)
+                if (not suffix or stem != name) and (stem in self._canonical or stem in self._indexes):
+                    index = self._canonical[stem] if stem in self._canonical else self._indexes[stem]
+                    return self._namespace.setdefault(name, self._class(index, suffix))
+        raise AttributeError(f"module {self._namespace['__name__']!r} has no attribute {name!r}", name=name)
+
+    def names(self) -> list[str]:
+        nested = [name for name, index in self._indexes.items() if index]
+        suffixed = [
+            name + suffix for name in nested for suffix in ("", "OutputReference", "List", "Map", "Dict")
+        ]
+        return list(dict.fromkeys([*self._own_names, *self._indexes, *suffixed]))

@@ -1,0 +1,52 @@
+"""`terraform_data`, the one resource that the engines have without any provider."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+from terraloom.bindings.elements import Resource
+from terraloom.bindings.fields import Attr
+from terraloom.bindings.namespace import define
+from terraloom.core.construct import Construct
+from terraloom.core.meta_arguments import MetaArguments
+from terraloom.shapes.record import FORMAT
+
+if TYPE_CHECKING:
+
+    class DataResource(Resource):
+        id: Attr[str, str]
+        input: Attr[Any, object]
+        output: Attr[Any, object]
+        triggers_replace: Attr[Any, object]
+        input_input: Any
+        triggers_replace_input: Any
+
+        def __init__(
+            self,
+            scope: Construct,
+            id: str,
+            *,
+            input: object = None,
+            triggers_replace: object = None,
+            **meta: Unpack[MetaArguments],
+        ) -> None: ...
+        def reset_input(self) -> None: ...
+        def reset_triggers_replace(self) -> None: ...
+
+
+_FIELDS = (
+    ("id", "", "string", "c", 0, 0),
+    ("input", "", "any", "o", 0, 0),
+    ("output", "", "any", "c", 0, 0),
+    ("triggers_replace", "", "any", "o", 0, 0),
+)
+define(
+    globals(),
+    FORMAT,
+    kind="resource",
+    type="terraform_data",
+    name="DataResource",
+    provider=("terraform", "terraform.io/builtin/terraform", None),
+    shapes=(("DataConfig", _FIELDS),),
+)
+DataResource.terraform_generator_metadata = None

@@ -1,0 +1,196 @@
+"""What every block of a configuration has: a name, an address, overrides and references to it."""
+
+from __future__ import annotations
+
+import weakref
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeGuard
+
+from terraloom.core.construct import Construct
+from terraloom.core.features import ProviderFeature
+from terraloom.document import merging
+from terraloom.errors import ConstructError, TerraloomError
+from terraloom.expr import data, markers
+from terraloom.expr.nodes import Attribute, Loop, Source
+from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRef, StringRef, list_of, map_of
+
+if TYPE_CHECKING:
+    from terraloom.core.lowering import Lowering
+    from terraloom.core.stack import TerraformStack
+
+
+class ITerraformAddressable(Protocol):
+    @property
+    def fqn(self) -> Any: ...
+
+
+def record_override(overrides: dict[str, Any], owner: Construct, path: str, value: object) -> dict[str, Any]:
+    try:
+        merging.add_override(overrides, path, data.snapshot(value))
+    except TerraloomError as error:
+        raise error.here(owner.node.path) from None
+    return overrides
+
+
+class TerraformElement(Construct):
+    """A construct that writes part of its stack's configuration.
+
+    Subclass it and define `to_terraform` for a block that has no class of its own.
+    """
+
+    # Defaults live on the class, so that an element costs only what it uses.
+    _overrides: dict[str, Any] | None = None
+    _logical_id: str | None = None
+    _attributes: dict[str, Attribute] | None = None
+    _features: tuple[str, ...] = ()
+    # What stands before the logical id in the address; None if there is no address.
+    _address_prefix: str | None = None
+    _is_value: ClassVar[bool] = True
+
+    def __init__(self, scope: Construct, id: str, element_type: str | None = None) -> None:
+        Construct.__init__(self, scope, id)
+        if self.node._stack is None:
+            if scope is not None:
+                scope.node.try_remove_child(self.node.id)
+            raise self.node.error(
+                f"a {type(self).__name__} must be inside a stack.",
+                "Pass a TerraformStack, or a construct in one, as its scope.",
+            )
+        if element_type is not None:
+            self._address_prefix = element_type
+
+    @staticmethod
+    def is_terraform_element(x: object) -> TypeGuard[TerraformElement]:
+        return isinstance(x, TerraformElement)
+
+    @property
+    def cdktf_stack(self) -> TerraformStack:
+        return self.node._stack  # type: ignore[return-value]
+
+    @property
+    def friendly_unique_id(self) -> str:
+        """The element's name in the configuration and in state."""
+        if (name := self._logical_id) is None:
+            name = self._default_logical_id()
+            object.__setattr__(self, "_logical_id", name)
+        return name
+
+    def _default_logical_id(self) -> str:
+        return self.cdktf_stack.get_logical_id(self)
+
+    def override_logical_id(self, new_logical_id: str) -> None:
+        """Choose the name. References that were taken earlier follow it."""
+        if not isinstance(new_logical_id, str) or markers.has_marker(new_logical_id):
+            raise ConstructError("a logical id must be a fixed string.").here(self.node.path)
+        self._logical_id = new_logical_id
+
+    def reset_override_logical_id(self) -> None:
+        self._logical_id = None
+
+    @property
+    def _address(self) -> str | None:
+        prefix = self._address_prefix
+        return None if prefix is None else f"{prefix}.{self.friendly_unique_id}"
+
+    @property
+    def _repetition(self) -> Literal["count", "for_each", None]:
+        return None
+
+    @property
+    def _loop(self) -> Loop | None:
+        return None
+
+    @property
+    def fqn(self) -> Any:
+        """A reference to the whole element."""
+        return AnyRef(self._attribute(""))
+
+    def _as_value(self) -> Any:
+        if self._address_prefix is None or not self._is_value:
+            raise ConstructError(f"{self.node.path} is a {type(self).__name__}, which is not a value.")
+        return self.fqn
+
+    def _attribute(self, path: str) -> Attribute:
+        if self._attributes is None:
+            self._attributes = {}
+        return self._attributes.get(path) or self._attributes.setdefault(
+            path, Attribute(weakref.ref(self), path)
+        )
+
+    def _reference(self, path: str, kind: Kind) -> Any:
+        """A typed reference to a hand-written path. Of a repeated element, it lists every instance's."""
+        path = path if path.startswith("[") else f".{path}"
+        if markers.has_marker(path):
+            return kind(Source(f"{self.fqn}{path}"))
+        node = self._attribute(path)
+        return ListRef(node, kind) if self._repetition and names_attribute(path) else kind(node)
+
+    def _is_sensitive(self, path: str) -> bool:
+        """Whether what is declared about this element, apart from its arguments, makes a path secret."""
+        return False
+
+    def add_override(self, path: str, value: object) -> None:
+        """Change the written block. Strings are Terraform's template syntax; None deletes."""
+        self._overrides = record_override(self._overrides or {}, self, path, value)
+
+    def _register_provider_feature_usage(self, feature: ProviderFeature) -> None:
+        self._features = (*self._features, feature.value)
+
+    def _emit(self, lowering: Lowering) -> None:
+        """Put this element's blocks into `lowering.config`."""
+
+    def to_terraform(self) -> Any:
+        """This element's part of the configuration."""
+        return data.as_templates(self._lowered().config)
+
+    def to_hcl_terraform(self) -> dict[str, Any]:
+        return {"hcl": self._lowered().as_hcl()[0], "metadata": self.to_metadata()}
+
+    def _lowered(self) -> Lowering:
+        from terraloom.core.lowering import lower_alone
+
+        return lower_alone(self)
+
+    def to_metadata(self) -> dict[str, Any]:
+        return {"overrides": {self._address_prefix: list(self._overrides)}} if self._overrides else {}
+
+
+def names_attribute(path: str) -> bool:
+    """Whether a path starts with an attribute's name, and so does not pick an instance itself."""
+    return path[:1] == "." and (path[1:2].isalpha() or path[1:2] == "_")
+
+
+class AttributeGetters:
+    """References to attributes by their Terraform path, such as `"rule[0].name"`."""
+
+    def _reference(self, path: str, kind: Kind) -> Any:
+        raise NotImplementedError
+
+    def interpolation_for_attribute(self, terraform_attribute: str) -> Any:
+        return self._reference(terraform_attribute, AnyRef)
+
+    def get_string_attribute(self, terraform_attribute: str) -> str:
+        return self._reference(terraform_attribute, StringRef)  # type: ignore[no-any-return]
+
+    def get_number_attribute(self, terraform_attribute: str) -> float:
+        return self._reference(terraform_attribute, NumberRef)  # type: ignore[no-any-return]
+
+    def get_boolean_attribute(self, terraform_attribute: str) -> BoolRef:
+        return self._reference(terraform_attribute, BoolRef)  # type: ignore[no-any-return]
+
+    def get_list_attribute(self, terraform_attribute: str) -> ListRef[Any]:
+        return self._reference(terraform_attribute, ListRef)  # type: ignore[no-any-return]
+
+    def get_number_list_attribute(self, terraform_attribute: str) -> ListRef[float]:
+        return self._reference(terraform_attribute, list_of(NumberRef))  # type: ignore[no-any-return]
+
+    def get_any_map_attribute(self, terraform_attribute: str) -> MapRef[Any]:
+        return self._reference(terraform_attribute, MapRef)  # type: ignore[no-any-return]
+
+    def get_string_map_attribute(self, terraform_attribute: str) -> MapRef[str]:
+        return self._reference(terraform_attribute, map_of(StringRef))  # type: ignore[no-any-return]
+
+    def get_number_map_attribute(self, terraform_attribute: str) -> MapRef[float]:
+        return self._reference(terraform_attribute, map_of(NumberRef))  # type: ignore[no-any-return]
+
+    def get_boolean_map_attribute(self, terraform_attribute: str) -> MapRef[bool]:
+        return self._reference(terraform_attribute, map_of(BoolRef))  # type: ignore[no-any-return]

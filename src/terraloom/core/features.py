@@ -1,0 +1,90 @@
+"""Which engine has which part of the language, and the check against a project's targets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from enum import Enum
+
+from terraloom.errors import SynthesisError, did_you_mean
+
+_ENGINES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
+
+
+class ProviderFeature(Enum):
+    PROVIDER_FUNCTIONS = "provider functions"
+    EPHEMERAL_RESOURCES = "ephemeral resources"
+    WRITE_ONLY_ATTRIBUTES = "write-only arguments"
+    RESOURCE_IDENTITY = "import by identity"
+
+
+# The first version of Terraform and of OpenTofu that has it.
+FIRST_VERSIONS: dict[str, tuple[str | None, str | None]] = {
+    "provider functions": ("1.8", "1.7"),
+    "ephemeral resources": ("1.10", "1.11"),
+    "ephemeral variables": ("1.10", "1.11"),
+    "write-only arguments": ("1.11", "1.11"),
+    "import by identity": ("1.12", "1.12"),
+    "import with for_each": ("1.7", "1.7"),
+    "removed blocks": ("1.7", "1.10"),
+    "deprecated variables": ("1.15", "1.10"),
+    "state encryption": (None, "1.7"),
+    "references in backend settings": (None, "1.8"),
+    "use_lockfile": ("1.10", "1.10"),
+    "the function base64gunzip": (None, "1.7"),
+    "the function cidrcontains": (None, "1.7"),
+    "the function urldecode": (None, "1.7"),
+    "the function convert": ("1.15", None),
+    "the function ephemeralasnull": ("1.10", "1.11"),
+    "the function issensitive": ("1.8", "1.7"),
+    "the function templatestring": ("1.9", "1.7"),
+}
+
+
+class Targets:
+    """The engines that a stack must work on: `targetVersions`, else the project's engine, else any."""
+
+    def __init__(self, versions: object, engine: str | None) -> None:
+        if not versions:
+            name = re.split(r"[\\/]", engine or "")[-1].lower()
+            known = "opentofu" if "tofu" in name else "terraform" if "terraform" in name else None
+            self.oldest: dict[str, tuple[int, ...] | None] = {known: None} if known else {}
+            return
+        if not isinstance(versions, Mapping):
+            raise SynthesisError('targetVersions must be a table such as {"opentofu": ">=1.11"}.')
+        for key in versions.keys() - _ENGINES.keys():
+            raise SynthesisError(f'targetVersions has no engine "{key}".', did_you_mean(str(key), _ENGINES))
+        self.oldest = {key: _oldest(str(constraint)) for key, constraint in versions.items()}
+
+    def require(self, feature: str) -> None:
+        if not self.oldest or feature not in FIRST_VERSIONS:
+            return
+        for (engine, title), first in zip(_ENGINES.items(), FIRST_VERSIONS[feature], strict=True):
+            if engine not in self.oldest:
+                continue
+            if first is None:
+                raise SynthesisError(
+                    f"{title} does not have {feature}, and the project targets it.",
+                    "Target only the other engine, in targetVersions or the engine setting.",
+                )
+            if (oldest := self.oldest[engine]) is not None and oldest < _oldest(first):
+                raise SynthesisError(
+                    f"{title} has {feature} from {first} on, but the project targets {oldest[0]}.{oldest[1]}.",
+                    f'Set "{engine}" to ">={first}" in targetVersions.',
+                )
+
+
+def _oldest(constraint: str) -> tuple[int, ...]:
+    """The oldest major and minor version that a constraint allows."""
+    bounds = [
+        max(
+            (
+                (int(major), int(minor or 0))
+                for operator, major, minor in re.findall(r"([<!]?)=?\s*v?(\d+)(?:\.(\d+))?[\w.]*", option)
+                if not operator
+            ),
+            default=(0, 0),
+        )
+        for option in re.sub(r"\s-\s+\S+", "", constraint).split("||")
+    ]
+    return min(bounds)

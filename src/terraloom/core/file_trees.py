@@ -1,0 +1,102 @@
+"""List, hash, copy and archive the files of an asset. The hashes name folders in state, so they are CDKTF's."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+from hashlib import md5
+from typing import Any, NamedTuple
+
+from terraloom.errors import LimitError, SynthesisError
+
+MOST_FILES = 1_000_000
+
+
+class Entry(NamedTuple):
+    name: str  # below the top, with "/"; empty for the top itself
+    path: str
+    mode: int
+    size: int
+
+
+def list_tree(top: str, prefix: str = "") -> list[Entry]:
+    """Everything at and below `top`, parents first and sorted. Links below it are not followed."""
+    status = os.stat(top)
+    entries, pending = [], [Entry(prefix, top, status.st_mode, status.st_size)]
+    while pending:
+        entries.append(entry := pending.pop())
+        if len(entries) > MOST_FILES:
+            raise LimitError(f"the folder holds over {MOST_FILES:,} files.", "Name a smaller folder.")
+        if stat.S_ISDIR(entry.mode):
+            for child in sorted(os.scandir(entry.path), key=lambda child: child.name, reverse=True):
+                status = child.stat(follow_symlinks=False)
+                name = f"{entry.name}/{child.name}" if entry.name else child.name
+                pending.append(Entry(name, child.path, status.st_mode, status.st_size))
+        elif not stat.S_ISREG(entry.mode) and not stat.S_ISLNK(entry.mode):
+            raise SynthesisError(f"{entry.path} is not a file, a folder or a link.", "Move it away.")
+    return entries
+
+
+def content_hash(entries: list[Entry]) -> str:
+    """Of the files' bytes alone, and of where links point."""
+    content, links = md5(usedforsecurity=False), []
+    for entry in entries:
+        if stat.S_ISLNK(entry.mode):
+            links.append(f"{entry.name}\0{os.readlink(entry.path)}\0")
+        elif stat.S_ISREG(entry.mode):
+            _feed(content, entry.path)
+    if links:
+        of_links = md5(os.fsencode("".join(links)), usedforsecurity=False).hexdigest()
+        both = f"cdktn/asset-hash/symlinks/v1\0{content.hexdigest()}{of_links}"
+        content = md5(both.encode(), usedforsecurity=False)
+    return content.hexdigest().upper()
+
+
+def canonical_hash(entries: list[Entry], with_folders: bool) -> str:
+    """Of names and permissions too."""
+    digest = md5(usedforsecurity=False)
+    for name, path, mode, size in entries:
+        if stat.S_ISLNK(mode):
+            target = os.fsencode(os.readlink(path))
+            digest.update(os.fsencode(f"L {stat.S_IMODE(mode):o} {name}\0{len(target)}\0") + target)
+        elif stat.S_ISREG(mode):
+            digest.update(os.fsencode(f"F {stat.S_IMODE(mode):o} {name}\0{size}\0"))
+            _feed(digest, path)
+        elif name and with_folders:
+            digest.update(os.fsencode(f"D {name}\0"))
+    return digest.hexdigest().upper()
+
+
+def _feed(digest: Any, path: str) -> None:
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(1 << 18):
+            digest.update(chunk)
+
+
+def copy_entry(entry: Entry, target: str) -> None:
+    if stat.S_ISDIR(entry.mode):
+        os.makedirs(target, exist_ok=True)
+    elif stat.S_ISLNK(entry.mode):
+        os.symlink(os.readlink(entry.path), target)
+    else:
+        shutil.copyfile(entry.path, target)
+        os.chmod(target, stat.S_IMODE(entry.mode))
+
+
+def write_archive(entries: list[Entry], target: str) -> None:
+    """The same files give the same bytes: a fixed order and date, and no owner."""
+    import zipfile
+
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, path, mode, size in entries:
+            if stat.S_ISDIR(mode):
+                continue
+            member = zipfile.ZipInfo(name)
+            member.create_system, member.external_attr, member.file_size = 3, mode << 16, size
+            if stat.S_ISLNK(mode):
+                archive.writestr(member, os.fsencode(os.readlink(path)))
+                continue
+            member.compress_type = zipfile.ZIP_DEFLATED
+            with open(path, "rb") as source, archive.open(member, "w") as packed:
+                shutil.copyfileobj(source, packed)

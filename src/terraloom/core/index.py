@@ -1,0 +1,50 @@
+"""What one stack holds, found in one walk: its elements by address, its assets and its annotations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from terraloom.core.construct import Construct
+from terraloom.core.element import TerraformElement
+from terraloom.core.logical_ids import is_valid_name
+from terraloom.core.provider import TerraformProvider
+from terraloom.errors import describe_site
+
+if TYPE_CHECKING:
+    from terraloom.core.stack import TerraformStack
+
+
+class StackIndex:
+    def __init__(self, stack: TerraformStack) -> None:
+        self.elements: list[TerraformElement] = []
+        self.addresses: dict[str, TerraformElement] = {}
+        self.providers: set[str] = set()
+        self.assets: list[Any] = []
+        self.annotated: list[Construct] = []
+        for construct in stack._constructs():
+            if construct.node._extras:
+                self.annotated.append(construct)
+            if isinstance(construct, TerraformElement):
+                self.add(construct)
+            elif hasattr(construct, "_write_asset"):
+                self.assets.append(construct)
+
+    def add(self, element: TerraformElement) -> None:
+        self.elements.append(element)
+        if (address := element._address) is None:
+            return
+        if element._address_prefix is None:
+            if isinstance(element, TerraformProvider):
+                self.providers.add(element.terraform_resource_type)
+        elif not is_valid_name(name := element.friendly_unique_id):
+            raise element.node.error(
+                f"the id gives the name {name!r}, which the engine rejects.",
+                "Start the id with a letter from A to Z or _, or call override_logical_id.",
+            )
+        if (first := self.addresses.setdefault(address, element)) is not element:
+            hint = "Change one id, or call override_logical_id on one of them."
+            if element._address_prefix is None:
+                hint = "Give one of them an alias." if isinstance(element, TerraformProvider) else "Keep one."
+            raise element.node.error(
+                f"this and {first.node.path} ({describe_site(first.node.site)}) are both {address}.", hint
+            )

@@ -1,0 +1,66 @@
+"""Lifecycle settings and conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Required, TypedDict, Unpack
+
+from terraloom.errors import FieldError
+from terraloom.expr import data
+from terraloom.shapes.declared import DeclaredStruct
+
+
+class ConditionDict(TypedDict, total=False):
+    condition: Required[object]
+    error_message: Required[str]
+
+
+class TerraformCondition(DeclaredStruct, keys=ConditionDict):
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[ConditionDict]) -> None: ...
+
+
+class Precondition(TerraformCondition):
+    pass
+
+
+class Postcondition(TerraformCondition):
+    pass
+
+
+class TerraformVariableValidationConfig(TerraformCondition):
+    pass
+
+
+def _ignored(value: object) -> Any:
+    names = data.snapshot(value)
+    if type(names) is not list and not (type(names) is str and names == "all"):
+        raise FieldError(
+            f'expected a list of names or "all", but got {data.describe(value)}.', "Put it in [...]."
+        )
+    return names
+
+
+class EphemeralLifecycleDict(TypedDict, total=False):
+    precondition: Sequence[ConditionDict | TerraformCondition] | None
+    postcondition: Sequence[ConditionDict | TerraformCondition] | None
+
+
+class LifecycleDict(EphemeralLifecycleDict, total=False):
+    create_before_destroy: bool | None
+    prevent_destroy: bool | None
+    ignore_changes: Annotated[Sequence[object] | None, _ignored]
+    replace_triggered_by: Sequence[object] | None
+
+
+class TerraformResourceLifecycle(DeclaredStruct, keys=LifecycleDict):
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[LifecycleDict]) -> None: ...
+
+
+class TerraformEphemeralResourceLifecycle(DeclaredStruct, keys=EphemeralLifecycleDict):
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[EphemeralLifecycleDict]) -> None: ...

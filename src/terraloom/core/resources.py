@@ -1,0 +1,288 @@
+"""Resources, data sources and ephemeral resources."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeGuard, Unpack
+
+from terraloom.core.construct import Construct
+from terraloom.core.element import AttributeGetters
+from terraloom.core.features import ProviderFeature
+from terraloom.core.lifecycle import (
+    EphemeralLifecycleDict,
+    LifecycleDict,
+    TerraformEphemeralResourceLifecycle,
+    TerraformResourceLifecycle,
+)
+from terraloom.core.meta_arguments import (
+    EphemeralMetaArguments,
+    MetaArguments,
+    RepeatableElement,
+    Setting,
+    check_provider,
+    list_of_checked,
+    struct_of,
+)
+from terraloom.core.provider import GeneratorMetadata, ProvidedElement, TerraformProvider
+from terraloom.errors import SynthesisError, did_you_mean
+from terraloom.expr import build, data
+from terraloom.expr.nodes import Data
+
+if TYPE_CHECKING:
+    from terraloom.core.lowering import Lowering
+    from terraloom.core.provisioners import Provisioner
+
+
+class TerraformResourceMoveByTarget(NamedTuple):
+    move_target: str
+    index: str | float | None = None  # type: ignore[assignment]
+
+
+class TerraformResourceMoveById(NamedTuple):
+    from_: str
+    to: str
+
+
+class TerraformResourceImport(NamedTuple):
+    id: str
+    provider: TerraformProvider | None = None
+
+
+class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
+    """What the three kinds share."""
+
+    _section: ClassVar[str]
+    _setting_names = frozenset(MetaArguments.__annotations__)
+
+    provider = Setting[TerraformProvider, TerraformProvider](check_provider)
+
+    def _start(self, type_name: str, metadata: GeneratorMetadata | None, settings: Any) -> None:
+        self._declare(type_name, metadata)
+        self._address_prefix = address_prefix(self._section, type_name)
+        self._apply_settings(settings)
+
+    @property
+    def terraform_meta_arguments(self) -> dict[str, Any]:
+        return dict(self._settings)
+
+    def _emit(self, lowering: Lowering) -> None:
+        body = self._lower_arguments(lowering)
+        if self._settings:
+            body |= self._lower_settings(lowering)
+        lowering.choose_provider(self, body)
+        if self._overrides:
+            lowering.overridden(self, body)
+        name = self.friendly_unique_id
+        body["//"] = {"metadata": {"path": self.node.path, "uniqueId": name}}
+        self._group(lowering)[name] = body
+
+    def _group(self, lowering: Lowering) -> dict[str, Any]:
+        return lowering.group(self._section, self)
+
+    def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
+        body, settings = super()._lower_settings(lowering), self._settings
+        if "provider" in settings:
+            body["provider"] = lowering.provider_name(settings["provider"])
+        if "lifecycle" in settings:
+            body["lifecycle"] = self._lower_lifecycle(lowering, dict(settings["lifecycle"]._values))
+        return body
+
+    def _lower_lifecycle(self, lowering: Lowering, values: dict[str, Data]) -> dict[str, Any]:
+        ignored, triggers = values.pop("ignore_changes", None), values.pop("replace_triggered_by", None)
+        lifecycle: dict[str, Any] = lowering.mapping({"lifecycle": values})["lifecycle"]
+        if ignored is not None:
+            own = f"{self._address}."
+            names = [
+                lowering.bare(name).removeprefix(own)
+                for name in ([ignored] if type(ignored) is str else ignored)
+            ]
+            lifecycle["ignore_changes"] = "all" if names == ["all"] else names
+        if triggers is not None:
+            lifecycle["replace_triggered_by"] = [lowering.bare(trigger) for trigger in triggers]
+        return lifecycle
+
+
+def address_prefix(section: str, type_name: str) -> str:
+    return type_name if section == "resource" else f"{section}.{type_name}"
+
+
+def _check_connection(value: object) -> object:
+    from terraloom.core.provisioners import check_connection
+
+    return check_connection(value)
+
+
+def _check_provisioner(value: object) -> object:
+    from terraloom.core.provisioners import check_provisioner
+
+    return check_provisioner(value)
+
+
+class TerraformResource(_TypedElement):
+    """A managed resource. Use it directly, with `add_override`, for a type that has no bindings."""
+
+    _section = "resource"
+    _import: TerraformResourceImport | None = None
+    _moved_from: tuple[str, ...] = ()
+    _moved_to: TerraformResourceMoveByTarget | str | None = None
+
+    lifecycle = Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle](
+        struct_of(TerraformResourceLifecycle)
+    )
+    connection = Setting[Any, "Connection"](_check_connection)
+    provisioners = Setting[list[Any], Sequence["Provisioner"]](list_of_checked(_check_provisioner))
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        terraform_resource_type: str,
+        terraform_generator_metadata: GeneratorMetadata | None = None,
+        **meta: Unpack[MetaArguments],
+    ) -> None:
+        super().__init__(scope, id)
+        self._start(terraform_resource_type, terraform_generator_metadata, meta)
+
+    @staticmethod
+    def is_terraform_resource(x: object) -> TypeGuard[TerraformResource]:
+        return isinstance(x, TerraformResource)
+
+    def import_from(self, id: str, provider: TerraformProvider | None = None) -> None:
+        """Adopt an existing object on the next apply."""
+        self._import = TerraformResourceImport(build.operand(id), provider)
+
+    def move_from_id(self, id: str) -> None:
+        """Take over the state of this address, such as `random_pet.old`."""
+        self._moved_from = (*self._moved_from, id)
+
+    def move_to_id(self, id: str) -> None:
+        """Hand this resource's state to that address. The resource itself is no longer written."""
+        self._move_away(id)
+
+    def move_to(self, move_target: str, index: str | float | None = None) -> None:
+        """Hand this resource's state to the one that called `add_move_target` with this name."""
+        self._move_away(TerraformResourceMoveByTarget(move_target, build.operand(index)))
+
+    def _move_away(self, destination: TerraformResourceMoveByTarget | str) -> None:
+        if self._moved_to is not None:
+            raise SynthesisError("the resource is moved to two places.", "Keep one move.").here(
+                self.node.path
+            )
+        self._moved_to = destination
+
+    def add_move_target(self, move_target: str) -> None:
+        self.cdktf_stack.move_targets.add_resource_target(self, move_target)
+
+    def has_resource_move(self) -> TerraformResourceMoveByTarget | TerraformResourceMoveById | None:
+        if isinstance(self._moved_to, str):
+            return TerraformResourceMoveById(str(self._address), self._moved_to)
+        if self._moved_to is None and self._moved_from:
+            return TerraformResourceMoveById(self._moved_from[0], str(self._address))
+        return self._moved_to
+
+    def _mark_write_only_attribute(self, value: Any) -> Any:
+        if value is not None:
+            self._register_provider_feature_usage(ProviderFeature.WRITE_ONLY_ATTRIBUTES)
+        return value
+
+    def _emit(self, lowering: Lowering) -> None:
+        if self._moved_to is None:
+            _TypedElement._emit(self, lowering)
+        else:
+            lowering.append(
+                "moved", {"from": self._address, "to": self._destination(lowering, self._moved_to)}
+            )
+        for source in self._moved_from:
+            lowering.append("moved", {"from": lowering.bare(source), "to": self._address})
+        if self._import:
+            lowering.add_import(str(self._address), *self._import)
+
+    def _destination(self, lowering: Lowering, move: TerraformResourceMoveByTarget | str) -> str:
+        if not isinstance(move, str):
+            target = self.cdktf_stack.move_targets.get_resource_by_target(move.move_target)
+            return lowering.bare(target.fqn) + (
+                "" if move.index is None else f"[{lowering.code(move.index)}]"
+            )
+        address = lowering.bare(move)
+        resource, known = re.sub(r"\[.*", "", address), lowering.index.addresses
+        # The engine would follow a move to nowhere, and then destroy the object.
+        if resource not in known and not resource.startswith("module.") and not self.cdktf_stack._overrides:
+            raise SynthesisError(f"the stack has no {resource} to move to.", did_you_mean(resource, known))
+        return address
+
+    def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
+        body, blocks = super()._lower_settings(lowering), {}
+        if self.connection:
+            blocks["connection"] = data.snapshot(self.connection)
+        if self.provisioners:
+            from terraloom.core.provisioners import provisioner_blocks
+
+            blocks["provisioner"] = provisioner_blocks(self.provisioners)
+        return body | lowering.mapping(blocks)
+
+
+def _only_for_resources(value: object) -> object:
+    raise SynthesisError("only a managed resource can have this.", "Move it to a DataResource.")
+
+
+class TerraformDataSource(_TypedElement):
+    _section = "data"
+
+    lifecycle = Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle](
+        struct_of(TerraformResourceLifecycle)
+    )
+    connection = Setting[None, None](_only_for_resources)
+    provisioners = Setting[None, None](_only_for_resources)
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        terraform_resource_type: str,
+        terraform_generator_metadata: GeneratorMetadata | None = None,
+        **meta: Unpack[MetaArguments],
+    ) -> None:
+        super().__init__(scope, id)
+        self._start(terraform_resource_type, terraform_generator_metadata, meta)
+
+    @staticmethod
+    def is_terraform_data_source(x: object) -> TypeGuard[TerraformDataSource]:
+        return isinstance(x, TerraformDataSource)
+
+    def _group(self, lowering: Lowering) -> dict[str, Any]:
+        check: Any = self.node.scope
+        if getattr(check, "_address_prefix", None) != "check":
+            return super()._group(lowering)
+        lowering.note_layout("data", self)
+        return lowering.section("check", check.friendly_unique_id, "data", self.terraform_resource_type)
+
+
+class TerraformEphemeralResource(_TypedElement):
+    """A resource that exists only during a run, and is never stored in a plan or in state."""
+
+    _section = "ephemeral"
+    _setting_names = frozenset(EphemeralMetaArguments.__annotations__)
+    _features = (ProviderFeature.EPHEMERAL_RESOURCES.value,)
+
+    lifecycle = Setting[
+        TerraformEphemeralResourceLifecycle, EphemeralLifecycleDict | TerraformEphemeralResourceLifecycle
+    ](struct_of(TerraformEphemeralResourceLifecycle))
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        terraform_resource_type: str,
+        terraform_generator_metadata: GeneratorMetadata | None = None,
+        **meta: Unpack[EphemeralMetaArguments],
+    ) -> None:
+        super().__init__(scope, id)
+        self._start(terraform_resource_type, terraform_generator_metadata, meta)
+
+    @staticmethod
+    def is_terraform_ephemeral_resource(x: object) -> TypeGuard[TerraformEphemeralResource]:
+        return isinstance(x, TerraformEphemeralResource)

@@ -1,0 +1,162 @@
+"""From a tree to files: aspects, validation, lowering, linking and writing, in that order."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from terraloom.core.aspects import AnnotationMetadataEntryType, run_aspects
+from terraloom.core.construct import Construct
+from terraloom.core.index import StackIndex
+from terraloom.core.linking import Linker, refuse_cycles
+from terraloom.core.lowering import Lowering, lower_stack, room_to_work
+from terraloom.core.manifest import Manifest, StackAnnotation
+from terraloom.core.stack import TerraformStack, run_validations
+from terraloom.core.staging import Staging
+from terraloom.document.json_writer import write_json
+from terraloom.errors import SynthesisError, describe_site
+from terraloom.expr import markers
+from terraloom.project import manifest as files
+
+_LEVELS = {level.value: level for level in AnnotationMetadataEntryType}
+
+
+def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> None:
+    """Write every stack at or below `top`."""
+    with room_to_work():
+        run_aspects(top)
+        constructs = top.node.find_all()
+        stacks = [construct for construct in constructs if construct.node._stack is construct]
+        assert_distinct_names(stacks)  # type: ignore[arg-type]
+        outside = [construct for construct in constructs if construct.node._stack is None]
+        del constructs
+        _write(top, stacks, outside, manifest, validate)  # type: ignore[arg-type]
+
+
+def _write(
+    top: Construct, stacks: list[TerraformStack], outside: list[Construct], manifest: Manifest, validate: bool
+) -> None:
+    for stack in stacks:
+        stack.prepare_stack()
+    if validate:
+        run_validations(outside)
+        for stack in stacks:
+            stack.run_all_validations()
+    locks = top.node._tree.locked
+    locks.append(top.node)
+    Linker.current = linker = Linker()
+    try:
+        with Staging(manifest.outdir) as staging:
+            manifest.stacks.clear()
+            for stack in stacks:
+                _stage_files(stack, linker.index(stack), manifest, staging)
+            # One stack's configuration is in memory at a time. Consumers mostly come after their producers,
+            # so going backwards finds the exports first; a stack that gains one later is written again.
+            exports = {stack: _stage_stack(stack, linker, manifest, staging) for stack in reversed(stacks)}
+            for stack in stacks:
+                if exports[stack] != len(stack._exports):
+                    _stage_stack(stack, linker, manifest, staging)
+            refuse_cycles(stacks)
+            for stack in stacks:
+                entry = manifest.for_stack(stack)
+                entry.dependencies.extend(dependency.node.path for dependency in stack.dependencies)
+                entry.annotations.extend(annotations_of(linker.index(stack).annotated))
+            refuse_errors(annotations_of(outside))
+            if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
+                for stack in stacks:
+                    refuse_errors(manifest.for_stack(stack).annotations)
+            staging.write(files.MANIFEST_FILE, write_json(dict(manifest.build_manifest())))
+            staging.commit()
+    finally:
+        Linker.current = None
+        locks.remove(top.node)
+
+
+def assert_distinct_names(stacks: list[TerraformStack]) -> None:
+    by_name: dict[str, TerraformStack] = {}
+    for stack in stacks:
+        if (first := by_name.setdefault(stack.node.id.casefold(), stack)) is not stack:
+            raise stack.node.error(
+                f"this stack and {first.node.path} would share one folder and one state file.",
+                "Give each stack its own id, whatever its scope, differing in more than case.",
+            )
+
+
+def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, staging: Staging) -> int:
+    lowering = lower_stack(stack, linker)
+    texts: dict[str, str] = {}
+    if manifest.hcl_output:
+        texts[files.HCL_FILE], untyped = lowering.as_hcl()
+        if untyped:
+            texts[files.UNTYPED_FILE] = write_json(untyped)
+    else:
+        texts[files.JSON_FILE] = write_json(lowering.config)
+    texts[files.METADATA_FILE] = json.dumps(_metadata(lowering), default=str) + "\n"
+    folder = manifest.for_stack(stack).working_directory
+    for name in (files.JSON_FILE, files.HCL_FILE, files.UNTYPED_FILE, files.METADATA_FILE):
+        if name in texts:
+            staging.write(f"{folder}/{name}", texts[name])
+        else:
+            staging.remove(f"{folder}/{name}")
+    return len(stack._exports)
+
+
+def _stage_files(stack: TerraformStack, index: StackIndex, manifest: Manifest, staging: Staging) -> None:
+    folder = manifest.for_stack(stack).working_directory
+    if stack._added_files or os.path.exists(os.path.join(manifest.outdir, folder, files.ADDED_FILES)):
+        from terraloom.core.assets import stage_added_files
+
+        stage_added_files(stack._added_files, manifest.outdir, folder, staging)
+    if not index.assets:
+        staging.remove(f"{folder}/assets")
+        return
+    target = staging.path_for(f"{folder}/assets")
+    for asset in index.assets:
+        asset._write_asset(target)
+
+
+def _metadata(lowering: Lowering) -> files.StackMetadata:
+    kind, settings = lowering.backend()
+    lines: dict[tuple[int, int], str] = {}
+    constructs = {}
+    for address, element in lowering.index.addresses.items():
+        code, offset = site = element.node.site
+        line = lines.get((id(code), offset)) or lines.setdefault((id(code), offset), describe_site(site))
+        constructs[address] = (element.node.path, line)
+    notes: dict[str, dict[str, list[object]]] = {}
+    for construct in lowering.index.annotated:
+        for entry in construct.node.metadata:
+            if entry.type.startswith("terraloom:") and (owner := getattr(construct, "_address", None)):
+                notes.setdefault(owner, {}).setdefault(entry.type, []).append(entry.data)
+    return {
+        "metadata": lowering.config.get("//", {}).get("metadata", {}),
+        "outputs": lowering.output_names,
+        "backend": {"type": kind, "config": settings},
+        "reads": {
+            producer.node.id: {"dataSource": state.friendly_unique_id, "outputs": sorted(names)}
+            for producer, (state, names) in lowering.stack._reads.items()
+        },
+        "constructs": constructs,
+        "notes": notes,
+    }
+
+
+def annotations_of(constructs: list[Construct]) -> list[StackAnnotation]:
+    return [
+        StackAnnotation(
+            construct.node.path,
+            _LEVELS[entry.type],
+            markers.readable(str(entry.data)),
+            [describe_site(construct.node.site)],
+        )
+        for construct in constructs
+        for entry in construct.node.metadata
+        if entry.type in _LEVELS
+    ]
+
+
+def refuse_errors(annotations: list[StackAnnotation]) -> None:
+    errors = [each for each in annotations if each.level is AnnotationMetadataEntryType.ERROR]
+    if errors:
+        lines = [": ".join([*(each.stacktrace or []), each.construct_path, each.message]) for each in errors]
+        raise SynthesisError("\n".join(lines))

@@ -1,0 +1,96 @@
+"""`Fn`: every function of the engines, and the few forms that are not plain calls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from terraloom.errors import FieldError
+from terraloom.expr import build
+from terraloom.expr.build import call
+from terraloom.expr.fn_table import FnGenerated, Number, Text
+from terraloom.expr.nodes import OMITTED, SPLAT, Access, Constant, Source
+from terraloom.expr.refs import AnyRef, ListRef, NumberRef, Ref, StringRef
+from terraloom.expr.text import literal
+
+
+class Fn(FnGenerated):
+    """Functions that the engine evaluates. Each takes values or references, and returns a reference."""
+
+    @staticmethod
+    def bcrypt(str: Text, cost: Number | None = None) -> Text:
+        return StringRef(call("bcrypt", str) if cost is None else call("bcrypt", str, cost))
+
+    @staticmethod
+    def conditional(condition: object, true_value: object, false_value: object) -> Any:
+        return AnyRef(build.conditional(condition, true_value, false_value))
+
+    @staticmethod
+    def convert(value: object, type: object) -> Any:
+        """`type` is a type constraint, such as `VariableType.LIST_NUMBER`."""
+        if isinstance(type, Ref) and isinstance(type._node, Constant):
+            type = type._node.value
+        return AnyRef(call("convert", value, AnyRef(Source(str(type)))))
+
+    @staticmethod
+    def join(separator: Text, list: object) -> Text:
+        return StringRef(call("join", separator, list))
+
+    @staticmethod
+    def lookup(input_map: object, key: Text | Number, default_value: object = OMITTED) -> Any:
+        """An item of a map or an attribute of an object. With no default, a missing key is an error."""
+        if default_value is OMITTED:
+            return AnyRef(Access(build.operand(input_map), (build.step(key),)))
+        return AnyRef(call("lookup", input_map, key, default_value))
+
+    @staticmethod
+    def lookup_nested(input_map: object, path: Sequence[object]) -> Any:
+        """Follow keys and indexes; "*" applies the rest of the path to every item."""
+        if isinstance(path, str):
+            raise FieldError("lookup_nested takes a list of keys, not a string.", "Put them in [...].").here()
+        steps = tuple(SPLAT if type(key) is str and key == SPLAT else build.step(key) for key in path)
+        return AnyRef(Access(build.operand(input_map), steps))
+
+    @staticmethod
+    def range(start: Number, limit: Number, step: Number | None = None) -> ListRef[Any]:
+        return ListRef(call("range", start, limit, 1 if step is None else step), NumberRef)
+
+    @staticmethod
+    def raw_string(str: Text) -> Text:
+        """CDKTF's name for `literal`."""
+        return literal(str)
+
+
+class TerraformProviderFunction:
+    @staticmethod
+    def invoke(provider_local_name: str, function_name: str, args: Sequence[object]) -> Any:
+        """Call a provider's function by name. Generated providers have typed ones under `.functions`."""
+        for name in (provider_local_name, function_name):
+            if not name.replace("-", "_").isidentifier():
+                raise FieldError(f"{name!r} is not the name of a provider or a function.").here()
+        return AnyRef(build.spread(f"provider::{provider_local_name}::{function_name}", args))
+
+
+class TerraformSelf:
+    """The resource's own attributes, for its provisioners, connection and postconditions."""
+
+    @staticmethod
+    def get_any(key: str) -> Any:
+        return AnyRef(Source(f"self.{key}"))
+
+    @staticmethod
+    def get_string(key: str) -> str:
+        return StringRef(Source(f"self.{key}"))
+
+    @staticmethod
+    def get_number(key: str) -> float:
+        return NumberRef(Source(f"self.{key}"))
+
+
+class Terraform:
+    """What the engine knows of its own run."""
+
+    workspace: str = StringRef(Source("terraform.workspace"))
+    path_module: str = StringRef(Source("path.module"))
+    path_root: str = StringRef(Source("path.root"))
+    path_cwd: str = StringRef(Source("path.cwd"))

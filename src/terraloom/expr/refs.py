@@ -1,0 +1,500 @@
+"""Python values that stand for expressions. An operation builds the matching expression, or it raises."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Self, TypeAlias, TypeVar
+
+from terraloom.errors import UnknownValueError
+from terraloom.expr import build, markers
+from terraloom.expr.nodes import Node
+
+if TYPE_CHECKING:
+    from terraloom.expr.protocols import IResolveContext
+
+Item = TypeVar("Item")
+# Makes a reference of one type from a node.
+Kind: TypeAlias = Callable[[Node], Any]
+
+# The markers of number and bool references that were turned into text.
+PRINTED: dict[str, Node] = {}
+
+
+def _refusal(what: str, way_out: str) -> Callable[..., NoReturn]:
+    def refuse(self: Ref, *_: object, **__: object) -> NoReturn:
+        raise UnknownValueError(
+            f"a {self._kind} reference has no value until the engine runs, so Python cannot {what}.", way_out
+        ).here()
+
+    return refuse
+
+
+def _operator(symbol: str, kind: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    def operate(self: Any, other: Any) -> Any:
+        left, right = (other, self) if reflected else (self, other)
+        if kind == "logic":
+            fits = isinstance(other, bool | BoolRef | AnyRef)
+        else:
+            fits = isinstance(other, int | float | AnyRef) and not isinstance(other, bool)
+        if not fits:
+            return NotImplemented
+        return (NumberRef if kind == "number" else BoolRef)(build.binary(symbol, left, right))
+
+    return operate
+
+
+_compare = _refusal("compare it", "Use Op.eq or Op.neq, and Fn.conditional to choose by the result.")
+
+
+class Ref:
+    """What all references share."""
+
+    __slots__ = ()
+    _kind: ClassVar[str]
+    _node: Node
+
+    @property
+    def fqn(self) -> Any:
+        return AnyRef(self._node)
+
+    @property
+    def creation_stack(self) -> list[str]:
+        return []
+
+    def to_string(self) -> str:
+        return StringRef(self._node)
+
+    def resolve(self, context: IResolveContext) -> Any:
+        return context.resolve(self)
+
+    def __eq__(self, other: object) -> bool:
+        if other is None:
+            return False
+        if isinstance(other, Ref):
+            return other._node is self._node or _compare(self)
+        return (isinstance(other, str) and other == self._node.marker) or _compare(self)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(markers.marker_of(self._node))
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (type(self), markers.marker_of(self._node))
+
+    def __str__(self) -> str:
+        return markers.marker_of(self._node)
+
+    def __format__(self, spec: str) -> str:
+        if spec:
+            _refusal(f"format it as {spec!r}", 'Use Fn.format, such as Fn.format("%03d", [value]).')(self)
+        return str(self)
+
+    if not TYPE_CHECKING:
+        __bool__ = _refusal(
+            "tell whether it is true",
+            "Use Fn.conditional(condition, a, b); &, | and ~ for and, or and not; Fn.max and Fn.min for "
+            "max and min.",
+        )
+
+
+def _unpickle(kind: Kind, marker: str) -> Any:
+    node = markers.node_of(marker)
+    if node is None:
+        raise UnknownValueError("a reference cannot be used outside the process that made it.").here()
+    return kind(node)
+
+
+class _Printed(Ref):
+    """A number or bool, whose text form is a string and no longer the value itself."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        marker = markers.marker_of(self._node)
+        PRINTED[marker] = self._node
+        return marker
+
+    __repr__ = __str__
+
+
+class _Logic(Ref):
+    __slots__ = ()
+    __and__, __rand__ = _operator("&&", "logic"), _operator("&&", "logic", True)
+    __or__, __ror__ = _operator("||", "logic"), _operator("||", "logic", True)
+
+    def __invert__(self) -> BoolRef:
+        return BoolRef(build.unary("!", self))
+
+
+class BoolRef(_Logic, _Printed):
+    """A bool that the engine will know. Combine with `&`, `|` and `~`."""
+
+    _kind = "bool"
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+
+
+class _Arithmetic(Ref):
+    """Python's meaning for each operator, also where Terraform's differs (`%` with a negative operand)."""
+
+    __slots__ = ()
+    if not TYPE_CHECKING:
+        __add__, __radd__ = _operator("+", "number"), _operator("+", "number", True)
+        __sub__, __rsub__ = _operator("-", "number"), _operator("-", "number", True)
+        __mul__, __rmul__ = _operator("*", "number"), _operator("*", "number", True)
+        __truediv__, __rtruediv__ = _operator("/", "number"), _operator("/", "number", True)
+        __lt__, __le__ = _operator("<", "order"), _operator("<=", "order")
+        __gt__, __ge__ = _operator(">", "order"), _operator(">=", "order")
+
+        def __floordiv__(self, other):
+            return (self / other).__floor__()
+
+        def __rfloordiv__(self, other):
+            return (other / self).__floor__()
+
+        def __mod__(self, other):
+            return _modulo(self, other)
+
+        def __rmod__(self, other):
+            return NotImplemented if isinstance(other, str) else _modulo(other, self)
+
+        def __divmod__(self, other):
+            return self // other, self % other
+
+        def __rdivmod__(self, other):
+            return other // self, other % self
+
+        def __pow__(self, other):
+            return NumberRef(build.call("pow", self, other))
+
+        def __rpow__(self, other):
+            return NumberRef(build.call("pow", other, self))
+
+        def __neg__(self):
+            return NumberRef(build.unary("-", self))
+
+        def __pos__(self):
+            return self
+
+        def __abs__(self):
+            return NumberRef(build.call("abs", self))
+
+        def __ceil__(self):
+            return NumberRef(build.call("ceil", self))
+
+        def __floor__(self):
+            return NumberRef(build.call("floor", self))
+
+        __int__ = __trunc__ = __round__ = is_integer = as_integer_ratio = hex = _refusal(
+            "round it or make it an int", "Use math.floor, math.ceil or Fn.tonumber."
+        )
+        __float__ = _refusal("make it a float", "Pass the reference as it is, or use Fn.tonumber.")
+        __index__ = _refusal(
+            "count or index with it",
+            "Use count=..., Fn.range with a TerraformIterator, or Fn.element(items, index).",
+        )
+
+
+def _modulo(left: object, right: object) -> NumberRef:
+    remainder = NumberRef(build.binary("%", left, right))
+    return NumberRef(build.binary("%", NumberRef(build.binary("+", remainder, right)), right))
+
+
+class NumberRef(_Arithmetic, _Printed, float):
+    """A number that the engine will know. Arithmetic and `<`, `>` build expressions."""
+
+    __slots__ = ("_node",)
+    _kind = "number"
+
+    def __new__(cls, node: Node) -> Self:
+        self = float.__new__(cls, markers.number_marker_of(node))
+        self._node = node
+        return self
+
+
+def _bounds(value: object, span: slice) -> tuple[Any, Any]:
+    """Where a Python slice starts and stops, kept inside the value as Python would keep them."""
+    if span.step is not None:
+        _refusal("slice it with a step", "Use Fn.reverse, Fn.strrev or a for expression.")(value)
+    length = NumberRef(build.call("length", value))
+
+    def inside(bound: Any) -> Any:
+        from_start = NumberRef(build.call("min", bound, length))
+        from_end = NumberRef(build.call("max", length + bound, 0))
+        if isinstance(bound, Ref):
+            return NumberRef(build.conditional(bound < 0, from_end, from_start))  # type: ignore[operator]
+        return from_end if bound < 0 else from_start
+
+    stop = length if span.stop is None else inside(span.stop)
+    if span.start is None or (type(span.start) is int and span.start == 0):
+        return 0, stop
+    start = inside(span.start)
+    return start, stop if span.stop is None else NumberRef(build.call("max", start, stop))
+
+
+class _Textual(Ref, str):
+    """A reference that is also a `str`, so that f-strings, `+`, `join` and `json.dumps` carry it."""
+
+    __slots__ = ("_node",)
+
+    def __new__(cls, node: Node) -> Self:
+        self = str.__new__(cls, node.marker or markers.marker_of(node))
+        self._node = node
+        return self
+
+    def upper(self) -> str:
+        return StringRef(build.call("upper", self))
+
+    def lower(self) -> str:
+        return StringRef(build.call("lower", self))
+
+    def strip(self, chars: str | None = None, /) -> str:
+        return StringRef(build.call("trimspace", self) if chars is None else build.call("trim", self, chars))
+
+    def removeprefix(self, prefix: str, /) -> str:
+        return StringRef(build.call("trimprefix", self, prefix))
+
+    def removesuffix(self, suffix: str, /) -> str:
+        return StringRef(build.call("trimsuffix", self, suffix))
+
+    if not TYPE_CHECKING:
+
+        def replace(self, old, new, count=-1, /):
+            if isinstance(count, Ref) or count >= 0:
+                _refusal("replace a number of times", "Use Fn.replace with a /pattern/.")(self)
+            # The engine reads /.../ as a pattern, and `split` never does.
+            if markers.has_marker(old) or old.startswith("/"):
+                return StringRef(build.call("join", new, self.split(old)))
+            return StringRef(build.call("replace", self, old, new))
+
+        def split(self, sep=None, maxsplit=-1):
+            if sep is None or isinstance(maxsplit, Ref) or maxsplit >= 0:
+                _refusal("split it like that", "Give a separator and no limit, or use Fn.regexall.")(self)
+            return ListRef(build.call("split", sep, self), StringRef)
+
+        def startswith(self, prefix, /):
+            return self._has_edge("startswith", prefix)
+
+        def endswith(self, suffix, /):
+            return self._has_edge("endswith", suffix)
+
+        def _has_edge(self, function, edges):
+            if isinstance(edges, tuple):
+                return BoolRef(build.call("anytrue", [self._has_edge(function, edge) for edge in edges]))
+            return BoolRef(build.call(function, self, edges))
+
+        def join(self, items, /):
+            return StringRef(build.call("join", self, items))
+
+        __len__ = _refusal("take its length", "Use Fn.length_of(value).")
+        __iter__ = _refusal("loop over it", "Use a TerraformIterator, or Fn.join to make text of a list.")
+        __contains__ = _refusal("search it", "Use Fn.strcontains for text and Fn.contains for a list.")
+        encode = _refusal("encode it", "Use Fn.base64encode, Fn.sha256, Fn.md5 or Fn.urlencode.")
+
+
+for _name in set(dir(str)) - set(vars(_Textual)) - {"maketrans"}:
+    if not _name.startswith("_"):
+        setattr(_Textual, _name, _refusal(f"call .{_name}() on it", "Use the matching function of Fn."))
+
+
+def _ordering(compare: Callable[[str, str], bool]) -> Callable[[str, str], bool]:
+    def order(self: Any, other: Any) -> bool:
+        # Among references, `sorted` and `sort_keys` get the order of creation.
+        if not isinstance(other, str) or not markers.has_marker(other):
+            _refusal("order it", "Use Fn.sort.")(self)
+        return compare(self, other)
+
+    return order
+
+
+class StringRef(_Textual):
+    """A string that the engine will know. It counts as true, so `name or default` gives the reference."""
+
+    __slots__ = ()
+    _kind = "string"
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, key: Any) -> str:
+        if not isinstance(key, slice):
+            return StringRef(build.call("substr", self, key, 1))
+        start = key.start if key.start is not None else 0
+        if key.step is None and type(start) is int and start >= 0:
+            if key.stop is None:
+                return StringRef(build.call("substr", self, start, -1))
+            if type(key.stop) is int and key.stop >= 0:
+                return StringRef(build.call("substr", self, start, max(key.stop - start, 0)))
+        start, stop = _bounds(self, key)
+        return StringRef(build.call("substr", self, start, stop - start))
+
+    if not TYPE_CHECKING:
+        __lt__, __le__ = _ordering(str.__lt__), _ordering(str.__le__)
+        __gt__, __ge__ = _ordering(str.__gt__), _ordering(str.__ge__)
+        __mod__ = _refusal("use it as a format", "Use Fn.format.")
+
+
+class AnyRef(_Arithmetic, _Logic, _Textual):
+    """A value of a type that only the engine knows. The other operand decides what an operator means."""
+
+    __slots__ = ()
+    _kind = "dynamic"
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            _refusal("slice it", "Say what it is first, with Token.as_list or Token.as_string.")(self)
+        return ListRef(self._node)[key] if type(key) is int else AnyRef(build.index(self, key))
+
+    def __add__(self, other: Any) -> Any:
+        return self._like(other) + other
+
+    def __radd__(self, other: Any) -> Any:
+        return other + self._like(other)
+
+    def __or__(self, other: Any) -> Any:
+        return MapRef(self._node) | other if isinstance(other, dict | MapRef) else super().__or__(other)
+
+    def __ror__(self, other: Any) -> Any:
+        return other | MapRef(self._node) if isinstance(other, dict) else super().__ror__(other)
+
+    def _like(self, other: object) -> Any:
+        if isinstance(other, AnyRef):
+            _refusal("tell what + means", "Use an f-string, Op.add or Fn.concat.")(self)
+        if isinstance(other, str):
+            return str(self)
+        return (NumberRef if isinstance(other, int | float) else ListRef)(self._node)
+
+
+class Composite(Ref):
+    """A list, map or object: it has no text form."""
+
+    def __str__(self) -> NoReturn:
+        raise UnknownValueError(
+            f"a {self._kind} reference cannot be put in text.",
+            "Use Fn.jsonencode(value) or Fn.join(separator, value), or pick one item.",
+        ).here()
+
+    def __repr__(self) -> str:
+        return markers.damaged_form(self._kind)
+
+
+class _Collection(Composite):
+    def __init__(self, node: Node, item: Kind = AnyRef) -> None:
+        self._node = node
+        self._item = item
+
+    if not TYPE_CHECKING:
+        __len__ = _refusal("take its length", "Use Fn.length_of(value).")
+        __iter__ = __reversed__ = items = _refusal(
+            "loop over it",
+            "Repeat a resource with TerraformIterator.from_list or from_map; combine with + or |; make "
+            "text with Fn.join.",
+        )
+        __contains__ = _refusal("search it", "Use Fn.contains.")
+        append = extend = insert = remove = pop = sort = update = setdefault = __setitem__ = _refusal(
+            "change it in place", "Make a new value with +, | or the functions of Fn."
+        )
+
+        def copy(self):
+            return self
+
+
+if TYPE_CHECKING:
+    # To a type checker these are lists and dicts, as they are in CDKTF, so annotated programs still pass.
+    _List = list
+    _Map = dict
+else:
+
+    class _List(Generic[Item]):
+        pass
+
+    class _Map:
+        __class_getitem__ = classmethod(lambda cls, _: _List[Item])
+
+
+class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
+    """A list that the engine will know. Indexing, slicing and `+` build expressions."""
+
+    _kind = "list"
+
+    def get(self, index: float) -> Item:
+        return self[index]  # type: ignore[call-overload, no-any-return]
+
+    if not TYPE_CHECKING:
+
+        def __getitem__(self, key):
+            if isinstance(key, slice):
+                return ListRef(build.call("slice", self, *_bounds(self, key)), self._item)
+            if type(key) is int and key < 0:
+                key = NumberRef(build.call("length", self)) - -key
+            return self._item(build.index(self, key))
+
+        def __add__(self, other):
+            if not isinstance(other, list | tuple | ListRef | AnyRef):
+                return NotImplemented
+            return ListRef(build.call("concat", self, other), _common_item(self, other))
+
+        def __radd__(self, other):
+            if not isinstance(other, list | tuple):
+                return NotImplemented
+            return ListRef(build.call("concat", other, self), _common_item(self, other))
+
+        def index(self, value, /):
+            return NumberRef(build.call("index", self, value))
+
+
+class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
+    """A map that the engine will know. Indexing, `get` and `|` build expressions."""
+
+    _kind = "map"
+
+    def lookup(self, key: str) -> Item:
+        return self[key]
+
+    if not TYPE_CHECKING:
+
+        def __getitem__(self, key):
+            return self._item(build.index(self, key))
+
+        def get(self, key, default=None, /):
+            return self._item(build.call("lookup", self, key, default))
+
+        def keys(self):
+            return ListRef(build.call("keys", self), StringRef)
+
+        def values(self):
+            return ListRef(build.call("values", self), self._item)
+
+        def __or__(self, other):
+            return MapRef(build.call("merge", self, other), _common_item(self, other))
+
+        def __ror__(self, other):
+            return MapRef(build.call("merge", other, self), _common_item(self, other))
+
+
+def _common_item(collection: _Collection, other: Any) -> Kind:
+    """The items' kind after two collections are put together."""
+    if isinstance(other, _Collection):
+        return collection._item if other._item is collection._item else AnyRef
+    if collection._item is StringRef and not isinstance(other, AnyRef):
+        items = other.values() if isinstance(other, dict) else other
+        if all(isinstance(item, str) and not isinstance(item, AnyRef) for item in items):
+            return StringRef
+    return AnyRef
+
+
+def list_of(item: Kind) -> Kind:
+    return lambda node: ListRef(node, item)
+
+
+def map_of(item: Kind) -> Kind:
+    return lambda node: MapRef(node, item)

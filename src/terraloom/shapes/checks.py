@@ -1,0 +1,247 @@
+"""One check for each type of field. A check takes a caller's value and returns our own copy of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from terraloom.errors import FieldError, LimitError, TerraloomError
+from terraloom.expr import data
+from terraloom.expr.nodes import (
+    OMITTED,
+    SPLAT,
+    Access,
+    Blocks,
+    Call,
+    Constant,
+    Data,
+    Deferred,
+    For,
+    Loop,
+    LoopVariable,
+    TemplateText,
+)
+from terraloom.expr.refs import AnyRef, Composite, ListRef, Ref
+
+if TYPE_CHECKING:
+    from terraloom.shapes.shape import Field, FieldType, Shape
+
+Check: TypeAlias = Callable[[Any], Data]
+
+MOST_COPIED_FIELDS = 2_000
+_PLAIN_TYPES: dict[object, type] = {"string": str, "number": int, "bool": bool}
+
+
+def plain_type(kind: FieldType) -> type | None:
+    return _PLAIN_TYPES.get(kind) if isinstance(kind, str) else None
+
+
+def for_field(field: Field) -> Check:
+    if field.is_block and field.shape and not (isinstance(field.type, tuple) and field.type[0] == "map"):
+        return _blocks(field, field.shape)
+    return _for_type(field.type, padded="p" in field.flags)
+
+
+def _for_type(kind: FieldType, padded: bool) -> Check:
+    if kind == "any":
+        return data.snapshot
+    if isinstance(kind, str):
+        return _scalar(kind)
+    if isinstance(kind, tuple):
+        return (_map if kind[0] == "map" else _list)(kind[1], padded)
+    return kind if callable(kind) else _object(kind, padded)
+
+
+def _wrong_type(wanted: str, value: object) -> FieldError:
+    if isinstance(value, Ref):
+        hint = "Pick one item or use a function of Fn; if the type is right after all, use Token.as_any."
+    elif wanted == "a list":
+        hint = "Put it in [...]."
+    elif wanted == "a string" and isinstance(value, int | float):
+        hint = "Write it in quotes, or use str(...)."
+    else:
+        hint = f"Pass {wanted}, or a reference to one."
+    return FieldError(f"expected {wanted}, but got {data.describe(value)}.", hint)
+
+
+def _is_expression(value: object) -> bool:
+    """Whether a plain string is one `${...}`, which can have any type. The text rule judges it later."""
+    return type(value) in (str, TemplateText) and value.startswith("${") and value.endswith("}")  # type: ignore[attr-defined]
+
+
+def _scalar(kind: str) -> Check:
+    plain = _PLAIN_TYPES[kind]
+
+    def check(value: Any) -> Data:
+        if not isinstance(value, Ref):
+            value = data.simplify(value)
+        if isinstance(value, Ref):
+            if not isinstance(value, Composite):
+                return value
+        elif kind == "number" and isinstance(value, int | float) and not isinstance(value, bool):
+            return data.number(value)
+        elif (isinstance(value, plain) and kind != "number") or _is_expression(value):
+            return value
+        raise _wrong_type(f"a {kind}", value)
+
+    return check
+
+
+def _reference(value: Any, wanted: str, kinds: tuple[str, ...], check: Check) -> Data:
+    """A value that is not itself a list or a dict, given to a field that takes one."""
+    if _is_expression(value):
+        return value
+    if not isinstance(value, Ref) or value._kind not in (*kinds, "dynamic"):
+        raise _wrong_type(wanted, value)
+    return _checked_later(value._node, check) if isinstance(value._node, Deferred) else value
+
+
+class _CheckedLater(Deferred):
+    pass
+
+
+def _checked_later(late: Deferred, check: Check) -> Ref:
+    def produce(context: Any) -> Data:
+        value = late.produce(context)
+        return value if value is OMITTED else check(value)
+
+    return AnyRef(late if isinstance(late, _CheckedLater) else _CheckedLater(produce))
+
+
+def _each(items: list[Any], plain: type | None, check: Check) -> list[Data]:
+    for place, item in enumerate(items):
+        if type(item) is not plain:
+            try:
+                items[place] = check(item)
+            except TerraloomError as error:
+                raise error.inside(place) from None
+    return items
+
+
+def _list(item_type: FieldType, padded: bool) -> Check:
+    plain, check_item = plain_type(item_type), _for_type(item_type, padded)
+
+    def check(value: Any) -> Data:
+        if type(value) is list:
+            return _each(value[:], plain, check_item)
+        value = data.simplify(value)
+        if not isinstance(value, Ref) and (items := data.as_items(value)) is not None:
+            return _each(items, plain, check_item)
+        if (loop := _list_expression(value)) and type(loop.value) is dict:
+            return ListRef(For(loop.loop, check_item(loop.value), where=loop.where))
+        return _reference(value, "a list", ("list",), check)
+
+    return check
+
+
+def _map(item_type: FieldType, padded: bool) -> Check:
+    plain, check_item = plain_type(item_type), _for_type(item_type, padded)
+
+    def check(value: Any) -> Data:
+        if type(value) is not dict and not isinstance(value := data.simplify(value), Mapping):
+            return _reference(value, "a dict", ("map", "object"), check)
+        entries = data.string_keyed(value)
+        for key, item in entries.items():
+            if type(item) is not plain and item is not None:
+                try:
+                    entries[key] = check_item(item)
+                except TerraloomError as error:
+                    raise error.inside(key) from None
+        return entries
+
+    return check
+
+
+def _object(shape: Shape, padded: bool) -> Check:
+    def check(value: Any) -> Data:
+        if type(value) is not dict and not isinstance(value := data.simplify(value), Mapping):
+            return _reference(value, f"a dict or {shape.name}", ("map", "object"), check)
+        values = shape.check(value)
+        return values | {name: None for name in shape.fields if name not in values} if padded else values
+
+    return check
+
+
+def _list_expression(value: object) -> For | None:
+    node = value._node if isinstance(value, Ref) else None
+    return node if isinstance(node, For) and node.key is None else None
+
+
+def _blocks(field: Field, shape: Shape) -> Check:
+    single = field.is_single
+    wanted = f"a dict or {shape.name}" if single else "a list"
+
+    def check(value: Any) -> Data:
+        if type(value) is dict and single:
+            return shape.check(value)
+        if type(value) is not list:
+            value = data.simplify(value)
+            if isinstance(value, Mapping) and single:
+                return shape.check(value)
+            if isinstance(value, Ref | Blocks) or _is_expression(value):
+                return expression(value)
+        items = value[:] if type(value) is list else data.as_items(value)
+        if items is None:
+            raise _wrong_type(wanted, value)
+        _each(items, None, one)
+        if any(type(item) is Blocks for item in items):
+            # Fixed and dynamic blocks keep their order only if all are dynamic.
+            parts = [item.items if type(item) is Blocks else [(Loop([0]), item)] for item in items]
+            return Blocks([part for group in parts for part in group])
+        most = 1 if single else field.most
+        if most and len(items) > most:
+            raise FieldError(
+                f"at most {most} of this block may be given, not {len(items)}.", "Remove the rest."
+            )
+        if len(items) < max(field.least, field.required):
+            raise FieldError(f"at least {max(field.least, 1)} of this block must be given, not {len(items)}.")
+        return items[0] if single and items else items
+
+    def one(value: Any) -> Data:
+        if type(value) is dict or isinstance(value := data.simplify(value), Mapping):
+            return shape.check(value)
+        if isinstance(value, Ref) and not isinstance(value._node, Deferred | Constant):
+            return expression(value)
+        raise _wrong_type(f"a dict or {shape.name}", value)
+
+    def expression(value: Any) -> Data:
+        if type(value) is Blocks:
+            return value
+        if not isinstance(value, Ref):
+            value = AnyRef(Constant(value))
+        node = _reference(value, wanted, ("list", "map", "object"), check)._node
+        if isinstance(node, Deferred):
+            return AnyRef(node)
+        if isinstance(node, Constant) and not isinstance(node.value, str):
+            return [] if node.value is None else check(node.value)
+        if (loop := _list_expression(value)) and type(loop.value) is dict:
+            if loop.where is not None:
+                raise FieldError("a dynamic block has no `where`.", "Filter the iterator's collection.")
+            return Blocks([(loop.loop, shape.check(loop.value))])
+        return _copied_blocks(AnyRef(Access(value, (SPLAT,))), shape, [MOST_COPIED_FIELDS])
+
+    return check
+
+
+def _copied_blocks(items: Ref, shape: Shape, budget: list[int]) -> Blocks:
+    """The engine takes no expression for a block, so each object of `items` is copied into one by field."""
+    loop = Loop(items)
+    item = AnyRef(LoopVariable(loop, is_key=False))
+    content: dict[str, Data] = {}
+    for field in shape.fields.values():
+        if not field.settable:
+            continue
+        budget[0] -= 1
+        if budget[0] < 0:
+            raise LimitError(
+                f"a reference can fill a block of at most {MOST_COPIED_FIELDS:,} fields.",
+                "Name the fields that you need, with TerraformIterator.dynamic.",
+            )
+        path = (field.name, SPLAT) if field.is_block else (field.name,)
+        value = AnyRef(Access(item, path))
+        if not field.required:
+            value = AnyRef(Call("try", [value, [] if field.is_block else None]))
+        content[field.name] = (
+            _copied_blocks(value, field.shape, budget) if field.is_block and field.shape else value
+        )
+    return Blocks([(loop, content)])

@@ -1,0 +1,144 @@
+"""CDKTF's `Testing` helpers."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from terraloom._version import __version__
+from terraloom.core.app import App
+from terraloom.core.construct import Construct
+from terraloom.core.manifest import Manifest
+from terraloom.core.stack import TerraformStack
+from terraloom.core.synthesis import synthesize
+from terraloom.document.json_writer import write_json
+from terraloom.testing.configuration import lowered
+from terraloom.testing.matching import blocks_of, differences
+
+
+def _has(received: str, section: str, type_name: str, properties: Mapping[str, object] | None = None) -> bool:
+    blocks = blocks_of(json.loads(received), section, type_name).values()
+    return any(not any(differences(dict(properties or {}), block)) for block in blocks)
+
+
+def _temporary_folder() -> str:
+    """Named now, and made only if something is written."""
+    return os.path.join(tempfile.gettempdir(), f"terraloom-{os.urandom(8).hex()}")
+
+
+class Testing:
+    __test__ = False
+
+    @staticmethod
+    def app(
+        *,
+        context: Mapping[str, Any] | None = None,
+        outdir: str | os.PathLike[str] | None = None,
+        enable_future_flags: bool = True,
+        fake_cdktf_json_path: bool = False,
+        stack_traces: bool | None = None,
+        stub_version: bool = True,
+    ) -> App:
+        """An app that writes to a temporary folder. `context` beats the project's settings here."""
+        app = App(outdir=outdir or _temporary_folder())
+        if enable_future_flags:
+            Testing.enable_future_flags(app)
+        if stub_version:
+            Testing.stub_version(app)
+        if fake_cdktf_json_path:
+            Testing.fake_cdktf_json_path(app)
+        for key, value in (context or {}).items():
+            app.node.set_context(key, value)
+        return app
+
+    @staticmethod
+    def enable_future_flags(app: App) -> App:
+        app.node.set_context("canonicalAssetHashes", "true")
+        return app
+
+    @staticmethod
+    def stub_version(app: App) -> App:
+        app.manifest.version = "stubbed"
+        return app
+
+    @staticmethod
+    def fake_cdktf_json_path(app: App) -> App:
+        app.node.set_context("cdktfJsonPath", os.path.abspath("cdktf.json"))
+        return app
+
+    @staticmethod
+    def synth(stack: TerraformStack, run_validations: bool = False) -> str:
+        return write_json(lowered(stack, run_validations).config).rstrip("\n")
+
+    @staticmethod
+    def synth_hcl(stack: TerraformStack, run_validations: bool = False, return_metadata: bool = False) -> str:
+        """With `return_metadata`, the stack's metadata as JSON instead."""
+        lowering = lowered(stack, run_validations)
+        if return_metadata:
+            return write_json(stack.to_hcl_terraform()["metadata"])
+        return lowering.as_hcl()[0]
+
+    @staticmethod
+    def synth_scope(fn: Callable[[Construct], object]) -> str:
+        stack = TerraformStack(Testing.app(), "stack")
+        fn(stack)
+        return Testing.synth(stack)
+
+    @staticmethod
+    def full_synth(stack: TerraformStack) -> str:
+        """Write the stack to a new temporary output folder, and return that folder."""
+        manifest = Manifest(__version__, _temporary_folder(), hcl_output=False)
+        synthesize(stack, manifest)
+        return manifest.outdir
+
+    @staticmethod
+    def to_be_valid_terraform(received: str) -> bool:
+        """Whether the engine validates every stack in an output folder. It raises if there is no engine."""
+        from terraloom.testing.validation import is_valid
+
+        return is_valid(received)
+
+    @staticmethod
+    def render_construct_tree(construct: Construct) -> str:
+        lines, pending = [], [(construct, "", "")]
+        while pending:
+            each, branch, margin = pending.pop()
+            name = type(each).__name__
+            lines.append(f"{branch}{each.node.id} ({name})\n" if each.node.id else f"{name}\n")
+            for place, child in enumerate(reversed(each.node.children)):
+                fork, below = ("├── ", "│   ") if place else ("└── ", "    ")
+                pending.append((child, margin + fork, margin + below))
+        return "".join(lines)
+
+    @staticmethod
+    def to_have_resource(received: str, resource_type: str) -> bool:
+        return _has(received, "resource", resource_type)
+
+    @staticmethod
+    def to_have_resource_with_properties(
+        received: str, resource_type: str, properties: Mapping[str, object] | None = None
+    ) -> bool:
+        return _has(received, "resource", resource_type, properties)
+
+    @staticmethod
+    def to_have_data_source(received: str, resource_type: str) -> bool:
+        return _has(received, "data", resource_type)
+
+    @staticmethod
+    def to_have_data_source_with_properties(
+        received: str, resource_type: str, properties: Mapping[str, object] | None = None
+    ) -> bool:
+        return _has(received, "data", resource_type, properties)
+
+    @staticmethod
+    def to_have_provider(received: str, resource_type: str) -> bool:
+        return _has(received, "provider", resource_type)
+
+    @staticmethod
+    def to_have_provider_with_properties(
+        received: str, resource_type: str, properties: Mapping[str, object] | None = None
+    ) -> bool:
+        return _has(received, "provider", resource_type, properties)
