@@ -29,7 +29,7 @@ class FakeGoogle(ThreadingHTTPServer):
 
     @property
     def environment(self):
-        """Dummy credentials, and every endpoint and proxy pointed here, so that no real host is looked for."""
+        """Dummy credentials, and every endpoint and proxy pointed here, so that no real host is sought."""
         proxies = dict.fromkeys(["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"], self.url)
         return proxies | {
             "NO_PROXY": "127.0.0.1",
