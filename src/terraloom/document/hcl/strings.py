@@ -24,7 +24,7 @@ _LONE_RETURN = re.compile(r"\r(?!\n)")
 _UNESCAPED_OPENER = re.compile(r"((?<!\$)\$|(?<!%)%)(?=\{)")
 _HEREDOC = re.compile(r"<<(-?)([^\W\d][\w-]*)\r?\n")
 # What the engines count as white space. Python's own set has four more control characters.
-_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 def literal(text: str, indent: str | None = None) -> str:
@@ -104,11 +104,11 @@ def _parts(source: str) -> list[_Part]:
             if part[1][0] == CODE and part[1][1].startswith("~"):
                 part[1] = CODE, part[1][1][1:]
                 if index and isinstance(previous := parts[index - 1], str):
-                    parts[index - 1] = previous.rstrip(_SPACE)
+                    parts[index - 1] = previous.rstrip(SPACE)
             if part[-2][0] == CODE and part[-2][1].endswith("~"):
                 part[-2] = CODE, part[-2][1][:-1]
                 if index + 1 < len(parts) and isinstance(following := parts[index + 1], str):
-                    parts[index + 1] = following.lstrip(_SPACE)
+                    parts[index + 1] = following.lstrip(SPACE)
     return parts
 
 
@@ -118,8 +118,8 @@ def _dedented(parts: list[_Part]) -> list[_Part]:
     starts_line = True
     for index, part in enumerate(parts):
         text = part if isinstance(part, str) else ""
-        if starts_line and (text.strip(_SPACE) or not text.endswith("\n")):
-            indents[index] = len(text) - len(text.lstrip(_SPACE))
+        if starts_line and (text.strip(SPACE) or not text.endswith("\n")):
+            indents[index] = len(text) - len(text.lstrip(SPACE))
         starts_line = text.endswith("\n")
     shared = min(indents.values(), default=0)
     return [part[shared:] if shared and index in indents else part for index, part in enumerate(parts)]
