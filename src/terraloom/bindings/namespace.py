@@ -10,7 +10,7 @@ from terraloom.core.provider import TerraformProviderGeneratorMetadata
 from terraloom.core.resources import address_prefix
 from terraloom.errors import SchemaError
 from terraloom.shapes import Field, FieldType, Shape, Struct
-from terraloom.shapes.record import FORMAT, FunctionRecord, ShapeRecord, TypeRecord
+from terraloom.shapes.record import FORMAT, FieldRecord, FunctionRecord, ShapeRecord, TypeRecord
 from terraloom.shapes.struct import STRUCT_CLASSES, field_property
 
 _BASES: dict[str, type] = {
@@ -94,15 +94,16 @@ class _Module:
     def _shape(self, index: int) -> Shape:
         if index not in self._shapes:
             name, records = self._records[index]
-            shape = self._shapes[index] = Shape(
-                name,
-                lambda: [
-                    Field(field, python, self._type(kind), *rest) for field, python, kind, *rest in records
-                ],  # type: ignore[arg-type]
-            )
+            shape = self._shapes[index] = Shape(name, partial(self._fields, records))
             STRUCT_CLASSES[shape] = partial(self._class, index, "")
             views.VIEW_CLASSES[shape] = partial(self._class, index)
         return self._shapes[index]
+
+    def _fields(self, records: tuple[FieldRecord, ...]) -> list[Field]:
+        return [
+            Field(name, python_name, self._type(kind), flags, least, most)
+            for name, python_name, kind, flags, least, most in records
+        ]
 
     def _type(self, record: TypeRecord) -> FieldType:
         if isinstance(record, int):

@@ -114,7 +114,7 @@ class _Place:
 
     def value(self, create: bool) -> Data:
         stored = self.holder._stored(create)
-        value = stored.get(self.field.name) if stored else None
+        value: Data = stored.get(self.field.name) if stored else None
         if create and stored is not None and self.field.is_single and (value is None or value == []):
             value = stored[self.field.name] = {}
         for key in self.keys:

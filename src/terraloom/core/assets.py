@@ -64,7 +64,7 @@ def reading_for(construct: Construct) -> Iterator[None]:
 
 
 def holds_output(construct: Construct, source: str) -> bool:
-    outdir = getattr(construct.node.root, "outdir", None)
+    outdir = getattr(construct.node.root, "outdir", "")
     return bool(outdir) and (os.path.realpath(outdir) + os.sep).startswith(
         os.path.join(os.path.realpath(source), "")
     )

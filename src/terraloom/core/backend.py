@@ -41,6 +41,7 @@ class TerraformBackend(TerraformElement):
         super().__init__(scope, id)
         self._name = name
         self._values = {}
+        self.cdktf_stack._backends.append(self)
 
     @staticmethod
     def is_backend(x: object) -> TypeGuard[TerraformBackend]:
@@ -152,12 +153,10 @@ class LocalBackend(TerraformBackend):
 
 
 def backend_of(stack: TerraformStack) -> TerraformBackend:
-    # Nearly always a child of the stack, which saves a walk of the whole tree.
-    if isinstance(child := stack.node.try_find_child("backend"), TerraformBackend):
-        return child
-    for construct in stack._constructs():
-        if isinstance(construct, TerraformBackend):
-            return construct
-    backend = LocalBackend(stack if child is None else Construct(stack, "terraloom-default-backend"))
+    for backend in stack._backends:
+        if backend.node.is_below(stack):
+            return backend
+    taken = stack.node.try_find_child("backend") is not None
+    backend = LocalBackend(Construct(stack, "default-backend") if taken else stack)
     backend._is_implicit = True
     return backend

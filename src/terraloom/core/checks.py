@@ -24,7 +24,9 @@ class TerraformCheck(TerraformElement):
     _is_value = False
     _settings: Mapping[str, Any] = NO_SETTINGS
 
-    assertions = Setting[list[TerraformCondition], Conditions](list_of_checked(struct_of(TerraformCondition)))
+    assertions: Setting[list[TerraformCondition], Conditions] = Setting(
+        list_of_checked(struct_of(TerraformCondition))
+    )
 
     def __init__(self, scope: Construct, id: str, *, assertions: Conditions = ()) -> None:
         super().__init__(scope, id)

@@ -51,7 +51,8 @@ class _Tree:
     def __init__(self, root: Construct) -> None:
         self.root = root
         self.locked: list[Node] = []
-        self.has_aspects = False
+        self.stacks: list[TerraformStack] = []
+        self.has_aspects = self.has_validations = False
 
 
 class _Extras:
@@ -158,6 +159,27 @@ class Node:
         while (scope := chain[-1].node.scope) is not None:
             chain.append(scope)
         return chain[::-1]
+
+    def is_below(self, top: Construct) -> bool:
+        """Whether this construct is `top` or still hangs below it, and has not been removed."""
+        construct = self._host
+        while construct is not top:
+            scope = construct.node.scope
+            if scope is None or scope.node.try_find_child(construct.node.id) is not construct:
+                return False
+            construct = scope
+        return True
+
+    def peers(self) -> list[Construct]:
+        """This construct and everything below it that is in the same stack, or like it in none."""
+        stack, found, pending = self._stack, [], [self._host]
+        while pending:
+            node = (construct := pending.pop()).node
+            if node._stack is stack:
+                found.append(construct)
+                if node._children:
+                    pending.extend(reversed(node._children.values()))
+        return found
 
     @property
     def addr(self) -> str:
@@ -266,6 +288,7 @@ class Node:
 
     def add_validation(self, validation: IValidation) -> None:
         self.extras.validations.append(validation)
+        self._tree.has_validations = True
 
     def validate(self) -> list[str]:
         validations = self._extras.validations if self._extras else []
@@ -292,7 +315,8 @@ class Construct:
 
     # The `__init__` methods that users wrote for this class, base first: an error blames their caller.
     _constructors: ClassVar[tuple[CodeType, ...]] = ()
-    node: Node
+    # Set on the class too, so that `hasattr(cls, "node")` holds as it does in CDKTF.
+    node: Node = None  # type: ignore[assignment]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

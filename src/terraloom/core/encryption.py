@@ -22,7 +22,7 @@ class StateEncryption(TerraformElement):
     """
 
     _settings: Mapping[str, Any] = NO_SETTINGS
-    settings = Setting[Any, Mapping[str, object]](typed(("map", "any")))
+    settings: Setting[Any, Mapping[str, object]] = Setting(typed(("map", "any")))
 
     def __init__(
         self,

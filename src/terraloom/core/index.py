@@ -21,7 +21,7 @@ class StackIndex:
         self.providers: set[str] = set()
         self.assets: list[Any] = []
         self.annotated: list[Construct] = []
-        for construct in stack._constructs():
+        for construct in stack.node.peers():
             if construct.node._extras:
                 self.annotated.append(construct)
             if isinstance(construct, TerraformElement):

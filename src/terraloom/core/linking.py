@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from terraloom.core.element import TerraformElement
 from terraloom.core.index import StackIndex
@@ -32,6 +32,7 @@ class Linker:
     current: ClassVar[Linker | None] = None
 
     def __init__(self) -> None:
+        self.plain_strings: set[str] = set()
         self._indexes: dict[TerraformStack, StackIndex] = {}
         self._sensitivity: Sensitivity | None = None
 
@@ -41,14 +42,14 @@ class Linker:
         return self._indexes[stack]
 
     def target_of(self, attribute: Attribute, consumer: TerraformStack) -> TerraformElement:
-        target: Any = attribute.target()
+        target = cast("TerraformElement | None", attribute.target())
         if target is None or target.node._tree is not consumer.node._tree:
             raise SynthesisError("a reference belongs to another app.", "Use only this app's constructs.")
-        if self.index(target.cdktf_stack).addresses.get(target._address) is not target:
+        if self.index(target.cdktf_stack).addresses.get(target._address or "") is not target:
             raise SynthesisError(
                 f"a reference names {target.node.path}, which has no address or was removed from its stack."
             )
-        return target  # type: ignore[no-any-return]
+        return target
 
     def link(self, consumer: TerraformStack, target: TerraformElement, path: str, code: str) -> str:
         """The consumer's code for a value of another stack."""

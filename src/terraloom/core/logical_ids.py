@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import re
-from hashlib import md5
 
-_UNWANTED = re.compile(r"[^A-Za-z0-9_-]")
+try:
+    # As in the standard library's `random`: hashlib loads OpenSSL, which is a tenth of our start-up.
+    from _md5 import md5  # type: ignore[import-not-found]
+except ImportError:
+    from hashlib import md5
+
+# No id holds a slash, so one can stand between the ids while the rest is removed.
+_UNWANTED = re.compile(r"[^A-Za-z0-9_/-]")
 
 
 def logical_id(components: list[str]) -> str:
@@ -15,7 +21,7 @@ def logical_id(components: list[str]) -> str:
 
 def legacy_logical_id(components: list[str]) -> str:
     """The name before CDKTF 0.17, from the ids on the path with the stack's own first."""
-    return _name(components, re.compile(r"[^A-Za-z0-9]"))
+    return _name(components, re.compile(r"[^A-Za-z0-9/]"))
 
 
 def _name(components: list[str], unwanted: re.Pattern[str]) -> str:
@@ -27,12 +33,15 @@ def _name(components: list[str], unwanted: re.Pattern[str]) -> str:
     for component in components:
         if not kept or not kept[-1].endswith(component):
             kept.append(component)
-    readable = "_".join([unwanted.sub("", component) for component in kept if component != "Resource"])
+    if "Resource" in kept:
+        kept = [component for component in kept if component != "Resource"]
+    readable = unwanted.sub("", "/".join(kept)).replace("/", "_")
     return f"{readable[:240]}_{short_hash('/'.join(components))}"
 
 
 def short_hash(text: str) -> str:
-    return md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()[:8].upper()
+    digest: str = md5(text.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
+    return digest[:8].upper()
 
 
 def is_valid_name(name: str) -> bool:

@@ -67,7 +67,7 @@ class Lowering(Renderer):
     """The renderer of one stack, and the configuration that its elements fill."""
 
     def __init__(self, stack: TerraformStack, linker: Linker) -> None:
-        super().__init__(stack)
+        super().__init__(stack, linker.plain_strings)
         self.stack = stack
         self.linker = linker
         self.index = linker.index(stack)
@@ -201,7 +201,7 @@ class Lowering(Renderer):
         )
 
     def constants(self, given: dict[str, Data]) -> dict[str, Any]:
-        out = {}
+        out: dict[str, Any] = {}
         for name, value in given.items():
             try:
                 out |= self.constant({name: value})

@@ -143,9 +143,9 @@ class RepeatableElement(TerraformElement):
     _settings: Mapping[str, Any] = NO_SETTINGS
     _setting_names: ClassVar[frozenset[str]] = frozenset(RepeatArguments.__annotations__)
 
-    count = Setting[Any, "float | TerraformCount"](_count)
-    for_each = Setting[TerraformIterator, TerraformIterator](check_for_each)
-    depends_on = Setting[list[Any], Sequence[object]](check_depends_on)
+    count: Setting[Any, float | TerraformCount] = Setting(_count)
+    for_each: Setting[TerraformIterator, TerraformIterator] = Setting(check_for_each)
+    depends_on: Setting[list[Any], Sequence[object]] = Setting(check_depends_on)
 
     def _apply_settings(self, settings: Mapping[str, Any]) -> None:
         for name, value in settings.items():

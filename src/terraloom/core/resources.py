@@ -55,7 +55,7 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
     _section: ClassVar[str]
     _setting_names = frozenset(MetaArguments.__annotations__)
 
-    provider = Setting[TerraformProvider, TerraformProvider](check_provider)
+    provider: Setting[TerraformProvider, TerraformProvider] = Setting(check_provider)
 
     def _start(self, type_name: str, metadata: GeneratorMetadata | None, settings: Any) -> None:
         self._declare(type_name, metadata)
@@ -127,11 +127,11 @@ class TerraformResource(_TypedElement):
     _moved_from: tuple[str, ...] = ()
     _moved_to: TerraformResourceMoveByTarget | str | None = None
 
-    lifecycle = Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle](
+    lifecycle: Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle] = Setting(
         struct_of(TerraformResourceLifecycle)
     )
-    connection = Setting[Any, "Connection"](_check_connection)
-    provisioners = Setting[list[Any], Sequence["Provisioner"]](list_of_checked(_check_provisioner))
+    connection: Setting[Any, Connection] = Setting(_check_connection)
+    provisioners: Setting[list[Any], Sequence[Provisioner]] = Setting(list_of_checked(_check_provisioner))
 
     def __init__(
         self,
@@ -230,11 +230,11 @@ def _only_for_resources(value: object) -> object:
 class TerraformDataSource(_TypedElement):
     _section = "data"
 
-    lifecycle = Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle](
+    lifecycle: Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle] = Setting(
         struct_of(TerraformResourceLifecycle)
     )
-    connection = Setting[None, None](_only_for_resources)
-    provisioners = Setting[None, None](_only_for_resources)
+    connection: Setting[None, None] = Setting(_only_for_resources)
+    provisioners: Setting[None, None] = Setting(_only_for_resources)
 
     def __init__(
         self,
@@ -267,9 +267,9 @@ class TerraformEphemeralResource(_TypedElement):
     _setting_names = frozenset(EphemeralMetaArguments.__annotations__)
     _features = (ProviderFeature.EPHEMERAL_RESOURCES.value,)
 
-    lifecycle = Setting[
+    lifecycle: Setting[
         TerraformEphemeralResourceLifecycle, EphemeralLifecycleDict | TerraformEphemeralResourceLifecycle
-    ](struct_of(TerraformEphemeralResourceLifecycle))
+    ] = Setting(struct_of(TerraformEphemeralResourceLifecycle))
 
     def __init__(
         self,

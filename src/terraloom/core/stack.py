@@ -53,6 +53,8 @@ class TerraformStack(Construct):
                 f"the stack id {self.node.id[:80]!r} cannot be the name of a folder.",
                 "Use at most 200 letters, digits, dots, - and _.",
             ).at(self.node.site)
+        self.node._tree.stacks.append(self)
+        self._backends: list[TerraformBackend] = []
         self.dependencies: list[TerraformStack] = []
         self.move_targets = TerraformResourceTargets()
         self._added_files: list[AddedFiles] = []
@@ -70,12 +72,8 @@ class TerraformStack(Construct):
             raise ConstructError("the construct is not inside a stack.").here(construct.node.path)
         return construct.node._stack
 
-    def _constructs(self) -> list[Construct]:
-        """Everything in this stack, and nothing of a stack inside it."""
-        return [construct for construct in self.node.find_all() if construct.node._stack is self]
-
     def all_providers(self) -> list[TerraformProvider]:
-        return [each for each in self._constructs() if isinstance(each, TerraformProvider)]
+        return [each for each in self.node.peers() if isinstance(each, TerraformProvider)]
 
     def get_logical_id(self, tf_element: TerraformElement | Node) -> str:
         return self._allocate_logical_id(tf_element)
@@ -115,7 +113,7 @@ class TerraformStack(Construct):
         return stack in seen
 
     def has_resource_move(self) -> bool:
-        return any(getattr(each, "has_resource_move", bool)() for each in self._constructs()[1:])
+        return any(getattr(each, "has_resource_move", bool)() for each in self.node.peers()[1:])
 
     def ensure_backend_exists(self) -> TerraformBackend:
         """The stack's backend; a local one is added if it has none."""
@@ -143,7 +141,7 @@ class TerraformStack(Construct):
         return self._reads[from_stack][0]
 
     def run_all_validations(self) -> None:
-        run_validations(self._constructs())
+        run_validations(self)
 
     def to_terraform(self) -> Any:
         """The configuration as plain data. Aspects are not run."""
@@ -162,10 +160,10 @@ class TerraformStack(Construct):
         raise AttributeError("A stack has no synthesizer to replace. Define to_terraform() in a subclass.")
 
 
-def run_validations(constructs: list[Construct]) -> None:
+def run_validations(top: Construct) -> None:
     problems = [
         f"{describe_site(each.node.site)}: {each.node.path}: {markers.readable(problem)}"
-        for each in constructs
+        for each in (top.node.peers() if top.node._tree.has_validations else ())
         if each.node._extras
         for problem in each.node.validate()
     ]

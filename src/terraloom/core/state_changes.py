@@ -30,8 +30,8 @@ class _Change(TerraformElement):
 
 
 class TerraformMoved(_Change):
-    from_ = Setting[Any, object](data.snapshot)
-    to = Setting[Any, object](data.snapshot)
+    from_: Setting[Any, object] = Setting(data.snapshot)
+    to: Setting[Any, object] = Setting(data.snapshot)
 
     def __init__(self, scope: Construct, id: str, *, from_: object, to: object) -> None:
         super().__init__(scope, id)
@@ -45,11 +45,11 @@ class TerraformMoved(_Change):
 class TerraformImport(_Change):
     """Adopt existing objects, by `import_id` or by `identity`."""
 
-    to = Setting[Any, object](data.snapshot)
-    import_id = Setting[str, str](typed("string"))
-    identity = Setting[Any, Mapping[str, object]](typed(("map", "any")))
-    for_each = Setting[TerraformIterator, TerraformIterator](check_for_each)
-    provider = Setting[TerraformProvider, TerraformProvider](check_provider)
+    to: Setting[Any, object] = Setting(data.snapshot)
+    import_id: Setting[str, str] = Setting(typed("string"))
+    identity: Setting[Any, Mapping[str, object]] = Setting(typed(("map", "any")))
+    for_each: Setting[TerraformIterator, TerraformIterator] = Setting(check_for_each)
+    provider: Setting[TerraformProvider, TerraformProvider] = Setting(check_provider)
 
     def __init__(
         self,
@@ -89,8 +89,8 @@ class TerraformImport(_Change):
 class TerraformRemoved(_Change):
     """Stop managing an object. `destroy` has no default, because the two engines' defaults are opposite."""
 
-    from_ = Setting[Any, object](data.snapshot)
-    provisioners = Setting[Any, Sequence[Provisioner]](provisioner_blocks)
+    from_: Setting[Any, object] = Setting(data.snapshot)
+    provisioners: Setting[Any, Sequence[Provisioner]] = Setting(provisioner_blocks)
 
     def __init__(
         self,

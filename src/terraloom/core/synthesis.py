@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from terraloom.core.aspects import AnnotationMetadataEntryType, run_aspects
 from terraloom.core.construct import Construct
@@ -25,54 +27,54 @@ def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> Non
     """Write every stack at or below `top`."""
     with room_to_work():
         run_aspects(top)
-        constructs = top.node.find_all()
-        stacks = [construct for construct in constructs if construct.node._stack is construct]
-        assert_distinct_names(stacks)  # type: ignore[arg-type]
-        outside = [construct for construct in constructs if construct.node._stack is None]
-        del constructs
-        _write(top, stacks, outside, manifest, validate)  # type: ignore[arg-type]
-
-
-def _write(
-    top: Construct, stacks: list[TerraformStack], outside: list[Construct], manifest: Manifest, validate: bool
-) -> None:
-    for stack in stacks:
-        stack.prepare_stack()
-    if validate:
-        run_validations(outside)
+        stacks = [stack for stack in top.node._tree.stacks if stack.node.is_below(top)]
+        _refuse_shared_names(stacks)
         for stack in stacks:
+            stack.prepare_stack()
+        if not isinstance(top, TerraformStack):
+            refuse_errors(annotations_of(top.node.peers()))
+            if validate:
+                run_validations(top)
+        for stack in stacks if validate else ():
             stack.run_all_validations()
-    locks = top.node._tree.locked
-    locks.append(top.node)
+        with _linking(top) as linker, Staging(manifest.outdir) as staging:
+            _stage(stacks, linker, manifest, staging)
+            staging.commit()
+
+
+@contextmanager
+def _linking(top: Construct) -> Iterator[Linker]:
+    """Locks the tree: a construct that a lazy value added now would not be written."""
+    top.node.lock()
     Linker.current = linker = Linker()
     try:
-        with Staging(manifest.outdir) as staging:
-            manifest.stacks.clear()
-            for stack in stacks:
-                _stage_files(stack, linker.index(stack), manifest, staging)
-            # One stack's configuration is in memory at a time. Consumers mostly come after their producers,
-            # so going backwards finds the exports first; a stack that gains one later is written again.
-            exports = {stack: _stage_stack(stack, linker, manifest, staging) for stack in reversed(stacks)}
-            for stack in stacks:
-                if exports[stack] != len(stack._exports):
-                    _stage_stack(stack, linker, manifest, staging)
-            refuse_cycles(stacks)
-            for stack in stacks:
-                entry = manifest.for_stack(stack)
-                entry.dependencies.extend(dependency.node.path for dependency in stack.dependencies)
-                entry.annotations.extend(annotations_of(linker.index(stack).annotated))
-            refuse_errors(annotations_of(outside))
-            if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
-                for stack in stacks:
-                    refuse_errors(manifest.for_stack(stack).annotations)
-            staging.write(files.MANIFEST_FILE, write_json(dict(manifest.build_manifest())))
-            staging.commit()
+        yield linker
     finally:
         Linker.current = None
-        locks.remove(top.node)
+        top.node._tree.locked.remove(top.node)
 
 
-def assert_distinct_names(stacks: list[TerraformStack]) -> None:
+def _stage(stacks: list[TerraformStack], linker: Linker, manifest: Manifest, staging: Staging) -> None:
+    manifest.stacks.clear()
+    for stack in stacks:
+        _stage_files(stack, linker.index(stack), manifest, staging)
+    # One stack's configuration is in memory at a time. Consumers mostly come after their producers, so going
+    # backwards finds the exports first; a stack that gains one later is written again.
+    exports = {stack: _stage_stack(stack, linker, manifest, staging) for stack in reversed(stacks)}
+    for stack in stacks:
+        if exports[stack] != len(stack._exports):
+            _stage_stack(stack, linker, manifest, staging)
+    refuse_cycles(stacks)
+    for stack in stacks:
+        entry = manifest.for_stack(stack)
+        entry.dependencies.extend(dependency.node.path for dependency in stack.dependencies)
+        entry.annotations.extend(annotations_of(linker.index(stack).annotated))
+        if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
+            refuse_errors(entry.annotations)
+    staging.write(files.MANIFEST_FILE, write_json(dict(manifest.build_manifest())))
+
+
+def _refuse_shared_names(stacks: list[TerraformStack]) -> None:
     by_name: dict[str, TerraformStack] = {}
     for stack in stacks:
         if (first := by_name.setdefault(stack.node.id.casefold(), stack)) is not stack:

@@ -93,14 +93,14 @@ class TerraformVariable(_NamedValue):
 
     _address_prefix = "var"
 
-    default = Setting[Any, object](data.snapshot)
-    description = Setting[str, str](typed("string"))
-    type = Setting[str, str](typed("string"))
-    sensitive = Setting[bool, bool](typed("bool"))
-    nullable = Setting[bool, bool](typed("bool"))
-    ephemeral = Setting[bool, bool](typed("bool"))
-    deprecated = Setting[str, str](typed("string"))
-    validation = Setting[list[TerraformCondition], Conditions](
+    default: Setting[Any, object] = Setting(data.snapshot)
+    description: Setting[str, str] = Setting(typed("string"))
+    type: Setting[str, str] = Setting(typed("string"))
+    sensitive: Setting[bool, bool] = Setting(typed("bool"))
+    nullable: Setting[bool, bool] = Setting(typed("bool"))
+    ephemeral: Setting[bool, bool] = Setting(typed("bool"))
+    deprecated: Setting[str, str] = Setting(typed("string"))
+    validation: Setting[list[TerraformCondition], Conditions] = Setting(
         list_of_checked(struct_of(TerraformVariableValidationConfig))
     )
 
@@ -187,7 +187,7 @@ class TerraformLocal(_NamedValue):
     """A value that is written once and named. Reading `expression` gives a reference to it."""
 
     _address_prefix = "local"
-    _expression = Setting[Any, object](data.snapshot)
+    _expression: Setting[Any, object] = Setting(data.snapshot)
 
     def __init__(self, scope: Construct, id: str, expression: object) -> None:
         super().__init__(scope, id)
@@ -257,12 +257,12 @@ class TerraformOutput(_NamedValue):
     _address_prefix = "output"
     _is_value = False
 
-    value = Setting[Any, object](data.snapshot)
-    description = Setting[str, str](typed("string"))
-    sensitive = Setting[bool, bool](typed("bool"))
-    depends_on = Setting[list[Any], Sequence[object]](check_depends_on)
-    precondition = Setting[list[TerraformCondition], ConditionDict | TerraformCondition | Conditions](
-        _preconditions
+    value: Setting[Any, object] = Setting(data.snapshot)
+    description: Setting[str, str] = Setting(typed("string"))
+    sensitive: Setting[bool, bool] = Setting(typed("bool"))
+    depends_on: Setting[list[Any], Sequence[object]] = Setting(check_depends_on)
+    precondition: Setting[list[TerraformCondition], ConditionDict | TerraformCondition | Conditions] = (
+        Setting(_preconditions)
     )
 
     def __init__(

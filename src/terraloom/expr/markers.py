@@ -65,28 +65,24 @@ def readable(text: str) -> str:
 def node_of(text: str) -> Node | None:
     """The expression of a text that is exactly one marker."""
     found = _MARKER.fullmatch(text)
-    return _node(found) if found else None
+    return _node(found[1] or found[2]) if found else None
 
 
 def split(text: str) -> tuple[list[str], list[Node]]:
     """The texts around the markers, and the markers' expressions; there is always one text more."""
-    texts, nodes, start = [], [], 0
-    for found in _MARKER.finditer(text):
-        texts.append(text[start : found.start()])
-        nodes.append(_node(found))
-        start = found.end()
-    texts.append(text[start:])
+    parts = _MARKER.split(text)
+    texts = parts[::3]
+    nodes = [_node(parts[place] or parts[place + 1]) for place in range(1, len(parts), 3)]
     for plain in texts:
-        if needs_attention(plain) and (damage := re.search(_DAMAGE, plain)):
+        if plain and needs_attention(plain) and (damage := re.search(_DAMAGE, plain)):
             raise _damaged(damage[0])
     return texts, nodes
 
 
-def _node(found: re.Match[str]) -> Node:
-    index = int(found[1] or found[2])
-    if index >= len(_nodes):
-        raise _damaged(found[0])
-    return _nodes[index]
+def _node(index: str) -> Node:
+    if int(index) >= len(_nodes):
+        raise _damaged(index)
+    return _nodes[int(index)]
 
 
 def _damaged(fragment: str) -> TextError:

@@ -50,12 +50,13 @@ _Code = tuple[str, int]
 class Renderer:
     """Renders the values of one stack. A subclass knows the stack, and so the address of each element."""
 
-    def __init__(self, scope: object) -> None:
+    def __init__(self, scope: object, plain: set[str]) -> None:
         self.scope = scope
         # Whether plain strings are read as CDKTF reads them.
         self.templates = False
         self.loops = LoopScopes()
-        self._strings: dict[str, str] = {}
+        # Strings that were seen to need no escaping.
+        self._plain = plain
         # Code is kept from its second use on; what depends on the open loops, only while they stay open.
         self._seen: set[Node] = set()
         self._codes: dict[Node, _Code] = {}
@@ -85,49 +86,62 @@ class Renderer:
         if kind is list:
             return self._sequence(value)
         if isinstance(value, Ref):
+            if (known := self._codes.get(value._node)) and type(value._node) is Attribute:
+                return f"${{{known[0]}}}"
             return self._node_value(value._node)
         if isinstance(value, str):
             return self._string_value(value)
         return value
 
     def mapping(self, values: dict[str, Data]) -> dict[str, Any]:
-        # Nearly every value of a program passes through this loop, so the common kinds need no call.
-        out: dict[str, Any] = {}
-        known = self._strings
-        blocks: dict[str, Any] = {}
-        key = ""
+        # Nearly every value of a program passes through this loop, so what stays the same costs no call.
+        out = values.copy()
+        plain = self._plain
+        needs_tidying = not plain.issuperset(values)
         try:
             for key, item in values.items():
                 kind = type(item)
                 if kind is str:
-                    item = known.get(item) or self._string_value(item)
-                elif kind is dict:
-                    item = self.mapping(item)
-                elif kind is Blocks:
-                    blocks[key] = self._dynamic_blocks(item)
-                    continue
-                elif kind is not int and kind is not bool:
-                    item = self.value(item)
-                    if type(item) is Blocks:
-                        blocks[key] = self._dynamic_blocks(item)
+                    if item in plain:
                         continue
-                if item is not OMITTED:
-                    out[(type(key) is str and known.get(key)) or self._key(key)] = item
+                    out[key] = item = self._string_value(item)
+                elif kind is int or kind is bool:
+                    continue
+                elif kind is dict:
+                    out[key] = self.mapping(item)
+                    continue
+                else:
+                    out[key] = item = self.value(item)
+                if item is OMITTED or type(item) is Blocks:
+                    needs_tidying = True
         except TerraloomError as error:
             raise error.inside(markers.readable(key)) from None
+        return self._tidied(out) if needs_tidying else out
+
+    def _tidied(self, values: dict[str, Any]) -> dict[str, Any]:
+        """With its keys rendered, nothing that is omitted, and its dynamic blocks under `dynamic`."""
+        out: dict[str, Any] = {}
+        blocks: dict[str, Any] = {}
+        for key, item in values.items():
+            try:
+                if type(item) is Blocks:
+                    blocks[key] = self._dynamic_blocks(item)
+                elif item is not OMITTED and out.setdefault(self._key(key), item) is not item:
+                    raise TextError("two keys of one dict turned out to be the same.")
+            except TerraloomError as error:
+                raise error.inside(markers.readable(key)) from None
         if blocks:
             out["dynamic"] = {**out.get("dynamic", {}), **blocks}
         return out
 
     def _sequence(self, items: list[Data]) -> list[Any]:
         out: list[Any] = []
-        place = 0
-        try:
-            for place, item in enumerate(items):  # noqa: B007
-                if (item := self.value(item)) is not OMITTED:
+        for place, item in enumerate(items):
+            try:
+                if (type(item) is str and item in self._plain) or (item := self.value(item)) is not OMITTED:
                     out.append(item)
-        except TerraloomError as error:
-            raise error.inside(place) from None
+            except TerraloomError as error:
+                raise error.inside(place) from None
         return out
 
     def _key(self, key: str) -> str:
@@ -136,17 +150,17 @@ class Renderer:
 
     def _string_value(self, string: str) -> Any:
         if not markers.needs_attention(string):
-            self._strings[string] = string = str(string)
+            self._plain.add(string)
             return string
-        if node := markers.node_of(string):
-            return self._node_value(node)
+        texts, nodes = markers.split(string)
+        if len(nodes) == 1 and not texts[0] and not texts[1]:
+            return self._node_value(nodes[0])
         reading = _TEMPLATE if type(string) is TemplateText else _DEFAULT
-        return text.join_template(self._pieces(string, reading, [], in_code=False), quoted=False)
+        return text.join_template(self._read(texts, nodes, reading, [], in_code=False), quoted=False)
 
     def _node_value(self, node: Node) -> Any:
-        if known := self._codes.get(node):
-            if type(node) is Attribute or type(node) is Call:
-                return f"${{{self._reuse(known)[0]}}}"
+        if type(node) is Attribute or type(node) is Call:
+            return f"${{{self._node_code(node)[0]}}}"
         if isinstance(node, Constant | Deferred):
             self._descend()
             rendered = self.value(self._content(node))
@@ -199,7 +213,11 @@ class Renderer:
     # Text.
 
     def _pieces(self, string: str, reading: int, out: list[Piece], in_code: bool) -> list[Piece]:
-        texts, nodes = markers.split(string)
+        return self._read(*markers.split(string), reading, out, in_code)
+
+    def _read(
+        self, texts: list[str], nodes: list[Node], reading: int, out: list[Piece], in_code: bool
+    ) -> list[Piece]:
         if reading == _DEFAULT:
             if not self.templates:
                 if text.has_opener(texts):
@@ -218,9 +236,9 @@ class Renderer:
 
     def _splice(self, node: Node, out: list[Piece], in_code: bool) -> list[Piece]:
         """Add a reference that stands in text."""
-        while isinstance(node, Stringified):
+        if isinstance(node, Stringified):
             node = node.value
-        if not isinstance(node, Text | Constant | Deferred):
+        if not isinstance(node, (Text, Constant, Deferred)):
             out.append((f"${{{self._node_code(node)[0]}}}",))
             return out
         self._descend()

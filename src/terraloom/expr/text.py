@@ -45,7 +45,8 @@ def _string(text: object, function: str) -> str:
 
 
 def has_opener(texts: list[str]) -> bool:
-    return any("${" in text or "%{" in text for text in texts)
+    joined = _REFERENCE.join(texts)
+    return "${" in joined or "%{" in joined
 
 
 def refuse_ambiguous(texts: list[str]) -> None:

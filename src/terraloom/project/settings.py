@@ -161,10 +161,11 @@ def _dependency(entry: object, key: str, where: str) -> Dependency:
             pinned = re.fullmatch(r"(.+?)\s*@\s*([*=!<>~^\d][^/:@]*)", entry.strip())
             source, version = pinned.groups() if pinned else (entry.strip(), None)
             return Dependency(source, None if version == "*" else version)
-        case {"source": str(source), **rest} | {"name": str(source), **rest} if all(
-            isinstance(rest.get(part), str | None) for part in ("name", "version")
-        ):
-            return Dependency(source, rest.get("version"), rest.get("name"))
+        case dict():
+            name, version = entry.get("name"), entry.get("version")
+            source = entry.get("source", name)
+            if isinstance(source, str) and isinstance(name, str | None) and isinstance(version, str | None):
+                return Dependency(source, version, name)
     raise ProjectError(
         f'cannot read the entry {entry!r} of "{key}".',
         'Write "namespace/name@constraint", or give name, source and version as keys.',
