@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
 from support import TOOLS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,6 +22,11 @@ for name in list(os.environ):
         "TERRAFORM_BINARY_NAME",
     ):
         del os.environ[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["TERRALOOM_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(params=["tofu", "terraform"])

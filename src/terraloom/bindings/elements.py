@@ -73,7 +73,7 @@ class _Generated(ProvidedElement):
             _set(self, name, value)
 
     @property
-    def arguments(self) -> dict[str, Any]:
+    def terraform_arguments(self) -> dict[str, Any]:
         """The current arguments under Terraform's names, for reading only. A single block is a dict."""
         return self._values
 

@@ -30,85 +30,100 @@ _SUFFIXES = ("", "OutputReference", "Dict", *_VIEWS)
 
 
 def define(namespace: dict[str, Any], format: int, /, **record: Any) -> None:
+    check_format(namespace, format)
+    namespace["_record"] = record
+    _define_element(namespace, **record)
+
+
+def check_format(namespace: dict[str, Any], format: int) -> None:
     if format != FORMAT:
         raise SchemaError(
             f"these bindings have format {format}, and this terraloom reads format {FORMAT}.",
             "Run `terraloom get` to make them again.",
             where=namespace["__file__"],
         )
-    module = _Module(namespace, **record)
-    namespace["__getattr__"] = module.find
-    namespace["__dir__"] = module.names
 
 
-class _Module:
+def _define_element(
+    namespace: dict[str, Any],
+    kind: str,
+    type: str,
+    name: str,
+    provider: tuple[str, str, str | None],
+    shapes: tuple[ShapeRecord, ...],
+    aliases: str = "",
+    functions: tuple[FunctionRecord, ...] = (),
+) -> None:
+    classes = ModuleClasses(namespace, _BASES[kind], shapes, aliases)
+    local_name, source, version = provider
+    pins = {"provider_version": version, "provider_version_constraint": version} if version else {}
+    members = fields.members(classes.shape(0)) | {
+        "TF_RESOURCE_TYPE": type,
+        "terraform_resource_type": type,
+        "terraform_generator_metadata": TerraformProviderGeneratorMetadata._holding(
+            {"provider_name": local_name, **pins}
+        ),
+    }
+    if kind == "provider":
+        members["terraform_provider_source"] = source
+    else:
+        members["_address_prefix"] = address_prefix(kind, type)
+    if functions:
+        methods = {
+            python_name or function: elements.provider_function(
+                function, parameters, variadic, classes.field_type(result)
+            )
+            for function, python_name, parameters, variadic, result in functions
+        }
+        members["functions"] = classes.publish(f"{name}Functions", elements.ProviderFunctions, methods)(type)
+    classes.publish_element(name, members)
+
+
+class ModuleClasses:
+    """The classes of one generated module. It serves them as the module's own attributes."""
+
     def __init__(
-        self,
-        namespace: dict[str, Any],
-        kind: str,
-        type: str,
-        name: str,
-        provider: tuple[str, str, str | None],
-        shapes: tuple[ShapeRecord, ...],
-        aliases: str = "",
-        functions: tuple[FunctionRecord, ...] = (),
+        self, namespace: dict[str, Any], base: type, shapes: tuple[ShapeRecord, ...], aliases: str
     ) -> None:
         self._namespace = namespace
+        self._base = base
         self._records = shapes
         self._aliases = aliases
         self._shapes: dict[int, Shape] = {}
         self._classes: dict[tuple[int, str], Any] = {}
-        self._base = _BASES[kind]
-        self._own_names = [name]
-        metadata = {"provider_name": provider[0]}
-        if provider[2]:
-            metadata |= {"provider_version": provider[2], "provider_version_constraint": provider[2]}
-        members = fields.members(self._shape(0)) | {
-            "TF_RESOURCE_TYPE": type,
-            "terraform_resource_type": type,
-            "terraform_generator_metadata": TerraformProviderGeneratorMetadata._holding(metadata),
-            "_shape": self._shape(0),
-        }
-        if kind == "provider":
-            members["terraform_provider_source"] = provider[1]
-        else:
-            members["_address_prefix"] = address_prefix(kind, type)
-        if functions:
-            members["functions"] = self._functions(f"{name}Functions", functions)(type)
-        element = namespace[name] = self._new_class(name, self._base, members)
+        self._own_names: list[str] = []
+        namespace["__getattr__"], namespace["__dir__"] = self.find, self.names
+
+    def publish(self, name: str, base: type, members: dict[str, Any]) -> Any:
+        self._own_names.append(name)
+        self._namespace[name] = self._new_class(name, base, members)
+        return self._namespace[name]
+
+    def publish_element(self, name: str, members: dict[str, Any]) -> None:
+        element = self.publish(name, self._base, members | {"_shape": self.shape(0)})
         element._generated = element
 
     def _new_class(self, name: str, base: type, members: dict[str, Any]) -> Any:
         return type(name, (base,), members | {"__module__": self._namespace["__name__"]})
 
-    def _functions(self, name: str, records: tuple[FunctionRecord, ...]) -> Any:
-        methods = {
-            python_name or function: elements.provider_function(
-                function, parameters, variadic, self._type(result)
-            )
-            for function, python_name, parameters, variadic, result in records
-        }
-        self._own_names.append(name)
-        return self._namespace.setdefault(name, self._new_class(name, elements.ProviderFunctions, methods))
-
-    def _shape(self, index: int) -> Shape:
+    def shape(self, index: int) -> Shape:
         if index not in self._shapes:
             name, records = self._records[index]
-            shape = self._shapes[index] = Shape(name, partial(self._fields, records))
+            shape = self._shapes[index] = Shape(name, partial(self.make_fields, records))
             STRUCT_CLASSES[shape] = partial(self._class, index, "")
             views.VIEW_CLASSES[shape] = partial(self._class, index)
         return self._shapes[index]
 
-    def _fields(self, records: tuple[FieldRecord, ...]) -> list[Field]:
+    def make_fields(self, records: tuple[FieldRecord, ...]) -> list[Field]:
         return [
-            Field(name, python_name, self._type(kind), flags, least, most)
+            Field(name, python_name, self.field_type(kind), flags, least, most)
             for name, python_name, kind, flags, least, most in records
         ]
 
-    def _type(self, record: TypeRecord) -> FieldType:
+    def field_type(self, record: TypeRecord) -> FieldType:
         if isinstance(record, int):
-            return self._shape(record)
-        return record if isinstance(record, str) else (record[0], self._type(record[1]))
+            return self.shape(record)
+        return record if isinstance(record, str) else (record[0], self.field_type(record[1]))
 
     def _class(self, index: int, suffix: str) -> Any:
         if (index, suffix) not in self._classes:
@@ -116,7 +131,7 @@ class _Module:
         return self._classes[index, suffix]
 
     def _make_class(self, index: int, suffix: str) -> Any:
-        shape = self._shape(index)
+        shape = self.shape(index)
         name = shape.name + suffix
         if suffix == "Dict":
             return dict

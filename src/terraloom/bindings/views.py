@@ -139,7 +139,7 @@ class _View(Composite):
     def _unsettable(self) -> TerraloomError:
         return self._blame(
             FieldError(
-                "there is no such argument to change: it is not set, or it is a reference or a dynamic block.",
+                "there is nothing here to change: the block is not set, or is a reference or dynamic.",
                 "Set the whole field instead.",
             )
         )

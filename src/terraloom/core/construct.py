@@ -107,7 +107,7 @@ class Node:
             parent._children = {id: host}
         elif (first := parent._children.setdefault(id, host)) is not host:
             raise self.error(
-                f'there is already a construct with the id "{id}" here, from {describe_site(first.node.site)}.',
+                f'the id "{id}" is already used in this scope, at {describe_site(first.node.site)}.',
                 "Give each child of one scope its own id.",
             )
 

@@ -69,7 +69,7 @@ class Targets:
                 )
             if (oldest := self.oldest[engine]) is not None and oldest < _oldest(first):
                 raise SynthesisError(
-                    f"{title} has {feature} from {first} on, but the project targets {oldest[0]}.{oldest[1]}.",
+                    f"{title} has {feature} from {first}, but the project targets {oldest[0]}.{oldest[1]}.",
                     f'Set "{engine}" to ">={first}" in targetVersions.',
                 )
 

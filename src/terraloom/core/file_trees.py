@@ -1,4 +1,4 @@
-"""List, hash, copy and archive the files of an asset. The hashes name folders in state, so they are CDKTF's."""
+"""List, hash, copy and archive an asset. Paths in state hold the hashes: they are CDKTF's."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from terraloom.core.construct import Construct
 from terraloom.core.element import TerraformElement
 from terraloom.core.logical_ids import is_valid_name
 from terraloom.core.provider import TerraformProvider
-from terraloom.errors import describe_site
+from terraloom.errors import ConstructError, describe_site
 
 if TYPE_CHECKING:
     from terraloom.core.stack import TerraformStack
@@ -21,13 +21,20 @@ class StackIndex:
         self.providers: set[str] = set()
         self.assets: list[Any] = []
         self.annotated: list[Construct] = []
+        problems = []
         for construct in stack.node.peers():
             if construct.node._extras:
                 self.annotated.append(construct)
             if isinstance(construct, TerraformElement):
-                self.add(construct)
+                try:
+                    self.add(construct)
+                except ConstructError as problem:
+                    problems.append(problem)
             elif hasattr(construct, "_write_asset"):
                 self.assets.append(construct)
+        if problems:
+            problems[0].hint = "\n".join([problems[0].hint, *map(str, problems[1:20])])
+            raise problems[0]
 
     def add(self, element: TerraformElement) -> None:
         self.elements.append(element)

@@ -265,7 +265,7 @@ class Lowering(Renderer):
         if name not in self.index.providers and "provider" not in body and not self._declared_by_hand(name):
             raise SynthesisError(
                 f'the stack has no "{name}" provider.',
-                f"Create a {''.join(word.title() for word in name.split('-'))}Provider in {self.stack.node.path}.",
+                f"Create a {name.title().replace('-', '')}Provider in {self.stack.node.path}.",
             )
         # CDKTF leaves a google-beta resource to the google provider, and state from it says so.
         if not self.templates and element.terraform_resource_type.partition("_")[0] != name:

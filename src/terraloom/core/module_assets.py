@@ -20,18 +20,7 @@ from terraloom.core.construct import Construct
 from terraloom.core.file_trees import Entry
 from terraloom.core.logical_ids import short_hash
 from terraloom.core.stack import TerraformStack
-
-
-def module_sources(folder: str) -> list[str]:
-    """The text of a module's own configuration files."""
-    texts = []
-    for name in sorted(os.listdir(folder)):
-        if name.endswith((".tf", ".tofu", ".tf.json", ".tofu.json")) and os.path.isfile(
-            os.path.join(folder, name)
-        ):
-            with open(os.path.join(folder, name), encoding="utf-8-sig", errors="replace") as file:
-                texts.append(file.read())
-    return texts
+from terraloom.project.module_sources import module_sources
 
 
 def _within(path: str, folder: str) -> bool:
@@ -101,23 +90,3 @@ def copied_source(module: Construct, source: str) -> str:
         holder = stack.node.try_find_child(name) or Construct(stack, name)
         asset: _ModulesAsset = holder.node.try_find_child("asset") or _ModulesAsset(holder, folders)
     return asset.source_of(folder)
-
-
-def may_be_sensitive(folder: str, output: str) -> bool:
-    """Whether a local module's output could be secret.
-
-    A module need not mark an output that it fills from a secret, so one that names a secret counts too.
-    """
-    text = "\n".join(module_sources(folder))
-    blocks = re.split(r"(?m)^(?=[a-z]+[ \t]+[\"{\w])", text)
-    own = [block for block in blocks if re.match(rf'output\s+"?{re.escape(output)}"?\s', block)]
-    own = own or ([block for block in blocks if block.startswith("output")] if not output else [text])
-    marked = [block for block in blocks if re.search(r'\bsensitive"?\s*(?:[=:]\s*"?true|\()', block)]
-    secrets = [rf"var\.{name}\b" for block in marked for name in re.findall(r'^variable\s+"?([\w-]+)', block)]
-    secrets.append(r"\.\w*(?:password|secret|token|private_key|client_key|kube_?config)|random_password\.")
-    if any(
-        block.startswith("locals") and (block in marked or re.search("|".join(secrets), block))
-        for block in blocks
-    ):
-        secrets.append(r"local\.")
-    return any(block in marked or re.search("|".join(secrets), block) for block in own)

@@ -107,9 +107,9 @@ class TerraformModule(RepeatableElement):
         return self._is_sensitive_output(named[1] if named else "")
 
     def _is_sensitive_output(self, name: str) -> bool:
-        """For another stack that reads it; an empty name is all outputs. What cannot be seen counts as secret."""
+        """For a reader in another stack; "" is all outputs. What cannot be seen counts as secret."""
         from terraloom.core.assets import project_path
-        from terraloom.core.module_assets import may_be_sensitive
+        from terraloom.project.module_sources import may_be_sensitive
 
         source = self._given_source
         if (not source.startswith(("./", "../")) and not os.path.isabs(source)) or markers.has_marker(source):

@@ -31,7 +31,7 @@ from terraloom.expr.nodes import Data
 
 if TYPE_CHECKING:
     from terraloom.core.lowering import Lowering
-    from terraloom.core.provisioners import Provisioner
+    from terraloom.core.provisioners import Connection, Provisioner
 
 
 class TerraformResourceMoveByTarget(NamedTuple):

@@ -93,7 +93,7 @@ class TerraformIterator:
         return MapRef(self._attribute(attribute), BoolRef)
 
     def dynamic(self, attributes: object) -> Any:
-        """One block for each item, from a struct or a dict. Given to an attribute, it is a list of objects."""
+        """One block for each item, from a struct or a dict. For an attribute, a list of objects."""
         return self.to_list(attributes)
 
     def to_list(self, value: object, *, where: object = None) -> ListRef[Any]:

@@ -68,7 +68,7 @@ class LoopScopes:
                 return "each.key" if variable.is_key else "each.value"
             raise SynthesisError(
                 "an iterator's key or value is used outside its loop.",
-                "Pass that iterator as for_each=, or use the value inside its dynamic(...) or for expression.",
+                "Pass that iterator as for_each=, or use the value inside its dynamic(...) or to_list(...).",
             )
         for inner in frames[: frames.index(found[0])]:
             if inner.variables == found[0].variables:

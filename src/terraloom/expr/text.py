@@ -55,7 +55,7 @@ def refuse_ambiguous(texts: list[str]) -> None:
         start = found[0].replace(_REFERENCE, "<reference>")[:40]
         raise TextError(
             f"the string holds {start!r}, which looks like Terraform's template syntax.",
-            "Wrap it in template(...) if the engine should evaluate it, or in literal(...) to keep it as text.",
+            "Wrap it in template(...) to have the engine evaluate it, or in literal(...) to keep it as text.",
         )
 
 

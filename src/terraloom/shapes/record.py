@@ -11,7 +11,7 @@ TypeRecord: TypeAlias = "str | int | tuple[str, TypeRecord]"
 
 # Terraform's name, the Python name ("" if the same), the type, flags, least items, most items (0: no limit).
 # Flags: r required, o optional, c computed, s sensitive, w write-only, d deprecated,
-#        b nested block, p object-typed attribute (every key must be sent, so absent ones are padded with null).
+#        b nested block, p object-typed attribute (every key must be sent, so absent ones are null).
 # A field with neither r nor o is read-only. A list or set block of at most one item is given as one object.
 FieldRecord: TypeAlias = tuple[str, str, TypeRecord, str, int, int]
 

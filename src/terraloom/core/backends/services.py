@@ -50,7 +50,7 @@ def _workspaces(value: object) -> Any:
     if not isinstance(value, CloudWorkspace | dict):
         raise FieldError(
             f"expected a workspace, but got {data.describe(value)}.",
-            "Use NamedCloudWorkspace, TaggedCloudWorkspaces, NamedRemoteWorkspace or PrefixedRemoteWorkspaces.",
+            "Use NamedCloudWorkspace or TaggedCloudWorkspaces, or their Remote counterparts.",
         )
     return data.snapshot(value if isinstance(value, dict) else value.to_terraform())
 

@@ -1,0 +1,69 @@
+"""The runtime behind the bindings of a Terraform module."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from terraloom.bindings import fields, views
+from terraloom.bindings.elements import _Generated
+from terraloom.bindings.namespace import ModuleClasses, check_format
+from terraloom.core.modules import ModuleArguments, TerraformModule
+from terraloom.errors import TerraloomError
+from terraloom.shapes import Field
+from terraloom.shapes.record import FieldRecord, ShapeRecord
+
+
+class Module(TerraformModule, _Generated):
+    """A call whose inputs are checked against the module's variables. They read as what they were set to."""
+
+    _setting_names = frozenset(ModuleArguments.__annotations__)
+    _call: ClassVar[Mapping[str, Any]]
+    _secret_outputs: ClassVar[Mapping[str, bool]]
+
+    def __init__(self, /, *place: Any, **arguments: Any) -> None:
+        scope, id = self._scope_and_id(place, arguments)
+        meta = {name: arguments.pop(name) for name in self._setting_names.intersection(arguments)}
+        TerraformModule.__init__(self, scope, id, **self._call, **meta)
+        try:
+            self._values = self._shape.check(arguments)
+        except TerraloomError as error:
+            scope.node.try_remove_child(self.node.id)
+            self._improve_hint(error, arguments)
+            raise error.at(self.node.site, self.node.path) from None
+
+    def _read(self, field: Field) -> Any:
+        if field.settable:
+            return fields.given(self, field)
+        return views.read_field(self, self._attribute(""), field)
+
+    def _synthesize_attributes(self) -> dict[str, Any]:
+        return _Generated._synthesize_attributes(self)
+
+    def _is_sensitive_output(self, name: str) -> bool:
+        # An output that the bindings do not know may come from a later release of the module.
+        return self._secret_outputs.get(name, True) if name else any(self._secret_outputs.values())
+
+
+def define_module(namespace: dict[str, Any], format: int, /, **record: Any) -> None:
+    check_format(namespace, format)
+    _define_module(namespace, **record)
+
+
+def _define_module(
+    namespace: dict[str, Any],
+    name: str,
+    source: str,
+    version: str | None,
+    shapes: tuple[ShapeRecord, ...],
+    aliases: str,
+    outputs: tuple[FieldRecord, ...],
+) -> None:
+    classes = ModuleClasses(namespace, Module, shapes, aliases)
+    results = classes.make_fields(outputs)
+    members: dict[str, Any] = {
+        field.python_name: fields.Attr(field) for field in (*classes.shape(0).fields.values(), *results)
+    }
+    members["_call"] = {"source": source, "version": version}
+    members["_secret_outputs"] = {result.name: "s" in result.flags for result in results}
+    classes.publish_element(name, members)
