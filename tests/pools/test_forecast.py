@@ -3,8 +3,7 @@ from datetime import timedelta
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from terraloom.errors import FieldError
 from terraloom.pools import BlueGreen, DigitalOceanSurge, ForecastError, Surge, UpdatePolicy, forecast
@@ -75,7 +74,11 @@ def test_blue_green_batches():
 def test_what_does_not_roll_or_surge():
     assert bounds(forecast(UpdatePolicy(type="OPPORTUNISTIC"), [5])) == (0, 5, 5)
     assert bounds(forecast(Surge(), [0, 0])) == (0, 0, 0)
-    assert bounds(forecast(UpdatePolicy(minimal_action="RESTART", max_surge=3, max_unavailable=0), [5])) == (5, 4, 5)
+    assert bounds(forecast(UpdatePolicy(minimal_action="RESTART", max_surge=3, max_unavailable=0), [5])) == (
+        5,
+        4,
+        5,
+    )
     assert bounds(forecast(UpdatePolicy(replacement_method="RECREATE"), [2, 2])) == (2, 2, 4)
 
 
@@ -140,7 +143,9 @@ def test_instance_groups_match_a_simulation(zones, surge, surge_is_percent, down
     )
     result = forecast(policy, zones)
     zones = sorted(zones)
-    pairs = zip(deal(surge, surge_is_percent, math.ceil), deal(down, down_is_percent, math.floor), strict=True)
+    pairs = zip(
+        deal(surge, surge_is_percent, math.ceil), deal(down, down_is_percent, math.floor), strict=True
+    )
     assert bounds(result) == simulate(zones, [pair if any(pair) else (0, 1) for pair in pairs], together=True)
 
 

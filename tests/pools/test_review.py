@@ -5,8 +5,7 @@ import json
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from terraloom.cli import pool_review
 from terraloom.cli.main import run
@@ -32,7 +31,12 @@ def gke(upgrade=None, **nodes):
 
 
 def group(**policy):
-    limits = {"type": "PROACTIVE", "minimal_action": "REPLACE", "max_surge_fixed": 3, "max_unavailable_fixed": 0}
+    limits = {
+        "type": "PROACTIVE",
+        "minimal_action": "REPLACE",
+        "max_surge_fixed": 3,
+        "max_unavailable_fixed": 0,
+    }
     return {
         "id": "projects/acme/regions/r/instanceGroupManagers/web",
         "target_size": 12,
@@ -52,7 +56,7 @@ def plan(*entries, **more):
 
 
 def only(*entries, **options):
-    (pool,) = review_plan(plan(*entries), **options).pools
+    (pool,) = review_plan(plan(*entries), **options)
     return pool
 
 
@@ -88,7 +92,9 @@ def test_a_machine_change_rolls():
 
 
 def test_one_apply_rolls_several_times_under_the_old_settings():
-    after = gke({"max_surge": 10}, machine_type="m", disk_size_gb=50, resource_labels={"a": "b"}, image_type="U")
+    after = gke(
+        {"max_surge": 10}, machine_type="m", disk_size_gb=50, resource_labels={"a": "b"}, image_type="U"
+    )
     pool = only(entry(gke(), after | {"version": "1.35.1-gke.1"}))
     assert pool.rolls == 4
     assert list(map(shape, pool.rollouts)) == [(12, 29, 32)]
@@ -96,7 +102,8 @@ def test_one_apply_rolls_several_times_under_the_old_settings():
 
 
 @pytest.mark.parametrize(
-    "nodes", [{"labels": {"a": ""}}, {"tags": ["a"]}, {"taint": [{"key": "a", "value": "", "effect": "NO_SCHEDULE"}]}]
+    "nodes",
+    [{"labels": {"a": ""}}, {"tags": ["a"]}, {"taint": [{"key": "a", "value": "", "effect": "NO_SCHEDULE"}]}],
 )
 def test_labels_tags_and_taints_keep_the_nodes(nodes):
     pool = only(entry(gke(), gke(**nodes)))
@@ -121,7 +128,8 @@ def test_shrinking_and_evicting_are_told():
 
 
 @pytest.mark.parametrize(
-    ("change", "peaks"), [({"image_type": "U"}, [60]), ({"machine_type": "m"}, [60, 31]), ({"gvnic": [{}]}, [31])]
+    ("change", "peaks"),
+    [({"image_type": "U"}, [60]), ({"machine_type": "m"}, [60, 31]), ({"gvnic": [{}]}, [31])],
 )
 def test_a_blue_green_pool_surges_for_some_changes(change, peaks):
     policy = {"batch_node_count": 0, "batch_percentage": 0.5}
@@ -131,7 +139,8 @@ def test_a_blue_green_pool_surges_for_some_changes(change, peaks):
 
 
 @pytest.mark.parametrize(
-    ("minutes", "timeout", "warns"), [(5, None, False), (6, None, True), (10, "2h", False), (10, "1h59m", True)]
+    ("minutes", "timeout", "warns"),
+    [(5, None, False), (6, None, True), (10, "2h", False), (10, "1h59m", True)],
 )
 def test_the_timeout_warning(minutes, timeout, warns):
     after = gke(machine_type="m") | {"timeouts": timeout and {"update": timeout}}
@@ -158,7 +167,7 @@ def test_without_a_time_the_warning_names_its_assumption():
 def test_disruptions_stop_unless_named(actions, effect, stops):
     after = {"name": "batch"} if "create" in actions else None
     review = review_plan(plan(entry(gke(), after, actions, f"{POOL}[0]")))
-    assert (review.pools[0].effect, review.stops(), review.stops([POOL])) == (effect, stops, stops)
+    assert (review[0].effect, review.stops(), review.stops([POOL])) == (effect, stops, stops)
     assert not review.stops([f"{POOL}[0]"])
 
 
@@ -166,15 +175,20 @@ def test_what_is_left_out():
     data = entry(None, gke(), "read") | {"mode": "data"}
     others = [entry(gke(), gke(), "no-op"), data, entry({}, None, "delete", "random_pet.a")]
     cluster = entry(None, {"remove_default_node_pool": True}, "create", "google_container_cluster.a")
-    assert review_plan(plan(*others, cluster)).pools == ()
+    assert review_plan(plan(*others, cluster)) == ()
 
 
 @pytest.mark.parametrize(
     "kind",
-    ["google_container_cluster", "google_container_aws_cluster", "google_edgecontainer_cluster", "digitalocean_kubernetes_cluster"],
+    [
+        "google_container_cluster",
+        "google_container_aws_cluster",
+        "google_edgecontainer_cluster",
+        "digitalocean_kubernetes_cluster",
+    ],
 )
 def test_losing_a_cluster_is_a_disruption(kind):
-    assert only(entry({"name": "a"}, None, "delete", f"{kind}.a")).is_disruption
+    assert only(entry({"name": "a"}, None, "delete", f"{kind}.a")).disruptive
 
 
 def test_pools_inside_a_cluster():
@@ -186,7 +200,7 @@ def test_pools_inside_a_cluster():
     before = {"node_pool": [gke() | {"name": "default-pool"}], "node_version": "1.34.1-gke.1"}
     upgraded = only(entry(before, before | {"node_version": "1.35.1-gke.1"}, address=address))
     assert list(map(shape, upgraded.rollouts)) == [(12, 29, 32)]
-    assert review_plan(plan(entry(before, before | {"description": "a"}, address=address))).pools == ()
+    assert review_plan(plan(entry(before, before | {"description": "a"}, address=address))) == ()
 
 
 def test_a_digitalocean_upgrade_rolls_each_pool_in_turn():
@@ -207,7 +221,9 @@ def test_a_group_rolls_under_its_new_policy_and_names_the_templates_field():
 
 
 def test_a_restart_does_not_surge():
-    assert list(map(shape, only(*new_template("machine_type", minimal_action="REFRESH")).rollouts)) == [(4, 9, 12)]
+    assert list(map(shape, only(*new_template("machine_type", minimal_action="REFRESH")).rollouts)) == [
+        (4, 9, 12)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -237,14 +253,16 @@ def test_an_autoscaler_is_part_of_its_group():
     assert (pool.address, pool.effect, pool.problems[0].rule) == (GROUP, "keep", "size-min-above-max")
 
 
-@pytest.mark.parametrize(("constraint", "problems"), [("~> 7.0", 1), (">= 6.0, < 9", 1), ("8.1.0", 0), (">= 8", 0)])
+@pytest.mark.parametrize(
+    ("constraint", "problems"), [("~> 7.0", 1), (">= 6.0, < 9", 1), ("8.1.0", 0), (">= 8", 0)]
+)
 def test_provider_8_takes_a_longer_prefix(constraint, problems):
     configuration = {
         "provider_config": {"google": {"version_constraint": constraint}},
         "root_module": {"resources": [{"address": POOL, "provider_config_key": "google"}]},
     }
     document = plan(entry(None, {"name_prefix": "a" * 20}, "create"), configuration=configuration)
-    assert len(review_plan(document).pools[0].problems) == problems
+    assert len(review_plan(document)[0].problems) == problems
 
 
 @pytest.mark.parametrize(
@@ -267,12 +285,18 @@ def test_what_a_waiver_covers(waived, covers):
 
 def everything_shown(document):
     review = review_plan(document, time_per_node=timedelta(minutes=9))
-    shown = [pool_review.terminal(review, width=10_000), pool_review.markdown(review), pool_review.verdict(review)]
-    return "\n".join([*shown, *map(pool_review.question, review.pools), json.dumps(pool_review.as_json(review))])
+    shown = [
+        pool_review.terminal(review, width=10_000),
+        pool_review.markdown(review),
+        pool_review.verdict(review),
+    ]
+    return "\n".join([*shown, *map(pool_review.question, review), json.dumps(pool_review.as_json(review))])
 
 
 @pytest.mark.parametrize("side", ["before_sensitive", "after_sensitive"])
-@pytest.mark.parametrize("marks", [True, {"node_config": True}, {"node_config": [{"machine_type": True, "labels": True}]}])
+@pytest.mark.parametrize(
+    "marks", [True, {"node_config": True}, {"node_config": [{"machine_type": True, "labels": True}]}]
+)
 @pytest.mark.parametrize("actions", ["update", "delete create"])
 def test_sensitive_values_decide_but_are_never_shown(side, marks, actions):
     paths = [["node_config", 0, "labels", SECRET], ["node_config", 0, "machine_type"]]
@@ -315,7 +339,9 @@ def test_a_sensitive_variable_that_lost_its_mark():
 
 def test_text_from_a_plan_stays_text():
     hostile = "a\x1b[2J\n```\n<b>%s"
-    review = review_plan(plan(entry(gke(), gke(machine_type=hostile)), REPLACE | {"address": f'{POOL}["{hostile}"]'}))
+    review = review_plan(
+        plan(entry(gke(), gke(machine_type=hostile)), REPLACE | {"address": f'{POOL}["{hostile}"]'})
+    )
     assert "\x1b" not in pool_review.terminal(review, color=False) + pool_review.verdict(review)
     assert "\x1b[2J" not in pool_review.terminal(review, color=True)
     lines = pool_review.markdown(review).splitlines()
@@ -365,7 +391,11 @@ def test_json_output(review):
     rolled, created = json.loads(out)
     assert (code, rolled["address"], rolled["effect"], rolled["problems"]) == (3, POOL, "roll", [])
     assert rolled["forecasts"][0]["seconds"] == 720
-    assert (created["effect"], created["problems"][0]["rule"], created["stops"]) == ("create", "gke-disk-size", True)
+    assert (created["effect"], created["problems"][0]["rule"], created["stops"]) == (
+        "create",
+        "gke-disk-size",
+        True,
+    )
     assert json.loads(review(plan(), "--json")[1]) == []
 
 
@@ -403,7 +433,9 @@ def test_bad_flags(review, flags):
     assert review(plan(), *flags)[0] == 1
 
 
-JUNK = st.sampled_from([None, True, -1, 0, 10**30, 1.5, float("nan"), "", "x", [], [None], [[1]], {}, {"a": [1]}])
+JUNK = st.sampled_from(
+    [None, True, -1, 0, 10**30, 1.5, float("nan"), "", "x", [], [None], [[1]], {}, {"a": [1]}]
+)
 
 
 @settings(max_examples=300)

@@ -1,9 +1,11 @@
+# The table reads best with one case to a line.
+# ruff: noqa: E501
 import copy
 import re
 
 import pytest
-
 from support import ROOT
+
 from terraloom.pools import RULES, check
 from terraloom.pools.rules import CHECKS
 from terraloom.pools.rules.gke import pod_range_capacity
@@ -32,11 +34,20 @@ def blue_green(soak="0s", **policy):
 
 
 def pods(prefix, **fields):
-    return {"max_pods_per_node": 110, "network_config": {"pod_ipv4_cidr_block": f"10.0.0.0/{prefix}"}, **fields}
+    return {
+        "max_pods_per_node": 110,
+        "network_config": {"pod_ipv4_cidr_block": f"10.0.0.0/{prefix}"},
+        **fields,
+    }
 
 
 def policy(**fields):
-    base = {"type": "PROACTIVE", "minimal_action": "REPLACE", "max_surge_fixed": 3, "max_unavailable_fixed": 3}
+    base = {
+        "type": "PROACTIVE",
+        "minimal_action": "REPLACE",
+        "max_surge_fixed": 3,
+        "max_unavailable_fixed": 3,
+    }
     return {"update_policy": base | fields}
 
 
@@ -226,7 +237,9 @@ def test_an_unknown_value_never_adds_a_refusal(stand_in):
         values, known = copy.deepcopy(inside), broken(kind, inside, *before)
         for owner, key in list(places(values)):
             kept, owner[key] = owner[key], stand_in
-            assert {rule for rule in broken(kind, values, *before) - known if RULES[rule].refuses} == set(), values
+            assert {rule for rule in broken(kind, values, *before) - known if RULES[rule].refuses} == set(), (
+                values
+            )
             owner[key] = kept
 
 

@@ -71,7 +71,7 @@ def terminal(
     paint = _paint if color else lambda words, _: words
     stopped = {pool.address for pool in review.disruptions(allowed)}
     lines = [paint(summary(review), "bold")]
-    for pool in review.pools:
+    for pool in review:
         sign, _, colour = _EFFECTS[pool.effect]
         name, outcome = _one_line(pool.address), _outcome(pool, pool.address not in stopped)
         gap = "  " if len(name) + len(outcome) + 4 <= width else "\n    "
@@ -108,14 +108,14 @@ def as_json(review: Review, allowed: Collection[str] = ()) -> list[dict[str, Any
             "warnings": list(map(_finding_json, pool.warnings)),
             "waived": list(map(_finding_json, pool.waived)),
             "notes": list(pool.notes),
-            "stops": bool(pool.problems) or (pool.is_disruption and pool.address in stopped),
+            "stops": bool(pool.problems) or (pool.disruptive and pool.address in stopped),
         }
-        for pool in review.pools
+        for pool in review
     ]
 
 
 def summary(review: Review) -> str:
-    counts = Counter(pool.effect for pool in review.pools)
+    counts = Counter(pool.effect for pool in review)
     parts = [f"{counts[effect]:,} {word}" for effect, (_, word, _) in _EFFECTS.items() if counts[effect]]
     return f"Node pools: {', '.join(parts) or 'no changes'}"
 
@@ -153,7 +153,7 @@ def _outcome(pool: PoolChange, is_allowed: bool) -> str:
     elif pool.effect is Effect.KEEP:
         what = "is kept"
     else:
-        what = f"is {_EFFECTS[pool.effect][1]}{', as allowed' * (pool.is_disruption and is_allowed)}"
+        what = f"is {_EFFECTS[pool.effect][1]}{', as allowed' * (pool.disruptive and is_allowed)}"
     return f"{what} ({pool.kind}{'' if pool.nodes is None else ', ' + counted(pool.nodes, 'node')})"
 
 

@@ -6,6 +6,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from terraloom.pools.constructs.aws import GkeOnAwsPool
+    from terraloom.pools.constructs.digitalocean import DigitalOceanPool
+    from terraloom.pools.constructs.edge import (
+        EdgeCluster,
+        EdgePool,
+        Exclusion,
+        LocalControlPlane,
+        Maintenance,
+        RemoteControlPlane,
+    )
+    from terraloom.pools.constructs.gke import GkePool
+    from terraloom.pools.constructs.groups import RegionalInstanceGroup, ZonalInstanceGroup
     from terraloom.pools.description import Autoscale, Disk, Gpu, Pool, Taint, TaintEffect
     from terraloom.pools.review import Effect, PlanError, PoolChange, Review, review_plan
     from terraloom.pools.rollout import Forecast, ForecastError, forecast
@@ -25,6 +37,11 @@ if TYPE_CHECKING:
 
 # A review needs no construct, and a program needs no review, so each module loads on first use.
 _MODULES = {
+    "constructs.aws": "GkeOnAwsPool",
+    "constructs.digitalocean": "DigitalOceanPool",
+    "constructs.edge": "EdgeCluster EdgePool Exclusion LocalControlPlane Maintenance RemoteControlPlane",
+    "constructs.gke": "GkePool",
+    "constructs.groups": "RegionalInstanceGroup ZonalInstanceGroup",
     "description": "Autoscale Disk Gpu Pool Taint TaintEffect",
     "review": "Effect PlanError PoolChange Review review_plan",
     "rollout": "Forecast ForecastError forecast",
@@ -38,18 +55,28 @@ __all__ = [
     "RULES",
     "Autoscale",
     "BlueGreen",
+    "DigitalOceanPool",
     "DigitalOceanSurge",
     "Disk",
+    "EdgeCluster",
+    "EdgePool",
     "Effect",
+    "Exclusion",
     "Finding",
     "FixedOrPercent",
     "Forecast",
     "ForecastError",
+    "GkeOnAwsPool",
+    "GkePool",
     "Gpu",
+    "LocalControlPlane",
+    "Maintenance",
     "PlanError",
     "Pool",
     "PoolChange",
     "RedistributionType",
+    "RegionalInstanceGroup",
+    "RemoteControlPlane",
     "ReplacementMethod",
     "Review",
     "Surge",
@@ -58,6 +85,7 @@ __all__ = [
     "UpdateAction",
     "UpdatePolicy",
     "UpdateType",
+    "ZonalInstanceGroup",
     "check",
     "forecast",
     "review_plan",

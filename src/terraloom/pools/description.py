@@ -150,12 +150,17 @@ class Pool(Frozen):
             per_zone=per_zone,
             disk=disk,
             labels=None if labels is None else _as_labels(labels),
-            taints=None if taints is None else _as_parts("taints", taints, Taint),
+            taints=None if taints is None else as_parts("taints", taints, Taint),
             spot=as_flag("spot", spot),
-            gpus=None if gpus is None else _as_parts("gpus", gpus, Gpu),
+            gpus=None if gpus is None else as_parts("gpus", gpus, Gpu),
             version=None if version is None else as_text("version", version),
             rollout=rollout,
         )
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most nodes, which for a fixed size are the same."""
+        return (self.size.min, self.size.max) if isinstance(self.size, Autoscale) else (self.size, self.size)
 
     if TYPE_CHECKING:
 
@@ -169,7 +174,7 @@ def _as_labels(labels: object) -> Any:
     return MappingProxyType(copy) if copy else None
 
 
-def _as_parts(field: str, parts: object, kind: type[Part]) -> Any:
+def as_parts(field: str, parts: object, kind: type[Part]) -> Any:
     if not isinstance(parts, (list, tuple)):
         return reference(field, parts, ListRef, f"a list of {kind.__name__}")
     for part in parts:

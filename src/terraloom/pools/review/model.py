@@ -51,22 +51,24 @@ class PoolChange(NamedTuple):
     notes: tuple[str, ...]
 
     @property
-    def is_disruption(self) -> bool:
+    def disruptive(self) -> bool:
         return self.effect in (Effect.REPLACE, Effect.DELETE)
 
 
-class Review(NamedTuple):
-    pools: tuple[PoolChange, ...]
+class Review(tuple[PoolChange, ...]):
+    """The changed pools, in the plan's order."""
+
+    __slots__ = ()
 
     @property
     def broken(self) -> tuple[PoolChange, ...]:
         """The pools that break a rule which is not waived."""
-        return tuple(pool for pool in self.pools if pool.problems)
+        return tuple(pool for pool in self if pool.problems)
 
     def disruptions(self, allowed: Collection[str] = ()) -> tuple[PoolChange, ...]:
         """The replacements and deletions whose exact address is not in `allowed`."""
         names = set(allowed)
-        return tuple(pool for pool in self.pools if pool.is_disruption and pool.address not in names)
+        return tuple(pool for pool in self if pool.disruptive and pool.address not in names)
 
     def stops(self, allowed: Collection[str] = ()) -> bool:
         """Whether an unattended deploy must stop."""

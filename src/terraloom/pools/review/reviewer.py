@@ -55,8 +55,8 @@ _DELETION_POLICIES = {
 
 def review_plan(
     plan: Any,
-    *,
     notes: Mapping[str, Mapping[str, list[Any]]] | None = None,
+    *,
     waivers: Iterable[tuple[str, str]] = (),
     time_per_node: timedelta | None = None,
 ) -> Review:
@@ -66,7 +66,7 @@ def review_plan(
     """
     waived = Waivers(chain(waivers, waivers_in(notes or {})))
     try:
-        return Review(tuple(_review(plan, waived, time_per_node)))
+        return Review(_review(plan, waived, time_per_node))
     except RecursionError:
         raise PlanError("a pool's values nest far deeper than any provider's.") from None
 
