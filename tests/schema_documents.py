@@ -101,7 +101,6 @@ EVERY_SHAPE = document(
                 "fields",
                 "value",
                 "fqn",
-                "count",
             ],
             attribute(),
         ),

@@ -4,15 +4,15 @@ import ast
 import copy
 from contextlib import suppress
 
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 from schema_documents import EVERY_SHAPE, attribute, document, element
 
 from terraloom.codegen import generate_module
 from terraloom.codegen.records import element_source
 from terraloom.codegen.stubs import element_stub
-from terraloom.errors import SchemaError
-from terraloom.schema import parse_provider, provider_bodies, read_module
+from terraloom.errors import SchemaError, TerraloomError
+from terraloom.schema import parse_provider, provider_bodies
+from terraloom.workflow.get.declarations import read_module
 
 AWKWARD = [
     '"""',
@@ -135,7 +135,7 @@ PIECES = [
 def test_a_damaged_module(tmp_path_factory, expression, key):
     folder = tmp_path_factory.mktemp("module")
     (file := folder / "main.tf").write_text(f'variable "v" {{\n  {key} = {expression}\n}}\n')
-    with suppress(SchemaError):
+    with suppress(TerraloomError):
         generate_module(read_module([file], "M", './"""\n'), folder, folder / "m", {})
         for path in (folder / "m").glob("__init__.py*"):
             check_only_declares(path.read_text(encoding="utf-8"))

@@ -3,8 +3,7 @@
 import keyword
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from schema_documents import attribute, block, document, element, save
 
 from terraloom.schema import module_location, naming, provider_source, read_schemas

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from terraloom.bindings import fields, views
 from terraloom.bindings.elements import _Generated
 from terraloom.bindings.namespace import ModuleClasses, check_format
 from terraloom.core.modules import ModuleArguments, TerraformModule
 from terraloom.errors import TerraloomError
-from terraloom.shapes import Field
+from terraloom.expr.nodes import Node
+from terraloom.shapes import Field, Shape
 from terraloom.shapes.record import FieldRecord, ShapeRecord
 
 
-class Module(TerraformModule, _Generated):
+class Module(_Generated, TerraformModule):
     """A call whose inputs are checked against the module's variables. They read as what they were set to."""
 
     _setting_names = frozenset(ModuleArguments.__annotations__)
     _call: ClassVar[Mapping[str, Any]]
+    _instance_view: ClassVar[type[views.ObjectView]]
     _secret_outputs: ClassVar[Mapping[str, bool]]
 
     def __init__(self, /, *place: Any, **arguments: Any) -> None:
@@ -37,8 +39,16 @@ class Module(TerraformModule, _Generated):
             return fields.given(self, field)
         return views.read_field(self, self._attribute(""), field)
 
-    def _synthesize_attributes(self) -> dict[str, Any]:
-        return _Generated._synthesize_attributes(self)
+    def _instance(self, node: Node) -> Any:
+        return self._instance_view(node)
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: str | float) -> Self:
+            """One instance, by its index or its key, for reading its outputs."""
+
+    def _is_sensitive(self, path: str) -> bool:
+        return TerraformModule._is_sensitive(self, path)
 
     def _is_sensitive_output(self, name: str) -> bool:
         # An output that the bindings do not know may come from a later release of the module.
@@ -64,6 +74,10 @@ def _define_module(
     members: dict[str, Any] = {
         field.python_name: fields.Attr(field) for field in (*classes.shape(0).fields.values(), *results)
     }
+    instance = Shape(f"{name}Instance", lambda: results)
+    members["_instance_view"] = type(
+        instance.name, (views.ObjectView,), fields.members(instance) | {"_shape": instance}
+    )
     members["_call"] = {"source": source, "version": version}
     members["_secret_outputs"] = {result.name: "s" in result.flags for result in results}
     classes.publish_element(name, members)

@@ -14,12 +14,12 @@ class Annotations:
     """The annotations of one module, whose classes and fields may hide any name that is not private."""
 
     def __init__(self, shapes: Sequence[Shape], other_classes: Iterable[str]) -> None:
-        self._shapes = shapes
+        self.shapes = shapes
         self._classes = {*other_classes, *(shape.name for shape in shapes)}
         self._derived: dict[str, tuple[str, str]] = {}
         fields = {field.python for shape in shapes for field in shape.fields}
-        self.hides_builtins = not fields.isdisjoint(("str", "float", "list", "dict", "bool"))
-        builtins = "_t.builtins." if self.hides_builtins else ""
+        hides_builtins = not fields.isdisjoint(("str", "float", "list", "dict", "bool"))
+        builtins = "_t.builtins." if hides_builtins else ""
         self.text, number = f"{builtins}str", f"{builtins}float"
         self._list, self._dict = f"{builtins}list", f"{builtins}dict"
         self._taken = {"string": self.text, "number": number, "bool": "_t.Bool", "any": "_t.Any"}
@@ -37,7 +37,7 @@ class Annotations:
         if isinstance(type_, str):
             return self._taken[type_]
         if isinstance(type_, int):
-            name = self._shapes[type_].name
+            name = self.shapes[type_].name
             return f"{name} | {self.derived(name, 'Dict')} | _t.Ref"
         kind, item = type_
         if kind == "map":
@@ -47,11 +47,11 @@ class Annotations:
         return collection if item in ("string", "number") else f"{collection} | _t.Ref"
 
     def kept(self, type_: Type) -> str:
-        """What comes back from `<field>_input`, or from a provider's field."""
-        if isinstance(type_, tuple) and type_[1] in ("string", "number"):
-            item = self.taken(type_[1])
+        """What a program reads back of what it gave: from `<field>_input`, a struct or a provider."""
+        if isinstance(type_, tuple):
+            item = self.kept(type_[1])
             return f"{self._dict}[{self.text}, {item}]" if type_[0] == "map" else f"{self._list}[{item}]"
-        return self._taken[type_] if isinstance(type_, str) else "_t.Any"
+        return self._taken[type_] if isinstance(type_, str) else self.shapes[type_].name
 
     def read(self, type_: Type) -> str:
         """The reference that reading a field gives."""
@@ -59,7 +59,7 @@ class Annotations:
             return self._read[type_]
         shape, suffix = view_of(type_)
         if isinstance(shape, int) and (not suffix or suffix in _VIEW_SUFFIXES):
-            return self.derived(self._shapes[shape].name, suffix or "OutputReference")
+            return self.derived(self.shapes[shape].name, suffix or "OutputReference")
         return self.collection(type_)
 
     def collection(self, type_: Type) -> str:
@@ -71,7 +71,7 @@ class Annotations:
     def named_views(self) -> dict[int, dict[str, Type]]:
         """For each shape, the collections of it that have a class, by suffix, inner ones first."""
         views: dict[int, dict[str, Type]] = {}
-        for shape in self._shapes:
+        for shape in self.shapes:
             for field in shape.fields:
                 if not isinstance(field.type, str):
                     _note_views(field.given_type, views)

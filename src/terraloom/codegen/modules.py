@@ -8,7 +8,7 @@ from terraloom.codegen import stubs
 from terraloom.codegen.annotations import Annotations
 from terraloom.codegen.docstrings import docstring
 from terraloom.codegen.packages import Origin, write_package
-from terraloom.codegen.records import definition, field_record, shape_arguments, table
+from terraloom.codegen.records import NOTICE, call, field_record, shape_arguments, table
 from terraloom.schema import ModuleSchema, Shape
 
 
@@ -26,7 +26,8 @@ def _source(module: ModuleSchema) -> str:
         *shape_arguments(module.shapes, module.aliases),
         f"outputs={table([field_record(output) for output in module.outputs])}",
     ]
-    return definition(f"The {module.name} module.", "terraloom.bindings.modules", "define_module", arguments)
+    heading = f'"""The {module.name} module. {NOTICE}"""\n\n'
+    return heading + call("terraloom.bindings.modules", "define_module", arguments)
 
 
 def _stub(module: ModuleSchema) -> str:
@@ -38,7 +39,7 @@ def _stub(module: ModuleSchema) -> str:
         docstring(" ".join(filter(None, [module.source, module.version])), stubs.INDENT),
         stubs.constructor(root.fields, hints, "ModuleMeta"),
         *[stubs.value_member(field, hints) for field in root.fields],
-        *[stubs.documented(f"{o.python}: _t.Final[{hints.read(o.type)}]", o) for o in module.outputs],
+        *[stubs.documented(f"{o.python}: _t.ReadOnly[{hints.read(o.type)}]", o) for o in module.outputs],
         stubs.struct(root, hints, "ModuleConfig"),
         stubs.typed_dict(root, hints, "ModuleMeta"),
     ]

@@ -50,9 +50,10 @@ def _files(provider: ProviderSchema, twins: Twins | None) -> Iterator[tuple[str,
     release = " ".join(filter(None, [provider.source, provider.version]))
     yield "__init__.py", LAZY_PACKAGE.format(title=f"Bindings for {release}.")
     for element in provider.elements:
-        borrowed = twins.borrowed_types(element) if twins else ""
-        yield f"{element.module}.py", element_source(provider, element, borrowed)
-        if not borrowed:
+        if borrowed := twins and twins.source(provider, element):
+            yield f"{element.module}.py", borrowed
+        else:
+            yield f"{element.module}.py", element_source(provider, element)
             yield f"{element.module}.pyi", element_stub(provider, element)
     if provider.functions:
         name = f"{provider.elements[-1].name}Functions"

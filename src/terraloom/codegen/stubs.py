@@ -34,10 +34,10 @@ def element_stub(provider: ProviderSchema, element: Element) -> str:
         f"\nclass {element.name}(_t.{base}):\n",
         docstring(about, INDENT),
         constructor(root.fields, hints, meta),
-        *(_values(root.fields, hints) if is_provider else _references(root.fields, hints, element.shapes)),
+        *(_values(root.fields, hints) if is_provider else _references(root.fields, hints)),
     ]
     if functions:
-        parts.append(f"    functions: _t.Final[{functions}]\n\nclass {functions}(_t.ProviderFunctions):\n")
+        parts.append(f"    functions: _t.ReadOnly[{functions}]\n\nclass {functions}(_t.ProviderFunctions):\n")
         parts += [_function(function, hints) for function in provider.functions]
     parts += [struct(root, hints, config), typed_dict(root, hints, meta)]
     parts += _nested_classes(element, hints)
@@ -72,7 +72,7 @@ def constructor(fields: Sequence[Field], hints: Annotations, meta: str) -> str:
 
 
 def struct(shape: Shape, hints: Annotations, base: str = "Struct") -> str:
-    lines = [documented(_declaration(field, hints), field) for field in shape.fields if field.settable]
+    lines = [value_member(field, hints, " = ...") for field in shape.fields if field.settable]
     return _class(shape.name, f"_t.{base}", lines)
 
 
@@ -86,12 +86,12 @@ def dict_value(field: Field, hints: Annotations) -> str:
     return f"_t.Required[{taken}]" if field.required else _optional(taken)
 
 
-def value_member(field: Field, hints: Annotations) -> str:
+def value_member(field: Field, hints: Annotations, default: str = "") -> str:
     """A field that reads as what it was set to."""
     kept, taken = hints.kept(field.given_type), hints.taken(field.given_type)
     if not field.required:
         kept, taken = _optional(kept), _optional(taken)
-    return documented(f"{field.python}: {_attribute(kept, taken)}", field)
+    return documented(f"{field.python}: {_attribute(kept, taken)}{default * (not field.required)}", field)
 
 
 def alias(name: str, shape: Shape, suffixes: Sequence[str], hints: Annotations) -> str:
@@ -118,7 +118,7 @@ def _nested_classes(element: Element, hints: Annotations) -> Iterator[str]:
         yield struct(shape, hints)
         yield typed_dict(shape, hints)
         if has_views:
-            members = list(_references(shape.fields, hints, element.shapes))
+            members = list(_references(shape.fields, hints))
             yield _class(hints.read(index), "_t.ObjectView", members)
         for type_ in collections.get(index, {}).values():
             yield _class(hints.read(type_), hints.collection(type_), [])
@@ -127,20 +127,18 @@ def _nested_classes(element: Element, hints: Annotations) -> Iterator[str]:
         yield alias(name, element.shapes[index], suffixes, hints)
 
 
-def _references(fields: Sequence[Field], hints: Annotations, shapes: Sequence[Shape]) -> Iterator[str]:
+def _references(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
     """The members of an object whose fields read as references."""
     names = {field.python for field in fields}
     for field in fields:
         type_ = field.given_type
         if not field.settable:
-            yield documented(f"{field.python}: _t.Final[{hints.read(type_)}]", field)
+            yield documented(f"{field.python}: _t.ReadOnly[{hints.read(type_)}]", field)
             continue
         taken = hints.taken(type_)
         hint = f"_t.WriteOnly[{taken}]" if "w" in field.flags else _attribute(hints.read(type_), taken)
         yield documented(f"{field.python}: {hint}", field)
         yield _companions(field, names, hints)
-        if (put := f"put_{field.python.rstrip('_')}") not in names and (given := _put(type_, hints, shapes)):
-            yield f"    def {put}(self, {given}) -> None: ...\n"
 
 
 def _values(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
@@ -154,17 +152,26 @@ def _values(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
 
 def _companions(field: Field, names: set[str], hints: Annotations) -> str:
     stem, lines = field.python.rstrip("_"), ""
-    if f"{stem}_input" not in names:
-        lines = f"    {stem}_input: _t.Final[{_optional(hints.kept(field.given_type))}]\n"
-    if not field.required and f"reset_{stem}" not in names:
+    if _claim(f"{stem}_input", names):
+        lines = f"    {stem}_input: _t.ReadOnly[{_optional(hints.kept(field.given_type))}]\n"
+    if not field.required and _claim(f"reset_{stem}", names):
         lines += f"    def reset_{stem}(self) -> None: ...\n"
+    if (given := _put(field.given_type, hints)) and _claim(f"put_{stem}", names):
+        lines += f"    def put_{stem}(self, {given}) -> None: ...\n"
     return lines
 
 
-def _put(type_: Type, hints: Annotations, shapes: Sequence[Shape]) -> str:
+def _claim(name: str, names: set[str]) -> bool:
+    """A member that derives from a field gives way to a field of the same name."""
+    is_free = name not in names
+    names.add(name)
+    return is_free
+
+
+def _put(type_: Type, hints: Annotations) -> str:
     """The parameters of `put_<field>`, which only objects and collections of them have."""
     if isinstance(type_, int):
-        return f"**fields: _t.Unpack[{hints.derived(shapes[type_].name, 'Dict')}]"
+        return f"**fields: _t.Unpack[{hints.derived(hints.shapes[type_].name, 'Dict')}]"
     return f"value: {hints.taken(type_)}" if isinstance(innermost(type_), int) else ""
 
 

@@ -1,13 +1,15 @@
-"""Modules that borrow their types from another provider's.
+"""Modules that borrow their record and their types from another provider's.
 
-Five in six of google-beta's resources have exactly google's fields. Without a stub of their own for each, the
-wheel is a fifth smaller.
+Five in six of google-beta's resources have exactly google's fields. Sharing cuts the wheel by a quarter.
 """
 
 from __future__ import annotations
 
+from textwrap import indent
+
+from terraloom.codegen.records import call, heading, pin
 from terraloom.codegen.stubs import class_names
-from terraloom.schema import Element, ProviderSchema, package_name
+from terraloom.schema import Element, ProviderSchema, Shape, package_name
 
 
 class Twins:
@@ -17,15 +19,27 @@ class Twins:
         self._package = package_name(original.name)
         self._elements = {(element.kind, element.type): element for element in original.elements}
 
-    def borrowed_types(self, element: Element) -> str:
-        """Source that names the twin's classes as this element's; empty if it has no twin."""
+    def source(self, provider: ProviderSchema, element: Element) -> str | None:
+        """A module that needs no stub, if the element has a twin."""
         twin = self._elements.get((element.kind, element.type))
-        if twin is None or _structure(twin) != _structure(element):
-            return ""
-        pairs = zip(class_names(element), class_names(twin), strict=True)
-        lines = [f"{ours} = _twin.{theirs}\n" for ours, theirs in pairs if not ours.startswith("_")]
-        return "".join([f"from ..{self._package} import {twin.module} as _twin\n\n", *lines])
+        if twin is None:
+            return None
+        prefix = element.name.removesuffix(twin.name)
+        if with_prefix(twin, prefix)._replace(module=element.module) != element:
+            return None
+        types = [f"from ..{self._package} import {twin.module} as _twin\n\n"]
+        types += [f"{prefix}{name} = _twin.{name}\n" for name in class_names(twin) if name[0] != "_"]
+        arguments = [f"of='..{self._package}.{twin.module}'", f"prefix={prefix!r}", pin(provider)]
+        runtime = call("terraloom.bindings.twins", "define_twin", arguments)
+        return (
+            f"{heading(element)}TYPE_CHECKING = False\n"
+            f"if TYPE_CHECKING:\n{indent(''.join(types), '    ')}else:\n{indent(runtime, '    ')}"
+        )
 
 
-def _structure(element: Element) -> object:
-    return [shape.fields for shape in element.shapes], list(element.aliases.values())
+def with_prefix(element: Element, prefix: str) -> Element:
+    return element._replace(
+        name=prefix + element.name,
+        shapes=tuple(Shape(prefix + name, fields) for name, fields in element.shapes),
+        aliases={prefix + name: index for name, index in element.aliases.items()},
+    )

@@ -14,8 +14,13 @@ from terraloom.schema.model import (
     Type,
     innermost,
 )
-from terraloom.schema.module_files import configuration_files
-from terraloom.schema.modules import is_local, is_registry, module_location, read_module
+from terraloom.schema.modules import (
+    configuration_files,
+    is_local,
+    is_registry,
+    module_location,
+    module_schema,
+)
 from terraloom.schema.naming import package_name, python_name
 from terraloom.schema.providers import parse_provider, provider_bodies, provider_source
 
@@ -35,12 +40,12 @@ __all__ = [
     "is_local",
     "is_registry",
     "module_location",
+    "module_schema",
     "package_name",
     "parse_provider",
     "provider_bodies",
     "provider_source",
     "python_name",
     "read_document",
-    "read_module",
     "read_schemas",
 ]

@@ -12,7 +12,6 @@ from terraloom.schema.blocks import ShapeTable
 from terraloom.schema.checks import shown
 from terraloom.schema.classes import ModuleNames
 from terraloom.schema.model import Field, ModuleSchema
-from terraloom.schema.module_files import read_declarations
 
 _REGISTRY = re.compile(
     r"(?:(?!github\.com/|bitbucket\.org/)[\w-]+(?:\.[\w-]+)+(?::\d+)?/)?[\w-]+/([\w-]+)/\w+"
@@ -48,27 +47,34 @@ def module_location(source: str, name: str | None = None) -> tuple[list[str], st
     return [naming.package_name(part) for part in parts], naming.class_name(name or parts[-1])
 
 
-def read_module(files: list[Path], name: str, source: str, version: str | None = None) -> ModuleSchema:
-    """The interface that a module's files declare. `name` is that of its class."""
-    declarations = read_declarations(files)
+def configuration_files(folder: Path, *, opentofu: bool = True) -> list[Path]:
+    """The files that the engine reads in a folder, override files last."""
+    if not folder.is_dir():
+        raise SchemaError("there is no such folder, so it cannot be a module.", where=str(folder))
+    files: dict[tuple[bool, str, str], Path] = {}
+    for path in sorted(folder.iterdir()):
+        found = re.fullmatch(r"([^.].*)\.(tf|tofu)(\.json|)", path.name)
+        if found and path.is_file() and (opentofu or found[2] == "tf"):
+            is_override = found[1] == "override" or found[1].endswith("_override")
+            files[is_override, found[1], found[3]] = path  # x.tofu sorts after x.tf, and hides it.
+    if not files:
+        raise SchemaError("the folder holds no .tf files, so it is not a module.", where=str(folder))
+    return [files[key] for key in sorted(files)]
+
+
+def module_schema(
+    name: str, source: str, version: str | None, variables: dict[str, Any], outputs: dict[str, Any]
+) -> ModuleSchema:
+    """`variables` and `outputs` have the form that provider schemas give attributes."""
     table = ShapeTable(exact_objects=True)
-    variables = {key: _attribute(settings) for key, settings in declarations["variable"].items()}
-    try:
-        table.read_root({"attributes": variables}, naming.MODULE_MEMBERS)
-    except SchemaError as error:
-        error.where = str(files[0].parent)
-        raise
+    table.read_root({"attributes": variables}, naming.MODULE_MEMBERS)
     taken = {*naming.MODULE_MEMBERS, *(field.python for field in table.shapes[0])}
-    outputs = []
-    for key, settings in sorted(declarations["output"].items()):
+    results = []
+    for key, settings in sorted(outputs.items()):
         python = naming.unused(naming.identifier(naming.snake_case(f"{key}_output"), "field_"), taken, "_")
         taken.add(python)
-        flags = "c" + "s" * settings.get("sensitive", False) + "d" * settings.get("deprecated", False)
-        type_ = ShapeTable.plain_type(settings.get("type", "dynamic"))
-        outputs.append(Field(key, python, type_, flags, description=settings.get("description", "")))
+        flags = "c" + "s" * settings["sensitive"] + "d" * settings["deprecated"]
+        type_ = ShapeTable.plain_type(settings["type"])
+        results.append(Field(key, python, type_, flags, description=settings["description"]))
     shapes, aliases = ModuleNames(name, table.shapes, set()).shapes_and_aliases()
-    return ModuleSchema(name, source, version, shapes, aliases, tuple(outputs))
-
-
-def _attribute(settings: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "dynamic", "optional" if "default" in settings else "required": True, **settings}
+    return ModuleSchema(name, source, version, shapes, aliases, tuple(results))

@@ -9,18 +9,18 @@ from functools import lru_cache
 
 _CONSTRUCT_MEMBERS = frozenset(
     """add_override cdktf_stack fqn friendly_unique_id is_construct is_terraform_element node
-    override_logical_id raw_overrides reset_override_logical_id to_hcl_terraform to_metadata to_string
-    to_terraform with_""".split()  # noqa: SIM905
+    override_logical_id reset_override_logical_id to_hcl_terraform to_metadata to_string
+    to_terraform terraform_arguments terraform_generator_metadata with_""".split()  # noqa: SIM905
 )
 _META_ARGUMENTS = frozenset(["count", "depends_on", "for_each", "lifecycle", "provider"])
 _RESOURCE_MEMBERS = frozenset(
     """add_move_target connection generate_config_for_import has_resource_move interpolation_for_attribute
     is_terraform_data_source is_terraform_ephemeral_resource is_terraform_resource move_from_id move_to_id
-    provisioners terraform_generator_metadata terraform_meta_arguments terraform_resource_type""".split()  # noqa: SIM905
+    provisioners terraform_meta_arguments terraform_resource_type""".split()  # noqa: SIM905
 )
 _PROVIDER_MEMBERS = frozenset(
-    """alias functions generate_config_for_import is_terraform_provider meta_attributes
-    terraform_generator_metadata terraform_provider_source terraform_resource_type""".split()  # noqa: SIM905
+    """alias alias_input functions generate_config_for_import is_terraform_provider meta_attributes
+    reset_alias terraform_provider_source terraform_resource_type""".split()  # noqa: SIM905
 )
 
 # What the base classes already call their own. A field of such a name gains "_attribute".

@@ -10,12 +10,23 @@ from pathlib import Path
 from terraloom.engine import find_engine
 from terraloom.errors import EngineError, ProjectError
 from terraloom.project import Dependency, Settings
-from terraloom.schema import configuration_files, is_local, is_registry
+from terraloom.schema import ModuleSchema, configuration_files, is_local, is_registry, module_location
 from terraloom.workflow.get.schemas import PRIVATE_DATA, stub_configuration
 
 # Terraform fails a call that lacks required inputs, and then writes no modules.json. By then it has fetched
 # the module, and both engines have printed where to.
 _FETCHED = re.compile(r"^- wanted in (.+?)\r?$", re.MULTILINE)
+
+
+def module_interface(module: Dependency, settings: Settings) -> ModuleSchema:
+    """The variables and outputs of a module, which is fetched unless it is local."""
+    # The HCL parser takes longer to load than all else that `get` does when it has nothing to do.
+    from terraloom.workflow.get.declarations import read_module
+
+    with module_files(module, settings) as files:
+        return read_module(
+            files, module_location(module.source, module.name)[1], module.source, module.version
+        )
 
 
 def local_files(module: Dependency, settings: Settings) -> list[Path]:

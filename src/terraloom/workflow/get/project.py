@@ -19,9 +19,8 @@ from terraloom.schema import (
     package_name,
     parse_provider,
     provider_source,
-    read_module,
 )
-from terraloom.workflow.get.modules import local_files, module_files
+from terraloom.workflow.get.modules import local_files, module_interface
 from terraloom.workflow.get.releases import holding_constraint, locked_release, newly_locked
 from terraloom.workflow.get.schemas import fetch_schema
 
@@ -171,11 +170,9 @@ def _get_provider(
 
 
 def _get_module(binding: Binding, output: Path, settings: Settings) -> Binding:
-    source, version, name = binding.dependency
+    version = binding.dependency.version
     origin = {**_request(binding, settings), "version": version}
-    with module_files(binding.dependency, settings) as files:
-        schema = read_module(files, module_location(source, name)[1], source, version)
-    codegen.generate_module(schema, output, binding.package, origin)
+    codegen.generate_module(module_interface(binding.dependency, settings), output, binding.package, origin)
     return binding._replace(version=version, state="generated")
 
 

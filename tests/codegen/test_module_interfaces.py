@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from terraloom.errors import SchemaError
-from terraloom.schema import configuration_files, read_module
+from terraloom.errors import TerraloomError
+from terraloom.schema import configuration_files
+from terraloom.workflow.get.declarations import read_module
 
 VARIABLES = r"""
 # A comment that says variable "ghost" {}
@@ -74,7 +75,7 @@ def test_variables_and_outputs(tmp_path):
         "password_output": ("any", "cs"),
     }
     descriptions = [field.description for field in variables.fields if field.description]
-    assert descriptions == ['Say "hi" to ${user} é\\n', "One\n  two"]
+    assert descriptions == ['Say "hi" to ${user} é\\n', "One\n  two\n"]
 
 
 def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
@@ -114,22 +115,49 @@ def test_names_that_clash_with_ours_or_each_other(tmp_path):
     }
 
 
+SECRETS = """
+variable "key" { sensitive = true }
+variable "name" {}
+locals {
+  header = "Bearer ${local.copy}"
+  copy   = var.key
+  label  = upper(var.name)
+}
+output "through_locals" { value = local.header }
+output "attribute" { value = google_sql_user.main[0].password }
+output "generated" { value = random_password.main.result }
+output "wrapped" { value = sensitive(var.name) }
+output "label" { value = local.label }
+output "named_like_one" { value = [aws_ssm_parameter.password.arn, data.vault_thing.secret.id] }
+"""
+
+
+def test_an_unmarked_output_that_draws_on_a_secret_is_sensitive(tmp_path):
+    outputs = read(tmp_path, {"main.tf": SECRETS}).outputs
+    assert {o.name for o in outputs if "s" in o.flags} == {
+        "through_locals",
+        "attribute",
+        "generated",
+        "wrapped",
+    }
+
+
 @pytest.mark.parametrize(
     ("files", "words"),
     [
         ({}, "holds no .tf files"),
-        ({"v.tf": '\nvariable "a" {\n  type = = }'}, "v.tf:3: not valid HCL"),
-        ({"v.tf": 'variable "a" {\n  type = list(strng)\n}'}, "v.tf:2: 'strng' is not a Terraform type"),
+        ({"v.tf": '\nvariable "a" {\n  type = = }'}, "v.tf:3: invalid HCL"),
+        ({"v.tf": 'variable "a" {\n  type = list(strng)\n}'}, 'v.tf:2: "strng" is not a Terraform type'),
         ({"v.tf": 'variable "a" {}'.encode("utf-16")}, "v.tf: the file is not UTF-8"),
         ({"v.tf": f'variable "a" {{ type = {"list(" * 80}any{")" * 80} }}'}, "more than 64 deep"),
         ({"v.tf.json": '{"variable": {"a": 1}}'}, "v.tf.json: expected an object"),
         (
             {"v.tf.json": '{"variable": {"a": {"type": "list("}}}'},
-            "v.tf.json: 'list(' is not a Terraform type",
+            "v.tf.json:1: invalid HCL",
         ),
     ],
 )
 def test_a_bad_module_is_named_with_its_cause(tmp_path, files, words):
-    with pytest.raises(SchemaError) as refusal:
+    with pytest.raises(TerraloomError) as refusal:
         read(tmp_path, files)
     assert words in str(refusal.value)

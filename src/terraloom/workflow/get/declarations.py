@@ -1,0 +1,155 @@
+"""A module's interface, read from its files.
+
+OpenTofu can list the variables itself, but Terraform cannot.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from terraloom.document.hcl import syntax
+from terraloom.document.hcl.reader import read_hcl
+from terraloom.document.hcl.syntax import Attribute, Block, Expression, HclError, Keyword, Place, plain_text
+from terraloom.errors import SchemaError
+from terraloom.schema import ModuleSchema, module_schema
+
+MAX_FILE_BYTES = 4 << 20  # The largest variables.tf of the popular modules has about 100 kB.
+
+_DECLARES = re.compile(r"\b(?:variable|output|locals)(?:\s*[\"/{]|\s+[\w-]+\s*\{)")
+_SECRET = re.compile(
+    r"(?:\w+_)?(?:password|secret|token|private_key|client_key|kube_?config|connection_string)"
+    r"(?:_data|_key|_openssh|_pem|_raw|_string)?"
+)
+_NAMED_TYPES = {
+    "string": "string",
+    "number": "number",
+    "bool": "bool",
+    "any": "dynamic",
+    "list": ["list", "dynamic"],
+    "map": ["map", "dynamic"],
+}
+
+_Arguments = dict[str, Attribute]
+
+
+def read_module(files: list[Path], name: str, source: str, version: str | None = None) -> ModuleSchema:
+    """The interface that a module's files declare, override files last. `name` is that of its class."""
+    declared: dict[str, dict[str, _Arguments]] = {"variable": {}, "output": {}, "locals": {"": {}}}
+    for block in (block for path in files for block in _blocks(path)):
+        if block.name in declared and len(block.labels) == (block.name != "locals"):
+            declared[block.name].setdefault("".join(block.labels), {}).update(block.attributes)
+    variables = {key: _settings(arguments) for key, arguments in declared["variable"].items()}
+    outputs = {key: _settings(arguments) for key, arguments in declared["output"].items()}
+    # Only a root module must mark an output that it fills from a secret, so the rest are found by reading.
+    values = {
+        **{f"local.{key}": attribute.value for key, attribute in declared["locals"][""].items()},
+        **{
+            f"output.{key}": given["value"].value
+            for key, given in declared["output"].items()
+            if "value" in given
+        },
+    }
+    secrets = _secrets(values, [f"var.{key}" for key, settings in variables.items() if settings["sensitive"]])
+    for key, settings in outputs.items():
+        settings["sensitive"] |= f"output.{key}" in secrets
+    try:
+        return module_schema(name, source, version, variables, outputs)
+    except SchemaError as error:
+        error.where = str(files[0].parent)
+        raise
+
+
+def _blocks(path: Path) -> list[Block]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise HclError(path, f"the file is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.")
+        text = path.read_text(encoding="utf-8-sig")
+        if path.suffix == ".json":
+            return list(_json_blocks(json.loads(text), Place(str(path), 1)))
+    except UnicodeDecodeError:
+        raise HclError(path, "the file is not UTF-8 text.", "Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise HclError(path, f"not valid JSON: {error}.") from None
+    # Parsing is slow, and much of a module's text is in files that declare nothing.
+    return read_hcl(text, str(path)).blocks("variable", "output", "locals") if _DECLARES.search(text) else []
+
+
+def _json_blocks(document: object, place: Place) -> Iterator[Block]:
+    def objects(value: Any) -> list[dict[str, Any]]:
+        """In JSON syntax, any object may be a list of objects."""
+        items: list[Any] = value if isinstance(value, list) else [value]
+        if not all(isinstance(item, dict) for item in items):
+            raise HclError(place.file, "expected an object where variables and outputs are declared.")
+        return items
+
+    def argument(key: str, value: object) -> Attribute:
+        if key != "type":
+            return Attribute(key, syntax.text(value) if isinstance(value, str) else Keyword(bool(value)))
+        return read_hcl(f"type = {value}", place.file).attributes["type"]
+
+    for kind in ("variable", "output"):
+        groups = [group for root in objects(document) for group in objects(root.get(kind, []))]
+        for name, bodies in (entry for group in groups for entry in group.items() if entry[0] != "//"):
+            for body in objects(bodies):
+                yield Block(kind, (name,), [argument(key, value) for key, value in body.items()], place)
+
+
+def _settings(arguments: _Arguments) -> dict[str, Any]:
+    """A variable or an output, in the form that provider schemas give an attribute."""
+    values = {key: attribute.value for key, attribute in arguments.items()}
+    return {
+        "type": _constraint(values["type"], arguments["type"].place) if "type" in values else "dynamic",
+        "optional" if "default" in values else "required": True,
+        "sensitive": values.get("sensitive") not in (None, Keyword(False), syntax.text("false")),
+        "deprecated": "deprecated" in values,
+        "description": plain_text(values.get("description")) or "",
+    }
+
+
+def _constraint(expression: Expression, place: Place) -> Any:
+    """A type expression as the engine writes it in JSON."""
+    match expression:
+        case syntax.Name(name) if name in _NAMED_TYPES:
+            return _NAMED_TYPES[name]
+        case syntax.Call("list" | "set" | "map" as kind, (item,)):
+            return [kind, _constraint(item, place)]
+        case syntax.Call("tuple", _):
+            return "dynamic"
+        case syntax.Call("object", (syntax.Object(items),)):
+            members, optional = {}, []
+            for member in items:
+                key, value = plain_text(member.key) or "", member.value
+                if isinstance(value, syntax.Call) and value.name == "optional" and value.arguments:
+                    value = value.arguments[0]
+                    optional.append(key)
+                members[key] = _constraint(value, place)
+            return ["object", members, optional]
+        case syntax.Name(name) | syntax.Call(name, _):
+            raise HclError(place, f'"{name}" is not a Terraform type.')
+    raise HclError(place, "this is not a Terraform type.", "Write a type without quotes, as in list(string).")
+
+
+def _secrets(values: dict[str, Expression], known: list[str]) -> set[str]:
+    """The names whose values draw, however indirectly, on a known secret or an attribute named like one."""
+    readers: dict[str, list[str]] = {}
+    waiting = list(known)
+    for name, value in values.items():
+        for part in syntax.walk(value):
+            match part:
+                case syntax.Path(syntax.Name("var" | "local" as scope), (str(read), *_)):
+                    readers.setdefault(f"{scope}.{read}", []).append(name)
+                case syntax.Path(syntax.Name(base), steps):
+                    attributes = [step for step in steps[1 + (base == "data") :] if isinstance(step, str)]
+                    if base == "random_password" or any(map(_SECRET.fullmatch, attributes)):
+                        waiting.append(name)
+                case syntax.Call("sensitive", _):
+                    waiting.append(name)
+    found: set[str] = set()
+    while waiting:
+        found.add(name := waiting.pop())
+        waiting += readers.pop(name, [])
+    return found
