@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import TOOLS
+from support import SCRATCH, TOOLS
+
+from terraloom import App, TerraformStack
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,6 +17,7 @@ os.environ["PATH"] = os.pathsep.join(
 )
 os.environ["TF_CLI_CONFIG_FILE"] = str(TOOLS / "mirror.tfrc")
 os.environ["CHECKPOINT_DISABLE"] = "1"
+os.environ["TERRALOOM_CACHE_DIR"] = str(SCRATCH / "cache")
 for name in list(os.environ):
     if name.startswith(("CDKTF_", "TF_VAR_")) or name in (
         "PYTHONDONTWRITEBYTECODE",
@@ -24,12 +27,19 @@ for name in list(os.environ):
         del os.environ[name]
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
-    os.environ["TERRALOOM_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
-
-
 @pytest.fixture(params=["tofu", "terraform"])
 def engine(request):
     """The name of each real engine in turn."""
     return request.param
+
+
+@pytest.fixture
+def app(tmp_path, monkeypatch):
+    """An app whose project folder is empty and the working folder."""
+    monkeypatch.chdir(tmp_path)
+    return App()
+
+
+@pytest.fixture
+def stack(app):
+    return TerraformStack(app, "main")

@@ -1,11 +1,17 @@
 """What many test modules need: the repository's folders and a plain way to run an engine."""
 
+import atexit
 import json
+import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"
+# For what one test process shares, also while tests are being collected.
+SCRATCH = Path(tempfile.mkdtemp(prefix="terraloom-tests-"))
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 
 
 def run(*command, cwd=None, env=None, stdin=None):

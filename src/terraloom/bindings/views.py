@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from terraloom.bindings import fields
 from terraloom.bindings.fields import Holder
-from terraloom.core.element import AttributeGetters, names_attribute
+from terraloom.core.element import AttributeGetters, fixed_index, names_attribute
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError
 from terraloom.expr import markers
 from terraloom.expr.iterators import DynamicListTerraformIterator
@@ -54,10 +54,8 @@ def _item_node(collection: Node, kind: str, key: Any) -> Node:
                 "Pick an instance first, as in resource[key], or use TerraformIterator.from_resources.",
             ).here()
         collection = Call("tolist", [AnyRef(collection)])
-    if type(key) is int and key >= 0:
-        return _below(collection, f"[{key}]", str(key) if kind == "set" else (key,))
-    if type(key) is str and key.replace("-", "_").isidentifier():
-        return _below(collection, f'["{key}"]', (key,))
+    if path := fixed_index(key):
+        return _below(collection, path, str(key) if kind == "set" else (key,))
     return ListRef(collection)[key]._node  # type: ignore[no-any-return]
 
 

@@ -159,6 +159,13 @@ def names_attribute(path: str) -> bool:
     return path[:1] == "." and (path[1:2].isalpha() or path[1:2] == "_")
 
 
+def fixed_index(key: object) -> str | None:
+    """`[0]` or `["a"]`, for a key that is simple enough to be part of an attribute's path."""
+    if type(key) is int and key >= 0:
+        return f"[{key}]"
+    return f'["{key}"]' if type(key) is str and key.replace("-", "_").isidentifier() else None
+
+
 class AttributeGetters:
     """References to attributes by their Terraform path, such as `"rule[0].name"`."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypedDict, TypeVar, overload
 
-from terraloom.core.element import TerraformElement
+from terraloom.core.element import TerraformElement, fixed_index
 from terraloom.core.lifecycle import (
     EphemeralLifecycleDict,
     LifecycleDict,
@@ -15,7 +15,7 @@ from terraloom.core.lifecycle import (
 )
 from terraloom.core.provider import TerraformProvider
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError, did_you_mean
-from terraloom.expr import build, data
+from terraloom.expr import data
 from terraloom.expr.iterators import TerraformCount, TerraformIterator
 from terraloom.expr.nodes import Loop, Node
 from terraloom.expr.refs import AnyRef, ListRef
@@ -172,9 +172,9 @@ class RepeatableElement(TerraformElement):
             raise UnknownValueError("only an element with count or for_each has instances.").here(
                 self.node.path
             )
-        return self._instance(
-            ListRef(self._attribute(""))[key]._node if type(key) is int else build.index(self, key)
-        )
+        if path := fixed_index(key):
+            return self._instance(self._attribute(path))
+        return self._instance(ListRef(self._attribute(""))[key]._node)  # type: ignore[call-overload]
 
     def _instance(self, node: Node) -> Any:
         return AnyRef(node)

@@ -48,7 +48,16 @@ def snapshot(value: object) -> Data:
 
 
 def _shallow(value: Any) -> Data:
-    if type(value) is str:
+    kind = type(value)
+    if kind is list:
+        return value[:]
+    if kind is dict:
+        return string_keyed(value)
+    if kind is bool or kind is refs.StringRef:
+        return value
+    if kind is int:
+        return number(value)
+    if kind is str:
         if len(value) == markers.MARKER_LENGTH and (node := refs.PRINTED.get(value)):
             return refs.StringRef(Stringified(node))
         return value
