@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Sequence
 from typing import TextIO
 
 # Everything that a terminal would obey instead of showing, including the marks that reverse text.
@@ -58,3 +59,16 @@ def warn(text: str) -> None:
 
 def echo_json(value: object) -> None:
     write(sys.stdout, json.dumps(value, indent=2) + "\n")
+
+
+def echo_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    for row in (headings, *rows):
+        echo("  ".join(map(str.ljust, row, widths)).rstrip(), "bold" if row is headings else "")
+
+
+def show_error(message: str) -> None:
+    headline, _, rest = message.partition("\n")
+    echo(f"Error: {headline}", "red", err=True)
+    if rest:
+        echo(rest, err=True)

@@ -11,9 +11,11 @@ from pathlib import Path
 from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE, REGISTRIES, WORKING_LOCK, read_lock
 from terraloom.engine.process import Stop
 from terraloom.engine.runner import PROGRAMS, TITLES, Engine, Kind
+from terraloom.engine.versions import is_in_range
 from terraloom.errors import EngineError
 from terraloom.project import Settings
 
+_DEFAULT_TARGETS = {"terraform": ">=1.5.7", "opentofu": ">=1.6.0"}
 _HOW_TO_INSTALL = (
     "Run `pip install 'terraloom[engine]'` and `terraloom engine install` to get OpenTofu, or put `tofu` "
     "(https://opentofu.org/docs/intro/install/) or `terraform` on PATH."
@@ -46,6 +48,17 @@ def find_engine(
     if path := shutil.which("tofu") or shutil.which("terraform") or _locate("tofu"):
         return Engine(os.path.abspath(path), stop)
     raise EngineError("neither OpenTofu nor Terraform is installed.", _HOW_TO_INSTALL)
+
+
+def check_target_version(engine: Engine, settings: Settings) -> None:
+    """For `validate-installed-binary`: the engine must be one that the project targets."""
+    targets = settings.target_versions or _DEFAULT_TARGETS
+    if not is_in_range(engine.version, targets.get(engine.kind, "<0")):
+        raise EngineError(
+            f"{engine.title} {engine.version} is not among the project's target versions.",
+            f"They are: {', '.join(f'{kind} {versions}' for kind, versions in targets.items())}.",
+            where=settings.file or "",
+        )
 
 
 def _locate(program: str) -> str | None:

@@ -114,7 +114,9 @@ class Engine:
     @cached_property
     def _environment(self) -> dict[str, str]:
         agent = f"{os.environ.get('TF_APPEND_USER_AGENT', '')} terraloom/{__version__}".strip()
-        return {"CHECKPOINT_DISABLE": "1", **os.environ, "TF_APPEND_USER_AGENT": agent}
+        environment = {"CHECKPOINT_DISABLE": "1", **os.environ, "TF_APPEND_USER_AGENT": agent}
+        environment.pop("TF_DATA_DIR", None)  # Stacks that shared one would share one backend.
+        return environment
 
     @cached_property
     def _cache(self) -> str | None:

@@ -1,0 +1,51 @@
+"""`terraloom synth`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from terraloom.cli import options
+from terraloom.cli.terminal import echo, warn
+from terraloom.workflow.files import shown_path
+from terraloom.workflow.results import Observer
+from terraloom.workflow.stacks import Stack
+from terraloom.workflow.synthesis import synth
+
+
+class _Messages(Observer):
+    """Lighter to load than the console that runs of the engine need."""
+
+    def __init__(self, keep_stdout_clean: bool) -> None:
+        self._keep_stdout_clean = keep_stdout_clean
+
+    def app_printed(self, text: str) -> None:
+        echo(text, err=self._keep_stdout_clean)
+
+    def notice(self, stack: str, text: str) -> None:
+        echo(text, "cyan", err=True)
+
+    def warning(self, stack: str, text: str) -> None:
+        warn(text)
+
+
+@click.command("synth")
+@click.option("--hcl/--no-hcl", default=None, help="Write HCL instead of JSON.")
+@options.app
+@options.ignored_flag("--check-code-maker-output/--no-check-code-maker-output")
+def command(hcl: bool | None, **given: Any) -> None:
+    """Run the app, and write each stack's configuration."""
+    stacks = synthesized(given, hcl=hcl, keep_stdout_clean=False)
+    folder = shown_path(stacks[0].folder.parent) if stacks else ""
+    echo(
+        f"Synthesized {', '.join(stack.name for stack in stacks)} in {folder}."
+        if stacks
+        else "The app has no stacks."
+    )
+
+
+def synthesized(
+    given: dict[str, Any], *, hcl: bool | None = None, keep_stdout_clean: bool = True
+) -> list[Stack]:
+    return synth(options.settings_from(given), _Messages(keep_stdout_clean), hcl=hcl)

@@ -1,0 +1,123 @@
+"""One run of `plan` in one stack, and the file that it leaves."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from terraloom.engine.plans import PlanJson, learn_secrets
+from terraloom.workflow.arguments import common_flags, variable_flags
+from terraloom.workflow.files import write_file
+from terraloom.workflow.previews import Promised, preview_folder
+from terraloom.workflow.results import Diagnostic, StackFailure
+from terraloom.workflow.workdir import Workdir
+
+GENERATED_FILE = "generated_resources.tf"
+RETAINED_FILE = "terraloom_retained.tf.json"
+
+
+class Draft:
+    """A plan as the engine made it, secrets included."""
+
+    def __init__(self, workdir: Workdir, file: Path, has_changes: bool) -> None:
+        self.workdir = workdir
+        self.file = file
+        self.has_changes = has_changes
+        self.is_preview = False
+        self.warnings: Sequence[Diagnostic] = ()
+        self.generated: Path | None = None
+        self.retained: dict[
+            str, list[str]
+        ] = {}  # Outputs kept although the app dropped them, to their readers.
+        self._document: PlanJson | None = None
+
+    def document(self, folder: Path | None = None) -> PlanJson:
+        """The plan's JSON. It costs a run of the engine, which a plan without changes seldom needs."""
+        if self._document is None:
+            self._document = json.loads(self.workdir.read("show -json", str(self.file), folder=folder))
+            learn_secrets(self._document, self.workdir.session.secrets)
+        return self._document
+
+
+def make_draft(
+    workdir: Workdir,
+    flags: Sequence[str],
+    *,
+    promised: Promised | None = None,
+    retained: Mapping[str, str] | None = None,
+    generate: bool = False,
+) -> Draft:
+    """Plan a stack: against `promised` outputs if it is a preview, and keeping the `retained` outputs."""
+    with workdir.busy:
+        try:
+            return _attempt(workdir, flags, promised, retained, generate)
+        except StackFailure as failure:
+            if not workdir.needs_init(failure.diagnostics):
+                raise
+        workdir.initialise(force=True)
+        return _attempt(workdir, flags, promised, retained, generate)
+
+
+def _attempt(
+    workdir: Workdir,
+    flags: Sequence[str],
+    promised: Promised | None,
+    retained: Mapping[str, str] | None,
+    generate: bool,
+) -> Draft:
+    session = workdir.session
+    file = session.scratch / f"{os.urandom(8).hex()}.tfplan"
+    generated = file.with_suffix(".tf")
+    command = ["plan", *common_flags(session.options), "-detailed-exitcode", f"-out={file}", *flags]
+    if generate and workdir.configuration.has_imports:
+        command.append(f"-generate-config-out={generated}")
+    (workdir.folder / GENERATED_FILE).unlink(missing_ok=True)
+    with ExitStack() as during:
+        during.enter_context(workdir.phase("planning"))
+        during.enter_context(_retaining(workdir.folder, retained))
+        folder = (
+            during.enter_context(preview_folder(workdir.folder, promised)) if promised else workdir.folder
+        )
+        code, diagnostics = workdir.stream([*command, *variable_flags(workdir)], folder)
+        session.stop.check()
+        workdir.check_unchanged()
+        draft = Draft(workdir, file, code == 2)
+        if generated.exists():
+            draft.generated = workdir.folder / GENERATED_FILE
+        if code == 2 and not draft.generated:
+            draft.document(folder)
+        elif file.exists() and code != 0:
+            with suppress(StackFailure):
+                draft.document(folder)  # Even a failed plan tells which values its errors must not show.
+        draft.warnings = [item for item in diagnostics() if not _is_noise(item)]
+    if draft.generated:
+        write_file(draft.generated, generated.read_bytes(), private=True)
+    if code not in (0, 2):
+        raise StackFailure(draft.warnings)
+    if promised:
+        draft.is_preview = True
+        file.unlink()
+        draft._document = draft._document or {}
+    return draft
+
+
+@contextmanager
+def _retaining(folder: Path, outputs: Mapping[str, str] | None) -> Iterator[None]:
+    """A plan keeps its own copy of the configuration, so the file is needed only while it is made."""
+    file = folder / RETAINED_FILE
+    file.unlink(missing_ok=True)
+    if outputs:
+        blocks = {name: {"value": f"${{{value}}}", "sensitive": True} for name, value in outputs.items()}
+        write_file(file, json.dumps({"output": blocks}), private=True)
+    try:
+        yield
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def _is_noise(item: Diagnostic) -> bool:
+    # One variable file serves every stack, so each is bound to find values there that it does not declare.
+    return item.severity == "warning" and "for undeclared variable" in item.summary

@@ -1,0 +1,236 @@
+"""Plan many stacks as one: each consumer sees what its producers are about to do."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from terraloom.engine import Interrupted
+from terraloom.engine.plans import Change, PlanJson, output_changes, resource_changes
+from terraloom.errors import TerraloomError
+from terraloom.workflow.arguments import addresses_in, resolve_addresses
+from terraloom.workflow.drafts import Draft, make_draft
+from terraloom.workflow.files import shown_path
+from terraloom.workflow.guards import check_state_is_known
+from terraloom.workflow.outputs import CROSS_STACK_PREFIX
+from terraloom.workflow.previews import UNKNOWN, Promised, expression, planned_output
+from terraloom.workflow.renames import find_renames
+from terraloom.workflow.results import (
+    Diagnostic,
+    GuardError,
+    PlanStatus,
+    Reviewer,
+    StackFailure,
+    StackPlan,
+    diagnostics_of,
+)
+from terraloom.workflow.retention import outputs_to_retain
+from terraloom.workflow.scheduler import run_in_order
+from terraloom.workflow.session import Session
+from terraloom.workflow.stacks import upstream
+
+_NOT_KNOWN_YET = re.compile(
+    r"until apply|only after apply|\(known after apply\)|unknown value", re.IGNORECASE
+)
+
+
+class Planned(NamedTuple):
+    plan: StackPlan
+    draft: Draft | None = None  # None if the stack could not be planned.
+
+
+class Planner:
+    """Plans the `chosen` stacks. Only they get --target and --replace."""
+
+    def __init__(
+        self, session: Session, chosen: Sequence[str], reviewer: Reviewer | None, *, generate: bool = False
+    ) -> None:
+        self.session = session
+        self.reviewer = reviewer
+        self._generate = generate
+        self.always_partial = False  # For saved plans, whose targets are no longer known.
+        stacks = [session.workdir(name).stack for name in chosen]
+        self._targets = resolve_addresses(stacks, session.options.targets, "--target")
+        self._replace = resolve_addresses(stacks, session.options.replace, "--replace")
+        self.chosen = [name for name in chosen if name in self._targets or not self._targets]
+
+    def is_partial(self, name: str) -> bool:
+        return self.always_partial or name in self._targets or self.session.options.refresh_only
+
+    def survey(self, names: Sequence[str], broken: Mapping[str, TerraloomError]) -> dict[str, Planned]:
+        """Plan stacks, given producers first, touching nothing. `broken` ones could not be initialised."""
+        done = {name: threading.Event() for name in names}
+        results: dict[str, Planned] = {}
+
+        def work(name: str, _: object) -> Planned:
+            try:
+                if name in broken:
+                    results[name] = _failed(name, broken[name])
+                else:
+                    above = upstream(self.session.stacks, [name])
+                    results[name] = self._survey_one(name, {n: done[n] for n in names if n in above}, results)
+                return results[name]
+            finally:
+                done[name].set()
+
+        return run_in_order(dict.fromkeys(names, ()), work, self.session.options.parallelism)
+
+    def _survey_one(
+        self, name: str, above: Mapping[str, threading.Event], results: Mapping[str, Planned]
+    ) -> Planned:
+        def pending() -> list[str]:
+            return [each for each in above if each in results and results[each].plan.status != "unchanged"]
+
+        # Most producers have no change pending, so a consumer does not wait to find out.
+        exact = None if pending() else self._try(name, None)
+        for event in above.values():
+            event.wait()
+        self.session.stop.check()
+        waits_for = tuple(pending())
+        if failed := [each for each in waits_for if results[each].plan.status == "failed"]:
+            return Planned(
+                StackPlan(name, "deferred", waits_for=tuple(failed), notes=("Their plans failed.",))
+            )
+        promised = self._promised(name, {each: results[each] for each in waits_for})
+        outcome = self._try(name, promised) if promised or exact is None else exact
+        if isinstance(outcome, Draft):
+            # What a producer knows to be secret may arrive here unmarked.
+            for producer in self.session.stacks[name].metadata["reads"] if outcome.has_changes else ():
+                if producer in results and (draft := results[producer].draft):
+                    draft.document()
+            return self._finish(outcome, promised, waits_for)
+        errors = [item for item in outcome.diagnostics if item.severity == "error"]
+        if promised and all(_NOT_KNOWN_YET.search(str(item)) for item in errors):
+            reasons = tuple(
+                f"{item._replace(detail='')!s}: it needs a value that is not known yet." for item in errors
+            )
+            return Planned(StackPlan(name, "deferred", waits_for=waits_for, notes=reasons))
+        return Planned(_failed(name, outcome).plan._replace(waits_for=waits_for))
+
+    def plan_now(self, name: str) -> Planned:
+        """A plan against what is deployed at this moment, which can be applied."""
+        outcome = self._try(name, None)
+        return self._finish(outcome, None, ()) if isinstance(outcome, Draft) else _failed(name, outcome)
+
+    def plan_destroy(self, name: str) -> Planned:
+        try:
+            draft = make_draft(self.session.workdir(name), ["-destroy", *self._flags(name)])
+        except StackFailure as failure:
+            return _failed(name, failure)
+        return Planned(self.describe(draft), draft)
+
+    def _flags(self, name: str) -> list[str]:
+        flags = [f"-target={address}" for address in self._targets.get(name, ())]
+        flags += [f"-replace={address}" for address in self._replace.get(name, ())]
+        return [*flags, "-refresh-only"] if self.session.options.refresh_only else flags
+
+    def _try(
+        self, name: str, promised: Promised | None, retained: Mapping[str, str] | None = None
+    ) -> Draft | StackFailure:
+        workdir = self.session.workdir(name)
+        try:
+            return make_draft(
+                workdir, self._flags(name), promised=promised, retained=retained, generate=self._generate
+            )
+        except StackFailure as failure:
+            return failure
+
+    def _promised(self, name: str, pending: Mapping[str, Planned]) -> Promised:
+        """The outputs that a stack reads, for each producer that is about to change any of them."""
+        promised = {}
+        for producer, read in self.session.stacks[name].metadata["reads"].items():
+            if producer not in pending:
+                continue
+            draft = pending[producer].draft
+            if draft is None:
+                promised[read["dataSource"]] = dict.fromkeys(read["outputs"], UNKNOWN)
+                continue
+            plan = draft.document() if draft.has_changes else {}
+            changes = plan.get("output_changes", {})
+            if any(
+                changes[output]["actions"] != ["no-op"] for output in read["outputs"] if output in changes
+            ):
+                promised[read["dataSource"]] = {
+                    each: self._value(producer, plan, each) for each in read["outputs"]
+                }
+        return promised
+
+    def _value(self, producer: str, plan: PlanJson, name: str) -> str:
+        if name in plan["output_changes"]:
+            return planned_output(plan, name)
+        # A targeted plan leaves out the outputs that it does not reach.
+        output = self.session.workdir(producer).state().outputs.get(name)
+        return expression(output.value, output.type) if output else UNKNOWN
+
+    def _finish(self, draft: Draft, promised: Promised | None, waits_for: tuple[str, ...]) -> Planned:
+        name = draft.workdir.stack.name
+        try:
+            if draft.has_changes and not _starts_from_something(draft.document()):
+                check_state_is_known(draft.workdir)
+            values, readers = outputs_to_retain(draft)
+            if values:
+                if isinstance(again := self._try(name, promised, values), StackFailure):
+                    raise again
+                draft = again
+                draft.retained = readers
+            return Planned(self.describe(draft)._replace(waits_for=waits_for), draft)
+        except (GuardError, Interrupted):
+            raise
+        except TerraloomError as error:
+            return _failed(name, error)
+
+    def describe(self, draft: Draft) -> StackPlan:
+        """The plan as it may be shown."""
+        stack, secrets, options = draft.workdir.stack, self.session.secrets, self.session.options
+        status: PlanStatus = (
+            "preview" if draft.is_preview else "changes" if draft.has_changes else "unchanged"
+        )
+        plan = StackPlan(stack.name, status, diagnostics=tuple(draft.warnings), notes=tuple(_notes(draft)))
+        if not draft.has_changes:
+            return plan
+        document = draft.document()
+
+        def placed(change: Change) -> Change:
+            path, source = stack.origin(change.address)
+            return change._replace(construct_path=path, source=source)
+
+        table = "resource_drift" if options.refresh_only else "resource_changes"
+        outputs = list(output_changes(document, secrets))
+        own = [change for change in outputs if not change.address.startswith(f"output.{CROSS_STACK_PREFIX}")]
+        if shared := len(outputs) - len(own):
+            note = f"{shared} value{'s' * (shared > 1)} for other stacks will change."
+            plan = plan._replace(notes=(*plan.notes, note))
+        return plan._replace(
+            changes=tuple(map(placed, resource_changes(document, secrets, table))),
+            outputs=tuple(map(placed, own)),
+            renames=tuple(find_renames(document, stack)),
+            review=self.reviewer(document, notes=stack.metadata["notes"]) if self.reviewer else None,
+            allowed=tuple(
+                a for each in options.allow_disruption for a in addresses_in(stack, each, anywhere=True)
+            ),
+        )
+
+
+def _notes(draft: Draft) -> list[str]:
+    notes = [
+        f"The output {name} is kept for now: the deployed {', '.join(readers)} may still read it."
+        for name, readers in sorted(draft.retained.items())
+    ]
+    if draft.generated:
+        file = shown_path(draft.generated)
+        notes.append(
+            f"Configuration for the imports is in {file}. `terraloom convert < {file}` gives it as Python."
+        )
+    return notes
+
+
+def _starts_from_something(plan: PlanJson) -> bool:
+    root = plan.get("prior_state", {}).get("values", {}).get("root_module", {})
+    return "child_modules" in root or any(each["mode"] == "managed" for each in root.get("resources", ()))
+
+
+def _failed(name: str, error: TerraloomError) -> Planned:
+    diagnostics: tuple[Diagnostic, ...] = diagnostics_of(error)
+    return Planned(StackPlan(name, "failed", diagnostics=diagnostics))

@@ -1,0 +1,237 @@
+"""The Python API: everything that the command line does to a project's stacks."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from terraloom.engine import Stop
+from terraloom.errors import ProjectError
+from terraloom.project import Settings, find_settings
+from terraloom.workflow import removed
+from terraloom.workflow.arguments import check_variables, variable_flags
+from terraloom.workflow.files import SCRATCH_PREFIX
+from terraloom.workflow.options import Options
+from terraloom.workflow.outputs import stack_outputs
+from terraloom.workflow.planner import Planner
+from terraloom.workflow.records import private_folder
+from terraloom.workflow.results import (
+    Approver,
+    Diagnostic,
+    Observer,
+    PlanError,
+    Reviewer,
+    RunError,
+    StackOutput,
+    StackPlan,
+    StackResult,
+)
+from terraloom.workflow.rollout import Rollout, check_no_leftovers
+from terraloom.workflow.scheduler import run_in_order
+from terraloom.workflow.session import Session
+from terraloom.workflow.stacks import Stack, select, upstream
+from terraloom.workflow.synthesis import last_output, project_lock, synth, synthesize
+from terraloom.workflow.workdir import ERRORED_STATE
+
+_DEFAULTS = Options()
+_TAKE_VARIABLES = ("plan", "apply", "destroy", "refresh", "import", "console", "test")
+
+
+class Project:
+    """A project in or above `folder`. Each method runs the app afresh, one run per project at a time.
+
+    Stacks are chosen by names or globs, which may be left out if the app has just one.
+    """
+
+    def __init__(
+        self, folder: str | os.PathLike[str] | Settings = ".", *, observer: Observer | None = None
+    ) -> None:
+        self.settings = folder if isinstance(folder, Settings) else find_settings(folder)
+        self.observer = observer or Observer()
+        self.root = Path(os.path.realpath(self.settings.root))
+        self.outdir = self.root / self.settings.output
+        # `stop.request()`, from any thread, ends the run as Ctrl-C would. It stays set.
+        self.stop = Stop()
+
+    def synth(self, *, hcl: bool | None = None) -> list[Stack]:
+        """Run the app, and return its stacks, each after those that it depends on."""
+        return synth(self.settings, self.observer, hcl=hcl)
+
+    def validate(
+        self, *stacks: str, options: Options = _DEFAULTS, engine: bool = True
+    ) -> dict[str, list[Diagnostic]]:
+        """Each stack's errors and warnings, for all stacks by default. Needs no backend or credentials."""
+        from terraloom.workflow.validation import check_repeatable, validate_stack
+
+        with self._session(options) as session:
+            names = select(session.stacks, stacks or ["*"])
+            found = (
+                {name: [] for name in names}
+                if options.skip_synth
+                else check_repeatable(self.settings, session, names)
+            )
+            if not engine:
+                return found
+            return run_in_order(
+                dict.fromkeys(names, ()),
+                lambda name, _: found[name] + validate_stack(session.workdir(name)),
+                options.parallelism,
+            )
+
+    def plan(
+        self,
+        *stacks: str,
+        reviewer: Reviewer | None = None,
+        options: Options = _DEFAULTS,
+        out: str | os.PathLike[str] | None = None,
+    ) -> list[StackPlan]:
+        """Plan stacks, and save the plans in `out`. Their producers are planned too, but not returned."""
+        with self._session(options) as session:
+            planner = Planner(session, select(session.stacks, stacks), reviewer, generate=True)
+            wanted = set(planner.chosen)
+            if not options.ignore_missing_stack_dependencies and not options.targets:
+                wanted |= upstream(session.stacks, wanted)
+            names = [name for name in session.stacks if name in wanted]
+            check_variables(session, names)
+            for leftover in removed.leftovers(session):
+                self.observer.warning("", f"{leftover.message} That will stop a deploy.\n{leftover.hint}")
+            planned = planner.survey(names, session.open_all(names))
+            plans = [
+                each.plan
+                for name, each in planned.items()
+                if name in planner.chosen or each.plan.status == "failed"
+            ]
+            if any(plan.status == "failed" for plan in plans):
+                raise PlanError(plans)
+            if out is not None:
+                from terraloom.workflow.saved import save_plans
+
+                save_plans(session, {name: planned[name] for name in planner.chosen}, Path(out))
+            return plans
+
+    def deploy(
+        self,
+        *stacks: str,
+        approve: Approver | Literal[True],
+        reviewer: Reviewer | None,
+        options: Options = _DEFAULTS,
+        plan: str | os.PathLike[str] | None = None,
+    ) -> list[StackResult]:
+        """Plan and apply stacks, or apply those of a saved `plan`.
+
+        `reviewer` has no default, so that nobody goes without one by accident. Pass
+        `terraloom.pools.review_plan` for the command line's protection.
+        """
+        approver = _approver(approve)
+        with self._session(options) as session:
+            if plan is not None:
+                from terraloom.workflow.saved import load_plans
+
+                if options.targets or options.replace or options.refresh_only:
+                    raise ProjectError(
+                        "a saved plan is applied as it is; give targets and the like to `plan`."
+                    )
+                check_no_leftovers(session)
+                planner, saved = load_plans(session, Path(plan), stacks, reviewer)
+                return self._outcome(Rollout(session, planner, approver).deploy_saved(saved))
+            names = select(session.stacks, stacks)
+            missing = sorted(upstream(session.stacks, names) - set(names))
+            if missing and not options.ignore_missing_stack_dependencies:
+                raise ProjectError(
+                    f"the chosen stacks depend on {', '.join(missing)}.",
+                    "Name those too, or pass --ignore-missing-stack-dependencies if they are deployed.",
+                )
+            check_variables(session, names)
+            return self._outcome(Rollout(session, Planner(session, names, reviewer), approver).deploy())
+
+    def destroy(
+        self, *stacks: str, approve: Approver | Literal[True], options: Options = _DEFAULTS
+    ) -> list[StackResult]:
+        """Destroy stacks, dependants first. Names and globs also match stacks that have left the app."""
+        approver = _approver(approve)
+        with self._session(options) as session:
+            names = select(session.stacks, stacks, session.removed)
+            for name in names:
+                if name in session.removed and not removed.is_empty(session.workdir(name)):
+                    removed.restore(session.workdir(name))
+            check_variables(session, names)
+            return self._outcome(Rollout(session, Planner(session, names, None), approver).destroy())
+
+    def outputs(self, *stacks: str, options: Options = _DEFAULTS) -> dict[str, tuple[StackOutput, ...]]:
+        with self._session(options) as session:
+            names = select(session.stacks, stacks)
+            for error in session.open_all(names).values():
+                raise error
+            return run_in_order(
+                dict.fromkeys(names, ()),
+                lambda name, _: stack_outputs(session.stacks[name], session.workdir(name).state()),
+                options.parallelism,
+            )
+
+    def exec(self, stack: str, arguments: Sequence[str], *, options: Options = _DEFAULTS) -> int:
+        """Run any engine command in a stack's folder, on this process's own input and output."""
+        with self._session(options) as session:
+            name, *others = select(session.stacks, [stack], session.removed)
+            if others:
+                raise ProjectError(f'"{stack}" matches {len(others) + 1} stacks, and exec runs in just one.')
+            workdir = session.open(name, recovering=True)
+            command, *rest = arguments
+            is_saved_plan = command == "apply" and any(
+                (workdir.folder / word).is_file() for word in rest[-1:]
+            )
+            if command in _TAKE_VARIABLES and not is_saved_plan:
+                rest[:0] = variable_flags(workdir)
+            code = session.engine.attach(workdir.folder, command, *rest)
+            workdir.keep_lock()
+            errored = workdir.folder / ERRORED_STATE
+            pushed = workdir.folder / arguments[-1]
+            if (
+                code == 0
+                and list(arguments[:2]) == ["state", "push"]
+                and errored.exists()
+                and pushed.resolve() == errored.resolve()
+            ):
+                errored.rename(errored.with_name(f"recovered-{errored.stat().st_mtime_ns}.tfstate"))
+            return code
+
+    def forget(self, stack: str, *, options: Options = _DEFAULTS) -> None:
+        """Stop guarding a stack that has left the app. Its state and resources stay as they are."""
+        with self._session(options) as session:
+            if stack not in session.removed:
+                raise ProjectError(f'"{stack}" is not a stack that has left the app.')
+            if (state := self.root / f"terraform.{stack}.tfstate").exists():
+                self.observer.warning("", f"{state.name} is guarded for as long as it is in the project.")
+            removed.forget(session.workdir(stack), locks=True)
+
+    @contextmanager
+    def _session(self, options: Options) -> Iterator[Session]:
+        with project_lock(self.root, self.outdir, options.lock_timeout, self.observer):
+            if options.skip_synth:
+                stacks = last_output(self.root, self.outdir, self.observer)
+            else:
+                stacks = synthesize(self.settings, self.outdir, self.observer)
+            with (
+                self.stop.on_signals(),
+                tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=private_folder(self.root)) as scratch,
+            ):
+                yield Session(
+                    self.settings, self.root, stacks, options, self.observer, Path(scratch), self.stop
+                )
+
+    def _outcome(self, results: list[StackResult]) -> list[StackResult]:
+        if (
+            any(result.status in ("failed", "blocked", "interrupted") for result in results)
+            or self.stop.requested
+        ):
+            raise RunError(results)
+        return results
+
+
+def _approver(approve: Approver | Literal[True]) -> Approver | None:
+    if approve is not True and not hasattr(approve, "approve"):
+        raise ProjectError(f"`approve` must be True or an Approver, not {approve!r}.")
+    return None if approve is True else approve

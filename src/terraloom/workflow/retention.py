@@ -1,0 +1,53 @@
+"""Keep an output that the app has dropped for as long as a deployed stack still reads it."""
+
+from __future__ import annotations
+
+from terraloom.engine import Interrupted
+from terraloom.errors import TerraloomError
+from terraloom.workflow.drafts import Draft, make_draft
+from terraloom.workflow.outputs import CROSS_STACK_PREFIX
+from terraloom.workflow.previews import expression
+from terraloom.workflow.removed import is_empty
+from terraloom.workflow.session import Session
+
+
+def outputs_to_retain(draft: Draft) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """For each output that the plan would take from under a reader: its present value, and its readers."""
+    session, producer = draft.workdir.session, draft.workdir.stack.name
+    changes = draft.document().get("output_changes", {}) if draft.has_changes else {}
+    dropped = {
+        name
+        for name, change in changes.items()
+        if name.startswith(CROSS_STACK_PREFIX) and change["actions"] == ["delete"]
+    }
+    readers: dict[str, list[str]] = {}
+    for other in [*session.stacks, *session.removed] if dropped else ():
+        for name in _still_read(session, other, producer, dropped) if other != producer else ():
+            readers.setdefault(name, []).append(other)
+    if not readers:
+        return {}, {}
+    outputs = draft.workdir.state().outputs
+    return {name: expression(outputs[name].value, outputs[name].type) for name in readers}, readers
+
+
+def _still_read(session: Session, consumer: str, producer: str, outputs: set[str]) -> set[str]:
+    """Those of the outputs that a stack, as it is deployed, may read. In doubt, it does."""
+    workdir = session.workdir(consumer)
+    try:
+        if consumer not in session.stacks and is_empty(workdir):
+            return set()
+        state = session.open(consumer).state()
+        # The state lists all that its data sources saw, whether the configuration used it or not.
+        seen = outputs & {name for names in state.remote_outputs.values() for name in names}
+        if not seen:
+            return seen
+        deployed = workdir.records.private.get("deployments", {}).get(workdir.workspace)
+        is_ours = deployed and (deployed["lineage"], deployed["serial"]) == (state.lineage, state.serial)
+        if deployed and is_ours and deployed["reads"] is not None:
+            return seen.intersection(deployed["reads"].get(producer, ()))
+        # Deployed from elsewhere. If it matches the app, which no longer reads them, then neither does it.
+        return seen if consumer not in session.stacks or make_draft(workdir, ()).has_changes else set()
+    except Interrupted:
+        raise
+    except TerraloomError:
+        return outputs

@@ -1,0 +1,150 @@
+"""Plans kept in a file for a later deploy: a zip of the engine's own plan files and an index."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from terraloom.errors import ProjectError
+from terraloom.workflow.drafts import Draft
+from terraloom.workflow.files import write_file
+from terraloom.workflow.planner import Planned, Planner
+from terraloom.workflow.results import GuardError, Reviewer
+from terraloom.workflow.session import Session
+from terraloom.workflow.stacks import select
+
+FORMAT = 1
+_INDEX = "terraloom-plan.json"
+_PLAN_AGAIN = "Nothing was applied. Plan again."
+
+
+def save_plans(session: Session, planned: Mapping[str, Planned], file: Path) -> None:
+    """A preview is listed, but has no plan to save."""
+    stacks: dict[str, Any] = {}
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for number, (name, (plan, draft)) in enumerate(planned.items()):
+            stacks[name] = None
+            if draft and not draft.is_preview and not draft.generated:
+                archive.writestr(f"{number}.tfplan", draft.file.read_bytes())
+                stacks[name] = {
+                    "file": f"{number}.tfplan",
+                    "changes": plan.has_changes,
+                    "configuration": draft.workdir.configuration.digest,
+                    "inputs": _planned_inputs(draft),
+                    "retained": draft.retained,
+                }
+        index = {
+            "format": FORMAT,
+            "engine": f"{session.engine.title} {session.engine.version}",
+            "partial": bool(session.options.targets),
+            "refresh_only": session.options.refresh_only,
+            "stacks": stacks,
+        }
+        archive.writestr(_INDEX, json.dumps(index, indent=2))
+    write_file(file, content.getvalue(), private=True)
+
+
+def load_plans(
+    session: Session, file: Path, patterns: Sequence[str], reviewer: Reviewer | None
+) -> tuple[Planner, dict[str, Planned]]:
+    """The saved plans of the matching stacks, or of all, provided that each is still true."""
+    index, contents = _read(file)
+    names = select(index["stacks"], patterns or ["*"])
+    entries = {name: index["stacks"][name] for name in names}
+    if previews := [name for name, entry in entries.items() if entry is None]:
+        ready = " ".join(name for name, entry in entries.items() if entry)
+        raise GuardError(
+            f"the plan of {', '.join(previews)} is only a preview, which cannot be applied.",
+            f"Apply the rest with `terraloom deploy --plan {file} {ready}`, then plan again."
+            if ready
+            else _PLAN_AGAIN,
+            where=str(file),
+        )
+    if index["engine"] != (engine := f"{session.engine.title} {session.engine.version}"):
+        raise GuardError(
+            f"the plan was made by {index['engine']}, not {engine}.", _PLAN_AGAIN, where=str(file)
+        )
+    for name, entry in entries.items():
+        if name not in session.stacks or session.workdir(name).configuration.digest != entry["configuration"]:
+            raise GuardError(
+                f'stack "{name}" has changed since it was planned.', _PLAN_AGAIN, where=str(file)
+            )
+    for error in session.open_all(names).values():
+        raise error
+
+    session.options = session.options._replace(refresh_only=index["refresh_only"])
+    planner, planned = Planner(session, names, reviewer), {}
+    planner.always_partial = index["partial"]
+    for number, (name, entry) in enumerate(entries.items()):
+        if _deployed_inputs(session, name) != entry["inputs"]:
+            raise GuardError(
+                f'a value that stack "{name}" reads has changed since it was planned.', _PLAN_AGAIN
+            )
+        draft = Draft(session.workdir(name), session.scratch / f"saved-{number}.tfplan", entry["changes"])
+        draft.file.write_bytes(contents[entry["file"]])
+        draft.retained = entry["retained"]
+        planned[name] = Planned(planner.describe(draft), draft)
+    return planner, planned
+
+
+def _read(file: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            index = json.loads(archive.read(_INDEX))
+            if index["format"] > FORMAT:
+                raise ProjectError(
+                    "a newer terraloom saved this plan.", "Upgrade terraloom.", where=str(file)
+                )
+            return index, {
+                entry["file"]: archive.read(entry["file"]) for entry in index["stacks"].values() if entry
+            }
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, TypeError):
+        raise ProjectError(
+            "this is not a whole plan saved by terraloom.",
+            "Save one with `terraloom plan --out FILE`.",
+            where=str(file),
+        ) from None
+
+
+# The engine notices when a stack's own state has moved on, but not when a producer's has.
+def _planned_inputs(draft: Draft) -> str:
+    reads = draft.workdir.stack.metadata["reads"]
+    prior = draft.document().get("prior_state", {}) if reads else {}
+    seen = {
+        each["name"]: each["values"].get("outputs") or {}
+        for each in prior.get("values", {}).get("root_module", {}).get("resources", ())
+        if each["type"] == "terraform_remote_state"
+    }
+    values: dict[str, Any] = {}
+    for producer, read in reads.items():
+        # A targeted plan may not have read it at all.
+        outputs = (
+            seen[read["dataSource"]]
+            if read["dataSource"] in seen
+            else _outputs(draft.workdir.session, producer)
+        )
+        values[producer] = [outputs.get(name) for name in read["outputs"]]
+    return _digest(values)
+
+
+def _deployed_inputs(session: Session, name: str) -> str:
+    values = {}
+    for producer, read in session.stacks[name].metadata["reads"].items():
+        outputs = _outputs(session, producer)
+        values[producer] = [outputs.get(output) for output in read["outputs"]]
+    return _digest(values)
+
+
+def _outputs(session: Session, stack: str) -> dict[str, Any]:
+    return {name: output.value for name, output in session.open(stack).state().outputs.items()}
+
+
+def _digest(values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
