@@ -94,6 +94,29 @@ def test_an_archive_is_reproducible_and_a_link_loop_ends(app, stack, site):
         assert packed.getinfo("a.txt").external_attr >> 16 == 0o100755
 
 
+def test_a_kept_archive_serves_until_the_files_change(app, stack, site):
+    asset = TerraformAsset(stack, "zip", path=site, type=AssetType.ARCHIVE, asset_hash="v1")
+    write(kept := Path(".terraloom/archives/main/zip/v1/archive.zip"), "")
+    with zipfile.ZipFile(kept, "w") as other_tool:
+        other_tool.writestr("é/b.txt", "two"), other_tool.writestr("a.txt", "one")
+    app.synth()
+    assert (folder_of(stack) / asset.path).read_bytes() == kept.read_bytes()
+    write(f"{site}/a.txt", "new")
+    app.synth()
+    assert zipfile.Path(folder_of(stack) / asset.path, "a.txt").read_text() == "new"
+
+
+def test_an_added_file_is_copied_again_only_when_its_source_changes(app, stack, site):
+    stack.add_files(site), stack.add_files(site, to="assets")
+    app.synth()
+    write(copy := folder_of(stack) / site / "a.txt", "by the engine")
+    app.synth()
+    assert (copy.read_text(), (folder_of(stack) / "assets/a.txt").read_text()) == ("by the engine", "one")
+    write(f"{site}/a.txt", "edited")
+    app.synth()
+    assert copy.read_text() == "edited"
+
+
 def test_asset_mistakes(app, stack, site):
     with refused("main/all", "holds the output folder"):
         TerraformAsset(stack, "all", path=".")
@@ -173,7 +196,8 @@ def test_a_kill_while_writing_loses_nothing(app, stack):
 import os, signal
 from terraloom import *
 app = App()
-TerraformOutput(TerraformStack(app, "first"), "o", value=Lazy.any_value(lambda: os.kill(os.getpid(), signal.SIGKILL)))
+kill = Lazy.any_value(lambda: os.kill(os.getpid(), signal.SIGKILL))
+TerraformOutput(TerraformStack(app, "first"), "o", value=kill)
 DataResource(TerraformStack(app, "main"), "new")
 app.synth()
 """

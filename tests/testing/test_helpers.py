@@ -40,7 +40,7 @@ def test_a_failure_shows_the_nearest_match_and_its_difference(fleet):
             ContainerNodePool, node_config={"machine_type": "n2-standard-4", "spot": True}
         )
     assert str(caught.value).splitlines() == [
-        "the nearest google_container_node_pool that does not match is google_container_node_pool.batch (fleet/batch):",
+        "the nearest that does not match is google_container_node_pool.batch (fleet/batch):",
         '  node_config.machine_type: wanted "n2-standard-4", found "n2-standard-8"',
     ]
 

@@ -16,6 +16,6 @@ def define_twin(namespace: dict[str, Any], format: int, /, *, of: str, prefix: s
         "name": prefix + record["name"],
         "provider": provider,
         "shapes": tuple((prefix + name, fields) for name, fields in record["shapes"]),
-        "aliases": " ".join(prefix + alias for alias in record["aliases"].split()),
+        "aliases": " ".join(prefix + alias for alias in record.get("aliases", "").split()),
     }
     define(namespace, format, **(record | own))

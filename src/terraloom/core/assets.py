@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import posixpath
 import re
+import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import Enum
 from typing import TYPE_CHECKING
 
@@ -19,10 +19,12 @@ from terraloom.core.stack import TerraformStack
 from terraloom.errors import FieldError, SynthesisError, TerraloomError
 from terraloom.expr import markers
 from terraloom.expr.text import literal
-from terraloom.project import manifest as files
 
 if TYPE_CHECKING:
-    from terraloom.core.staging import Staging
+    pass
+
+
+KEPT_ARCHIVES = os.path.join(".terraloom", "archives")
 
 
 class AssetType(Enum):
@@ -143,46 +145,14 @@ class TerraformAsset(Construct):
                 raise SynthesisError(f"another asset has the path {self.path} too.", "Change one id.")
             os.makedirs(os.path.dirname(target), exist_ok=True)
             if self.type is AssetType.ARCHIVE:
-                file_trees.write_archive(self._entries(), target)
+                self._write_archive(target)
                 return
             for entry in self._entries():
                 file_trees.copy_entry(entry, os.path.join(target, entry.name) if entry.name else target)
 
-
-class AddedFiles(Construct):
-    """What `TerraformStack.add_files` adds."""
-
-    def __init__(self, stack: TerraformStack, path: str | os.PathLike[str], to: str | None) -> None:
-        name = posixpath.normpath((to or os.fspath(path)).replace(os.sep, "/"))
-        super().__init__(stack, f"files:{name}")
-        self.source, self.name = project_path(self, path), name
-        ours = (files.JSON_FILE, files.HCL_FILE, files.UNTYPED_FILE, files.METADATA_FILE, files.ADDED_FILES)
-        first = name.partition("/")[0]
-        if os.path.isabs(name) or ":" in first or first in (".", "..", "assets", ".terraform", *ours):
-            raise self.node.error(
-                f"files cannot be put at {name!r} in the stack's folder.",
-                "Pass to= with another relative path.",
-            )
-
-
-def stage_added_files(added: list[AddedFiles], outdir: str, folder: str, staging: Staging) -> None:
-    """Only files that were added before are removed: the engine may have written others beside them."""
-    listing = f"{folder}/{files.ADDED_FILES}"
-    with (
-        suppress(FileNotFoundError, ValueError),
-        open(os.path.join(outdir, listing), encoding="utf-8") as file,
-    ):
-        for name in json.load(file):
-            if not os.path.isabs(name) and ".." not in name.split("/"):
-                staging.remove(f"{folder}/{name}")
-    names = []
-    for each in added:
-        with reading_for(each):
-            for entry in list_source(each, each.source, each.name):
-                if not stat.S_ISDIR(entry.mode):
-                    file_trees.copy_entry(entry, staging.path_for(f"{folder}/{entry.name}"))
-                    names.append(entry.name)
-    if names:
-        staging.write(listing, json.dumps(names))
-    else:
-        staging.remove(listing)
+    def _write_archive(self, target: str) -> None:
+        # `migrate` keeps CDKTF's zip, whose bytes providers have hashed. It serves until the files change.
+        kept = project_path(self, os.path.join(KEPT_ARCHIVES, self._stack.node.id, self._name))
+        file_trees.write_archive(self._entries(), target)
+        if os.path.isfile(kept) and file_trees.same_members(kept, target):
+            shutil.copyfile(kept, target)

@@ -100,3 +100,24 @@ def write_archive(entries: list[Entry], target: str) -> None:
             member.compress_type = zipfile.ZIP_DEFLATED
             with open(path, "rb") as source, archive.open(member, "w") as packed:
                 shutil.copyfileobj(source, packed)
+
+
+def same_members(one: str, other: str) -> bool:
+    """Whether two zips hold the same files, whatever packed them."""
+    import zipfile
+
+    def members(path: str) -> dict[str, tuple[bytes, int]]:
+        with zipfile.ZipFile(path) as archive:
+            return {
+                each.filename: (
+                    md5(archive.read(each), usedforsecurity=False).digest(),
+                    each.external_attr >> 16 & 0o111,
+                )
+                for each in archive.infolist()
+                if not each.is_dir()
+            }
+
+    try:
+        return members(one) == members(other)
+    except zipfile.BadZipFile:
+        return False

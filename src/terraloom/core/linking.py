@@ -64,8 +64,7 @@ class Linker:
             self._connect(consumer, producer)
         state, names = consumer._reads[producer]
         names.add(name)
-        read = f"{state._address}.outputs.{name}"
-        return f"sensitive({read})" if self._is_sensitive(target, path) else read
+        return f"{state._address}.outputs.{name}"
 
     def _connect(self, consumer: TerraformStack, producer: TerraformStack) -> None:
         tree = consumer.node._tree
@@ -75,7 +74,7 @@ class Linker:
         finally:
             tree.locked = locks
 
-    def _is_sensitive(self, target: TerraformElement, path: str) -> bool:
+    def is_sensitive(self, target: TerraformElement, path: str) -> bool:
         if self._sensitivity is None:
             from terraloom.core.sensitivity import Sensitivity
 

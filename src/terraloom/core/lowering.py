@@ -23,6 +23,8 @@ from terraloom.expr.render import DEEPEST_EXPRESSION, Renderer
 from terraloom.shapes import Shape
 
 STRINGS = "terraloom:strings"
+# "unmarked" is CDKTF's behaviour. Only `migrate` sets it, because the first mark shows as a change in a plan.
+CROSS_STACK_SECRETS = "terraloom:cross-stack-secrets"
 ENGINE = "terraloom:engine"
 
 
@@ -76,6 +78,7 @@ class Lowering(Renderer):
         self._layouts: dict[tuple[str, str], Shape] = {}
         self._groups: dict[tuple[str, str], dict[str, Any]] = {}
         context = stack.node._context
+        self._marks_secrets = context.get(CROSS_STACK_SECRETS) != "unmarked"
         try:
             self.targets = Targets(context.get("targetVersions"), context.get(ENGINE))
         except TerraloomError as error:
@@ -284,11 +287,12 @@ class Lowering(Renderer):
         if (repetition := target._repetition) and names_attribute(attribute.path):
             code = f"{code}[*]" if repetition == "count" else f"values({code})[*]"
         code += attribute.path
-        return (
-            code
-            if target.cdktf_stack is self.stack
-            else self.linker.link(self.stack, target, attribute.path, code)
-        )
+        if target.cdktf_stack is self.stack:
+            return code
+        read = self.linker.link(self.stack, target, attribute.path, code)
+        if self._marks_secrets and self.linker.is_sensitive(target, attribute.path):
+            return f"sensitive({read})"
+        return read
 
     def require_function(self, name: str) -> None:
         if self.targets.oldest:

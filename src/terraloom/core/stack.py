@@ -12,7 +12,7 @@ from terraloom.errors import ConstructError, SynthesisError, describe_site, did_
 from terraloom.expr import data, markers
 
 if TYPE_CHECKING:
-    from terraloom.core.assets import AddedFiles
+    from terraloom.core.added_files import AddedFiles
     from terraloom.core.backend import TerraformBackend
     from terraloom.core.remote_state import TerraformRemoteState
     from terraloom.core.resources import TerraformResource
@@ -92,7 +92,7 @@ class TerraformStack(Construct):
 
         Unlike an asset's, the path does not change with the content.
         """
-        from terraloom.core.assets import AddedFiles
+        from terraloom.core.added_files import AddedFiles
 
         self._added_files.append(AddedFiles(self, path, to))
 

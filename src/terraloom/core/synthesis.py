@@ -105,16 +105,15 @@ def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, stag
 
 def _stage_files(stack: TerraformStack, index: StackIndex, manifest: Manifest, staging: Staging) -> None:
     folder = manifest.for_stack(stack).working_directory
-    if stack._added_files or os.path.exists(os.path.join(manifest.outdir, folder, files.ADDED_FILES)):
-        from terraloom.core.assets import stage_added_files
-
-        stage_added_files(stack._added_files, manifest.outdir, folder, staging)
-    if not index.assets:
-        staging.remove(f"{folder}/assets")
-        return
-    target = staging.path_for(f"{folder}/assets")
+    assets = staging.path_for(f"{folder}/assets")
     for asset in index.assets:
-        asset._write_asset(target)
+        asset._write_asset(assets)
+    if stack._added_files or os.path.exists(os.path.join(manifest.outdir, folder, files.ADDED_FILES)):
+        from terraloom.core.added_files import stage_added_files
+
+        stage_added_files(stack, manifest.outdir, folder, assets, staging)
+    if not (index.assets or (stack._added_files and os.path.exists(assets))):
+        staging.remove(f"{folder}/assets")
 
 
 def _metadata(lowering: Lowering) -> files.StackMetadata:

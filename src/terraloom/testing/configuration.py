@@ -114,9 +114,7 @@ class Configuration:
         address = min(misses, key=lambda each: len(misses[each]))
         element = self._lowering.index.addresses.get(address)
         origin = f" ({element.node.path})" if element else ""
-        return "\n  ".join(
-            [f"the nearest {name} that does not match is {address}{origin}:", *misses[address]]
-        )
+        return "\n  ".join([f"the nearest that does not match is {address}{origin}:", *misses[address]])
 
 
 def _type_name(kind: type[ProvidedElement] | str) -> str:
