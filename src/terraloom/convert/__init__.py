@@ -1,0 +1,5 @@
+"""Terraform configuration to Python."""
+
+from terraloom.convert.project import Summary, convert_project, convert_source
+
+__all__ = ["Summary", "convert_project", "convert_source"]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from terraloom.errors import TerraloomError
 
@@ -82,6 +82,10 @@ class Comments:
     above: list[str] = field(default_factory=list)
     beside: str | None = None
     below: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        """Those above and beside, for where there is no room beside."""
+        return self.above if self.beside is None else [*self.above, self.beside]
 
 
 @dataclass(frozen=True)
@@ -188,3 +192,18 @@ def walk(expression: Expression) -> Iterator[Expression]:
     while pending:
         yield (current := pending.pop())
         pending += children(current)[::-1]
+
+
+def rewrite(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """A copy in which `change` has been applied to every expression, innermost first."""
+
+    def visit(value: Any) -> Any:
+        if type(value) is tuple:
+            return tuple([visit(part) for part in value])
+        if not isinstance(value, Expression | Item):
+            return value
+        copy = replace(value, **{each.name: visit(getattr(value, each.name)) for each in fields(value)})
+        return copy if isinstance(copy, Item) else change(copy)
+
+    rewritten: Expression = visit(expression)
+    return rewritten

@@ -1,0 +1,125 @@
+"""The `terraform` block, and the data source that reads another state."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, get_args, get_type_hints
+
+import terraloom
+from terraloom.convert.bodies import Bodies, declared, fits_shape, grouped, keyword
+from terraloom.convert.code import Code
+from terraloom.convert.python import Entries, quote
+from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, plain_text
+from terraloom.shapes import Shape
+
+if TYPE_CHECKING:
+    from terraloom.convert.statements import Statement
+
+_WORKSPACES = {
+    ("cloud", "name"): "NamedCloudWorkspace",
+    ("cloud", "tags"): "TaggedCloudWorkspaces",
+    ("remote", "name"): "NamedRemoteWorkspace",
+    ("remote", "prefix"): "PrefixedRemoteWorkspaces",
+}
+
+
+def write_settings(statement: Statement) -> None:
+    block, writer = statement.block, statement.writer
+    # These names mean something only inside the encryption block.
+    bodies = Bodies(
+        statement.bodies.expressions.within({name: Code("", "raw") for name in ("key_provider", "method")})
+    )
+    for name, entries in grouped(block.entries).items():
+        if name in ("backend", "cloud") and isinstance(entries[0], Block):
+            _write_backend(bodies, entries[0])
+        elif name == "required_providers" and isinstance(entries[0], Block):
+            writer.remark([*entries[0].comments.lines(), *entries[0].closing])
+            _write_requirements(statement)
+        else:
+            bodies.override("self", f"terraform.{name}", entries, is_natural=name == "required_version")
+    writer.remark(block.closing)
+
+
+def _write_requirements(statement: Statement) -> None:
+    """A provider's class states its own requirement. This is for those that only modules or functions use."""
+    writer = statement.writer
+    configured = {each.block.labels[0] for each in writer.declarations.values() if each.kind == "provider"}
+    for block in statement.block.blocks("required_providers"):
+        for name, attribute in block.attributes.items():
+            if name not in configured:
+                required = writer.catalog.required[name]
+                given = {"source": required.source, "version": required.constraint}
+                members = ", ".join(f"{quote(key)}: {quote(value)}" for key, value in given.items() if value)
+                writer.remark(attribute.comments.lines())
+                writer.statements.append(
+                    f"self.add_override({quote(f'terraform.required_providers.{name}')}, {{{members}}})"
+                )
+
+
+def _settings_of(class_name: str) -> Shape | None:
+    """The shape of a class's `**settings`, if the package has that class."""
+    if not hasattr(terraloom, class_name):
+        return None
+    settings = get_type_hints(getattr(terraloom, class_name).__init__).get("settings")
+    return declared(get_args(settings)[0]) if get_args(settings) else None
+
+
+def _write_backend(bodies: Bodies, block: Block) -> None:
+    writer = bodies.writer
+    if len(block.labels) != (block.name == "backend"):
+        raise HclError(block.place, "a backend has one label, its type, and cloud has none.")
+    kind = "".join(block.labels) or "cloud"
+    function, arguments = f"{kind.title()}Backend", Entries("self")
+    shape, entries = _settings_of(function), block.entries
+    writer.remark(block.comments.lines())
+    workspaces = block.blocks("workspaces")
+    chosen = [
+        _WORKSPACES.get((kind, name)) for each in workspaces for name in each.attributes if name != "project"
+    ]
+    if len(chosen) == 1 and chosen[0]:
+        entries = [
+            Attribute("workspaces", Object(())) if entry is workspaces[0] else entry for entry in entries
+        ]
+    if shape and fits_shape(entries, shape):
+        bodies.fill(arguments, block, shape, keyword, ("workspaces",))
+        for each in workspaces:
+            given = Entries()
+            for name, attribute in each.attributes.items():
+                given.add(keyword(name) + bodies.value(attribute).text, attribute.comments)
+            arguments.add(
+                given.within(f"workspaces={writer.imports.core(str(chosen[0]))}(", ")"), each.comments
+            )
+        writer.statements.append(arguments.within(f"{writer.imports.core(function)}(", ")", spread=True))
+        return
+    # A partial configuration, or settings that the class lacks.
+    source = f'{writer.imports.core("TerraformBackend")}(self, "backend", {quote(kind)})'
+    variable = writer.names.take("backend") if block.entries else ""
+    writer.statements.append(f"{variable} = {source}" if variable else source)
+    for name, group in grouped(block.entries).items():
+        bodies.override(variable, name, group)
+    writer.remark(block.closing)
+
+
+def write_reader(statement: Statement) -> bool:
+    """Write `terraform_remote_state` with its backend's own class, if that can say all of it."""
+    block = statement.block
+    config, kind = block.value("config"), plain_text(block.value("backend")) or ""
+    function = f"DataTerraformRemoteState{kind.title()}"
+    shape = _settings_of(function) if kind else None
+    if not shape or not isinstance(config, Object):
+        return False
+    entries = [
+        *(
+            Attribute(str(plain_text(item.key)), item.value, item.source, block.place, item.comments)
+            for item in config.items
+        ),
+        *(entry for entry in block.entries if entry.name not in ("backend", "config")),
+    ]
+    if not fits_shape(entries, shape):
+        return False
+    statement.arguments.remark(
+        [line for name in ("backend", "config") for line in block.attributes[name].comments.lines()]
+    )
+    statement.bodies.fill(statement.arguments, replace(block, entries=entries), shape, keyword)
+    statement.writer.state_readers.add(statement.create(statement.writer.imports.core(function)))
+    return True

@@ -1,0 +1,225 @@
+"""The bindings that a module's blocks are written with."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from packaging.version import InvalidVersion, Version
+
+from terraloom import schema
+from terraloom.bindings.terraform_data import DataResource
+from terraloom.convert.graph import provider_address
+from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, Place, plain_text
+from terraloom.errors import EngineError, SchemaError, did_you_mean
+from terraloom.project import Dependency, Settings
+from terraloom.shapes import Field, Shape
+from terraloom.workflow.get import (
+    ProviderBindings,
+    bundled_bindings,
+    module_interface,
+    provider_bindings,
+    provider_schema,
+)
+
+_BUILT_IN = "terraform"
+_COMPARISONS = {
+    "": operator.eq, "=": operator.eq, "!=": operator.ne, "~>": operator.ge,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+
+
+class Binding(NamedTuple):
+    """A class, the shape of its arguments and that of what can be read from it."""
+
+    module: str
+    name: str
+    arguments: Shape
+    attributes: Shape
+
+
+class Requirement(NamedTuple):
+    source: str
+    constraint: str | None
+    attribute: Attribute | None = None
+
+
+def requirements(module: Block) -> dict[str, Requirement]:
+    """The entries of `required_providers`, by local name."""
+    found = {}
+    for settings in module.blocks("terraform"):
+        for block in settings.blocks("required_providers"):
+            for name, attribute in block.attributes.items():
+                given = {"version": plain_text(attribute.value)}
+                if isinstance(attribute.value, Object):
+                    given = {
+                        str(plain_text(item.key)): plain_text(item.value) for item in attribute.value.items
+                    }
+                found[name] = Requirement(
+                    _source(given.get("source") or name, attribute.place), given.get("version"), attribute
+                )
+    return found
+
+
+def _source(address: str, place: Place) -> str:
+    try:
+        return schema.provider_source(address)
+    except SchemaError as error:
+        raise HclError(place, error.message, error.hint) from None
+
+
+def provider_of(block: Block) -> str:
+    """The local name of the provider that a block belongs to."""
+    if block.name == "provider":
+        return block.labels[0]
+    chosen = block.value("provider")
+    return provider_address(chosen).split(".")[1] if chosen else block.labels[0].partition("_")[0]
+
+
+def allows(constraint: str | None, version: str) -> bool:
+    try:
+        for sign, digits in re.findall(r"([<>=!~]*)\s*v?(\d[^\s,]*)", constraint or ""):
+            bound, wanted = Version(digits), Version(version)
+            held = max(len(bound.release) - 1, 1) if sign == "~>" else 0
+            if not _COMPARISONS[sign](wanted, bound) or wanted.release[:held] != bound.release[:held]:
+                return False
+    except (InvalidVersion, KeyError):
+        return False
+    return True
+
+
+class Catalog:
+    """Looks bindings up as blocks ask for them, and notes which ones the project must generate."""
+
+    def __init__(
+        self,
+        module: Block,
+        settings: Settings,
+        *,
+        locked: Mapping[str, str] = {},
+        also_required: Sequence[Requirement] = (),
+        with_modules: bool = True,
+    ) -> None:
+        self.required = requirements(module)
+        for block in module.blocks("provider"):
+            if block.labels and (version := plain_text(block.value("version"))):
+                name = block.labels[0]
+                self.required.setdefault(name, Requirement(_source(name, block.place), version))
+        self.providers: dict[str, Dependency] = {}
+        self.modules: dict[tuple[str, str | None], Dependency] = {}
+        self.notes: list[str] = []
+        self._settings = settings
+        self._locked = locked
+        self._also_required = also_required
+        self._with_modules = with_modules
+        self._packages: dict[str, ProviderBindings] = {}
+        self._bindings: dict[tuple[str | None, ...], Binding | None] = {}
+
+    def binding(self, block: Block) -> Binding | None:
+        """None for a module that cannot be fetched, and for `terraform_remote_state`."""
+        if block.name == "module":
+            source, version = plain_text(block.value("source")), plain_text(block.value("version"))
+            if not source:
+                raise HclError(block.place, "a module needs a source, as fixed text.")
+            key: tuple[str | None, ...] = (source, version)
+            if key not in self._bindings:
+                self._bindings[key] = self._module(block, source, version) if self._with_modules else None
+            return self._bindings[key]
+        key = (block.name, block.labels[0], provider_of(block))
+        if key not in self._bindings:
+            self._bindings[key] = self._element(block, provider_of(block))
+        return self._bindings[key]
+
+    def _element(self, block: Block, provider: str) -> Binding | None:
+        kind: Any = block.name
+        type_ = block.labels[0]
+        if provider == _BUILT_IN:
+            if (kind, type_) == ("resource", "terraform_data"):
+                return Binding("terraloom", "DataResource", DataResource._shape, DataResource._shape)
+            if (kind, type_) in (("data", "terraform_remote_state"), ("provider", _BUILT_IN)):
+                return None
+            raise HclError(block.place, f'there is no built-in {kind} type "{type_}".')
+        package = self._package(provider, block)
+        element = package.element(kind, type_)
+        if element is None:
+            prefix = package.source.rpartition("/")[2]
+            stems = [path.stem for path in package.package.glob("*.py")]
+            names = [f"{prefix}_{stem}" for stem in stems] if kind == "resource" else stems
+            names = [name.removeprefix(f"{kind}_") for name in names if kind == "resource" or kind in name]
+            message = f'{package.source} {package.version} has no {kind} type "{type_}".'
+            raise HclError(block.place, message, did_you_mean(type_, names))
+        if kind == "provider" and provider in self.providers and self.providers[provider].name:
+            element = provider_schema(package.source, package.version, name=provider).elements[-1]
+        parent = "imports" if provider in self.providers else "terraloom.providers"
+        shape = _shapes(element.shapes)
+        return Binding(
+            f"{parent}.{schema.package_name(provider)}.{element.module}", element.name, shape, shape
+        )
+
+    def _package(self, name: str, block: Block) -> ProviderBindings:
+        if name in self._packages:
+            return self._packages[name]
+        own = self.required.get(name) or Requirement(_source(name, block.place), None)
+        source = own.source
+        constraints = [each.constraint for each in (own, *self._also_required) if each.source == source]
+        constraint = self._locked.get(source) or ", ".join(dict.fromkeys(filter(None, constraints))) or None
+        is_renamed = name != source.rpartition("/")[2]
+        package = bundled_bindings(source)
+        if package is None or is_renamed or not allows(constraint, package.version):
+            try:
+                package = provider_bindings(source, constraint, self._settings)
+            except EngineError as error:
+                message = f'cannot look up "{block.labels[0]}": {error.message}'
+                raise HclError(block.place, message, error.hint) from None
+            if is_renamed or not package.bundled:
+                self.providers[name] = Dependency(source, package.version, name if is_renamed else None)
+        return self._packages.setdefault(name, package)
+
+    def _module(self, block: Block, source: str, version: str | None) -> Binding | None:
+        taken = {tuple(schema.module_location(each.source, each.name)[0]) for each in self.modules.values()}
+        taken |= {(schema.package_name(name),) for name in (*self.required, *self._packages)}
+        dependency, name = Dependency(source, version), f"{block.labels[0]}_module"
+        while tuple((location := schema.module_location(source, dependency.name))[0]) in taken:
+            dependency, name = dependency._replace(name=name), f"{name}_2"
+        try:
+            interface = module_interface(dependency, self._settings)
+        except EngineError as error:
+            self.notes.append(
+                f"{block.place}: {error.message} Its call is a TerraformHclModule, with no types."
+            )
+            return None
+        self.modules[source, version] = dependency
+        # A module's objects are keyed as the module spells their members.
+        inner = [
+            shape._replace(fields=tuple(f._replace(python=f.name) for f in shape.fields))
+            for shape in interface.shapes[1:]
+        ]
+        outputs = schema.Shape(interface.name, interface.outputs)
+        return Binding(
+            ".".join(["imports", *location[0]]),
+            location[1],
+            _shapes([interface.shapes[0], *inner]),
+            _shapes([outputs]),
+        )
+
+
+def _shapes(table: Sequence[schema.Shape]) -> Shape:
+    """The first shape of a schema's table, in the form that the language's own blocks have too."""
+
+    def type_of(type_: schema.Type) -> Any:
+        if isinstance(type_, tuple):
+            return type_[0], type_of(type_[1])
+        return shape(type_) if isinstance(type_, int) else type_
+
+    @cache
+    def shape(index: int) -> Shape:
+        fields = table[index].fields
+        return Shape(
+            table[index].name,
+            lambda: [Field(f.name, f.python, type_of(f.type), f.flags, f.least, f.most) for f in fields],
+        )
+
+    return shape(0)

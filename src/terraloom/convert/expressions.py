@@ -1,0 +1,341 @@
+"""Turn an HCL expression into Python that builds the same expression."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, assert_never
+
+from terraloom.convert import references
+from terraloom.convert.code import (
+    AND,
+    ATOM,
+    COMPARISON,
+    OR,
+    PRODUCT,
+    SUM,
+    UNARY,
+    Bound,
+    Code,
+    Writer,
+    depth_of,
+    fits,
+)
+from terraloom.convert.functions import signature
+from terraloom.convert.python import Entries, escape
+from terraloom.document.hcl.syntax import (
+    SPLAT,
+    Call,
+    Expression,
+    For,
+    Item,
+    Keyword,
+    Name,
+    Number,
+    Object,
+    Operation,
+    Path,
+    Text,
+    Tuple,
+    children,
+    plain_text,
+    text,
+)
+from terraloom.shapes import Shape
+
+# The method of `Op`, Python's own operator with its rank, and the kinds of the operands and of the result.
+# Python's `%` differs from Terraform's for negative numbers, and its `==` must give a bool.
+_BINARY = {
+    "+": ("add", "+", SUM, "number", "number"),
+    "-": ("sub", "-", SUM, "number", "number"),
+    "*": ("mul", "*", PRODUCT, "number", "number"),
+    "/": ("div", "/", PRODUCT, "number", "number"),
+    "%": ("mod", "", ATOM, "number", "number"),
+    "<": ("lt", "<", COMPARISON, "number", "bool"),
+    "<=": ("lte", "<=", COMPARISON, "number", "bool"),
+    ">": ("gt", ">", COMPARISON, "number", "bool"),
+    ">=": ("gte", ">=", COMPARISON, "number", "bool"),
+    "==": ("eq", "", ATOM, "any", "bool"),
+    "!=": ("neq", "", ATOM, "any", "bool"),
+    "&&": ("and_", "&", AND, "bool", "bool"),
+    "||": ("or_", "|", OR, "bool", "bool"),
+}
+_LONGEST_IN_TEXT = 64
+_WHOLE_ARITHMETIC = re.compile(r"[\d\s()+*-]{1,60}")
+
+
+class Expressions:
+    """Translates expressions under one set of loop variables."""
+
+    def __init__(self, writer: Writer, bound: Bound) -> None:
+        self.writer = writer
+        self.bound = bound
+
+    def within(self, variables: Bound) -> Expressions:
+        return Expressions(self.writer, {**self.bound, **variables})
+
+    def code(self, expression: Expression) -> Code:
+        return self.writer.shallow(self._translate(expression))
+
+    def is_constant(self, expression: Expression) -> bool:
+        """Whether the Python for it is plain data, with nothing left for the engine to work out."""
+        if isinstance(expression, Tuple | Object):
+            return all(map(self.is_constant, children(expression)))
+        if isinstance(expression, Text):
+            return plain_text(expression) is not None
+        return not self.code(expression).is_reference
+
+    def typed(self, expression: Expression, wanted: Any) -> Code:
+        """The expression as a value of this type. The engine converts where Python would complain."""
+        match expression, wanted:
+            case _, "any":
+                return self.code(expression)
+            case Tuple(items), ("list" | "set", item_type):
+                return self._list(items, item_type)
+            case For(key=None, value=Object()), ("list" | "set", item_type):
+                return self._for(expression, item_type)
+            case Object(items), ("map", item_type):
+                return self._dict(items, item_type)
+            case Object(items), Shape() if self._fits_shape(items, wanted):
+                return self._struct(items, wanted)
+            case Keyword(bool(flag)), "string":
+                return self.code(text(str(flag).lower()))
+            case Number(number), "string" if re.fullmatch(r"-?[1-9]\d*|0", str(number)):
+                return self.code(text(str(number)))
+            case Text((str(digits),)), "number" if re.fullmatch(r"-?[1-9]\d*|0", digits):
+                return self.code(Number(Decimal(digits)))
+            case Text(("true" | "false" as word,)), "bool" | "flag":
+                return self.code(Keyword(word == "true"))
+            case Keyword(bool()), "flag":
+                return self.code(expression)
+        code = self.code(expression)
+        return code if code.kind != "null" and fits(code.kind, wanted) else self.writer.as_any(code)
+
+    def _translate(self, expression: Expression) -> Code:
+        match expression:
+            case Keyword(value):
+                return Code(repr(value), "null" if value is None else "bool", is_reference=False)
+            case Number(value):
+                return self._number(value)
+            case Text(parts):
+                return self._text(parts)
+            case Tuple(items):
+                return self._list(items, "any")
+            case Object(items):
+                return self._dict(items, "any")
+            case Name():
+                return self._path(Path(expression, ()))
+            case Path():
+                return self._path(expression)
+            case Call():
+                return self._call(expression)
+            case Operation("?", operands):
+                return self.writer.call("Fn.conditional", *map(self.code, operands))
+            case Operation(operator, (operand,)):
+                return self._unary(operator, self.code(operand))
+            case Operation(operator, operands):
+                return self._binary(operator, *map(self.code, operands))
+            case For():
+                return self._for(expression)
+        assert_never(expression)
+
+    # Constants and text.
+
+    def _number(self, number: Decimal) -> Code:
+        rank = UNARY if number < 0 else ATOM
+        if number.adjusted() < 40 and number == number.to_integral_value():
+            return Code(str(int(number)), "number", False, rank)
+        if number.adjusted() < 40 and Decimal(repr(float(number))) == number:
+            return Code(repr(float(number)), "number", False, rank)
+        return self.template("a number that a float cannot hold", str(number))
+
+    def _text(self, parts: Sequence[str | Expression]) -> Code:
+        string = self._string([part if isinstance(part, str) else self._printable(part) for part in parts])
+        if any(isinstance(part, str) and re.search(r"[$%]\{", part) for part in parts):
+            return replace(self.writer.call("literal", string, kind="string"), is_reference=False)
+        return string
+
+    def _printable(self, expression: Expression) -> Code:
+        code = self.code(expression)
+        if code.is_reference and code.kind in ("string", "number", "bool"):
+            return code
+        return self.writer.as_any(code)
+
+    def _string(self, parts: Sequence[str | Code]) -> Code:
+        """A literal or an f-string, with a line of Python for each line of the text."""
+        lines: list[list[str | Code]] = [[]]
+        for part in parts:
+            for piece in re.findall(r"[^\n]*\n|[^\n]+", part) if isinstance(part, str) else [part]:
+                lines[-1].append(piece)
+                if isinstance(piece, str) and piece.endswith("\n"):
+                    lines.append([])
+        literals = [self._line(line) for line in lines if line] or ['""']
+        source = literals[0] if len(literals) == 1 else "(\n" + "\n".join(literals) + "\n)"
+        return Code(source, "string", is_reference=False, depth=1)
+
+    def _line(self, pieces: list[str | Code]) -> str:
+        if all(isinstance(piece, str) for piece in pieces):
+            return f'"{escape("".join(map(str, pieces)))}"'
+        inside = [
+            re.sub("[{}]", r"\g<0>\g<0>", escape(piece)) if isinstance(piece, str) else self._field(piece)
+            for piece in pieces
+        ]
+        return f'f"{"".join(inside)}"'
+
+    def _field(self, code: Code) -> str:
+        # Python 3.11 allows none of these inside an f-string's braces, nor its own kind of quote.
+        if len(code.text) > _LONGEST_IN_TEXT or re.search(r"['\\\n#]", code.text):
+            code = self.writer.named(code)
+        return "{" + code.text.replace('"', "'") + "}"
+
+    def template(self, why: str, *source: str | Code) -> Code:
+        """The fallback: Terraform's own code, with Python's references placed in it."""
+        self.writer.fall_back(why)
+        parts = [part if isinstance(part, str) else self.writer.as_any(part) for part in source]
+        return self.writer.call("template", self._string(["${", *parts, "}"]))
+
+    # Collections.
+
+    def _collection(self, brackets: str, rows: list[tuple[Item, str, Code]]) -> Code:
+        entries = Entries()
+        for item, prefix, value in rows:
+            entries.add(prefix + value.text, item.comments)
+        source = entries.within(*brackets, spread=brackets == "{}")
+        return Code(source, "data", is_reference=False, depth=depth_of(*[value for _, _, value in rows]))
+
+    def _list(self, items: Sequence[Item], item_type: Any) -> Code:
+        return self._collection("[]", [(item, "", self.typed(item.value, item_type)) for item in items])
+
+    def _dict(self, items: Sequence[Item], item_type: Any) -> Code:
+        rows = [
+            (item, f"{self.typed(item.key or text(''), 'string').text}: ", self.typed(item.value, item_type))
+            for item in items
+        ]
+        return self._collection("{}", rows)
+
+    def _fits_shape(self, items: Sequence[Item], shape: Shape) -> bool:
+        given = {plain_text(item.key) for item in items}
+        settable = {name for name, field in shape.fields.items() if field.settable}
+        return {name for name, field in shape.fields.items() if field.required} <= given <= settable
+
+    def _struct(self, items: Sequence[Item], shape: Shape) -> Code:
+        fields = [(item, shape.fields[str(plain_text(item.key))]) for item in items]
+        rows = [
+            (item, f'"{escape(field.python_name)}": ', self.typed(item.value, field.type))
+            for item, field in fields
+        ]
+        return self._collection("{}", rows)
+
+    def _for(self, loop: For, item_type: Any = "any") -> Code:
+        name = self.writer.iterator(loop.value_name, self.code(loop.collection))
+        inner = self.within(
+            {loop.key_name or "": Code(f"{name}.key"), loop.value_name: Code(f"{name}.value")}
+        )
+        parts = [*([inner.code(loop.key)] if loop.key else []), inner.typed(loop.value, item_type)]
+        if loop.key and parts[0].kind == "null":
+            parts[0] = self.writer.as_any(parts[0])
+        if loop.where:
+            condition = inner.typed(loop.where, "bool")
+            parts.append(replace(condition, text=f"where={condition.text}"))
+        arguments = ", ".join([part.text for part in parts] + ["group=True"] * loop.group)
+        kind = "map" if loop.key else "list"
+        return Code(f"{name}.to_{kind}({arguments})", (kind, "any"), depth=depth_of(*parts))
+
+    # Operators and calls.
+
+    def _unary(self, operator: str, operand: Code) -> Code:
+        sign, method, kind = ("-", "negate", "number") if operator == "-" else ("~", "not_", "bool")
+        # Type checkers take a comparison for a plain bool, whose `~` is a number.
+        if operand.is_reference and operand.kind in (kind, "any") and (sign == "-" or operand.rank == ATOM):
+            return Code(sign + operand.at_most(ATOM), kind, rank=UNARY, depth=depth_of(operand))
+        return self.writer.call(f"Op.{method}", operand, kind=kind)
+
+    def _binary(self, operator: str, left: Code, right: Code) -> Code:
+        method, sign, rank, operand_kind, kind = _BINARY[operator]
+        kinds = {left.kind, right.kind}
+        is_reference = left.is_reference or right.is_reference
+        # Python may work out sums and products of whole numbers, as it gets the same result.
+        is_exact = sign in ("+", "-", "*") and _WHOLE_ARITHMETIC.fullmatch(left.text + right.text)
+        is_ambiguous = sign == "+" and kinds == {"any"}
+        if not sign or is_ambiguous or kinds - {operand_kind, "any"} or not (is_reference or is_exact):
+            return self.writer.call(f"Op.{method}", left, right, kind=kind)
+        source = f"{left.at_most(rank - (rank == COMPARISON))} {sign} {right.at_most(rank - 1)}"
+        return Code(source, kind, is_reference, rank, depth_of(left, right))
+
+    def _call(self, call: Call) -> Code:
+        name, arguments = call.name.removeprefix("core::"), call.arguments
+        if name.startswith("provider::") and name.count("::") == 2 and not call.expand:
+            names = [self.code(text(word)) for word in name.split("::")[1:]]
+            listed = self.code(Tuple(tuple(Item(None, argument) for argument in arguments)))
+            return self.writer.call("TerraformProviderFunction.invoke", *names, listed)
+        if name == "lookup" and len(arguments) == 2 and not call.expand:
+            return self.step(self.code(arguments[0]), arguments[1])
+        known = signature(name)
+        if name == "range" and len(arguments) < 3 and not call.expand:
+            # With no step, Terraform counts down to a lower limit, and `Fn.range` does not.
+            arguments = (Number(Decimal(0)), *arguments)[-2:]
+            known = known if _counts_up(*arguments) else None
+        if known:
+            fixed = len(known.parameters) - known.variadic
+            rest = arguments[fixed:]
+            if call.expand and known.variadic and len(rest) == 1:
+                arguments = (*arguments[:fixed], rest[0])
+            elif known.variadic and not call.expand and len(arguments) >= fixed:
+                arguments = (*arguments[:fixed], Tuple(tuple(Item(None, argument) for argument in rest)))
+            elif call.expand or not known.required <= len(arguments) <= fixed or known.variadic:
+                known = None
+        if known:
+            codes = [self.typed(*pair) for pair in zip(arguments, known.parameters, strict=False)]
+            return self.writer.call(known.name, *codes, kind=known.result)
+        source = [part for argument in call.arguments for part in (", ", self.code(argument))][1:]
+        return self.template(
+            f"this call of {name}()", f"{call.name}(", *source, "...)" if call.expand else ")"
+        )
+
+    # References.
+
+    def _path(self, path: Path) -> Code:
+        if isinstance(path.base, Name):
+            code, steps = references.start(self, path.base, path.steps)
+        else:
+            code, steps = self.code(path.base), path.steps
+        for position, step in enumerate(steps):
+            if step == SPLAT:
+                return self.follow(
+                    code, steps[position:], after_splat=isinstance(path.base, Path) and not position
+                )
+            code = self.writer.shallow(self.step(code, text(step) if isinstance(step, str) else step))
+        return code
+
+    def step(self, base: Code, key: Expression) -> Code:
+        index = self.code(key)
+        container = base.kind[0] if isinstance(base.kind, tuple) else None
+        is_position = index.kind == "number" and index.text.isdigit()
+        if not index.is_reference and index.kind != "string" and not is_position:
+            index = self.writer.as_any(index)  # Python would count a negative index from the end.
+        is_typed = index.kind == "any" or (is_position if container == "list" else index.kind == "string")
+        if not container or not (is_typed or base.unchecked):
+            base = self.writer.as_any(base)
+        kind = base.kind[1] if isinstance(base.kind, tuple) else "any"
+        return Code(f"{base.at_most(ATOM)}[{index.text}]", kind, depth=max(base.depth, index.depth + 1))
+
+    def follow(self, base: Code, steps: Sequence[str | Expression], *, after_splat: bool = False) -> Code:
+        """Steps as one call, which is the only form for a splat, and for an attribute with no Python name."""
+        keys = [self.code(text(step) if isinstance(step, str) else step) for step in steps]
+        if after_splat or text(SPLAT) in steps:
+            source: list[str | Code] = ["(", base, ")"]
+            for step, key in zip(steps, keys, strict=True):
+                source += ["[*]"] if step == SPLAT else ["[", key, "]"]
+            return self.template("a splat in this position", *source)
+        if len(steps) == 1 and isinstance(steps[0], str) and steps[0] != SPLAT:
+            return self.writer.call("Fn.lookup", base, keys[0])
+        listed = Code(f"[{', '.join(key.text for key in keys)}]", depth=depth_of(*keys))
+        return self.writer.call("Fn.lookup_nested", base, listed)
+
+
+def _counts_up(start: Expression, limit: Expression | None = None) -> bool:
+    if isinstance(limit, Call):
+        return limit.name == "length" and isinstance(start, Number) and start.value <= 0
+    return isinstance(start, Number) and isinstance(limit, Number) and start.value <= limit.value

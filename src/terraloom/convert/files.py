@@ -1,0 +1,248 @@
+"""Which of a root module's files a project needs, and where they go.
+
+The engine will run in the stack's folder, so each file is put there at the relative path that it had.
+Such paths end up in state, which is why they must not change.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from terraloom import schema
+from terraloom.convert.catalog import Requirement, requirements
+from terraloom.convert.loading import Sources
+from terraloom.document.hcl import syntax
+from terraloom.document.hcl.syntax import Attribute, Block, Call, Expression, HclError, Name, Text, plain_text
+
+OUTSIDE = "external"
+# Stand for the module's folder, the root's, and a part that only the engine knows.
+_MODULE, _ROOT, _UNKNOWN = "\1", "\2", "\3"
+_FOLDERS = {"module": _MODULE, "root": _ROOT, "cwd": _ROOT}
+_NEVER = re.compile(
+    r"\.(git|hg|venv|terraform|terraloom|terraform\.lock\.hcl)|__pycache__|cdktf\.out|.*\.tfstate(\..*)?"
+)
+_CONFIGURATION = re.compile(r".*\.(tf|tofu)(\.json)?")
+_VALUES = re.compile(r".*\.tfvars(\.json)?")
+_AUTOMATIC_VALUES = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
+# Names that the project has its own use for, or that Python would import in place of a library.
+_OURS = re.compile(r"(?i).*\.pyi?|pyproject\.toml|cdktf\.json|\.gitignore|imports|terraloom(-locks)?")
+_ASIDE = "files"
+
+
+class Files:
+    """Finds the files, and points the module's own paths at the copies of those that lie outside it."""
+
+    def __init__(self, root: Path, target: Path, list_files: Callable[[Path], list[Path]]) -> None:
+        self._root = root
+        self._target = target
+        self._list_files = list_files
+        # Path in the stack's folder, to the file that goes there.
+        self._placed: dict[str, Path] = {}
+        self._modules: dict[Path, Block] = {}
+        self.notes: list[str] = []
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        """What the local modules ask of providers."""
+        return [each for module in self._modules.values() for each in requirements(module).values()]
+
+    @property
+    def copies(self) -> dict[str, Path]:
+        """Path in the project, to the file that goes there."""
+        values = [path for path in self._walk(self._root, 2) if _VALUES.fullmatch(path.name)]
+        placed = {self._inside(path): path for path in values} | self._placed
+        return {_in_project(name): path for name, path in sorted(placed.items())}
+
+    @property
+    def added(self) -> list[tuple[str, str]]:
+        names = sorted({name.partition("/")[0] for name in self._placed})
+        return [(_in_project(name), name) for name in names]
+
+    def collect(self, module: Block) -> None:
+        for path in self._walk(self._root, 2):
+            if _VALUES.fullmatch(path.name):
+                words = re.findall(r'"([^"\n]+)"', path.read_text(encoding="utf-8", errors="replace"))
+                self._place([found for word in words for found in self._named(word, self._root, False)])
+                if path.parent == self._root and _AUTOMATIC_VALUES.fullmatch(path.name):
+                    self._place([path])
+        for entry in module.descendants():
+            if isinstance(entry, Attribute):
+                entry.value = syntax.rewrite(entry.value, self._read_from_copy)
+        self._place(list(self._used_by(module, self._root)))
+        for call in module.blocks("module"):
+            if folder := self._called(call, self._root):
+                call.attributes["source"].value = syntax.text(f"./{self._place_module(call, folder)}")
+
+    # Finding.
+
+    def _walk(self, path: Path, depth: int = 100, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+        if path.is_file():
+            yield path
+        elif path.is_dir() and depth and (real := path.resolve()) not in above:
+            for entry in sorted(path.iterdir()):
+                if not _NEVER.fullmatch(entry.name) and entry != self._target:
+                    yield from self._walk(entry, depth - 1, (*above, real))
+
+    def _used_by(self, module: Block, folder: Path) -> Iterator[Path]:
+        for entry in module.descendants():
+            if isinstance(entry, Block):
+                # A script can read anything.
+                if (entry.name, *entry.labels[:1]) in (("provisioner", "local-exec"), ("data", "external")):
+                    yield folder
+            elif entry.name not in ("description", "error_message") and not self._is_source(entry, module):
+                for pattern, is_read in _patterns(entry.value):
+                    for word in {pattern, *re.split(r"""[\s'"=;]+""", pattern)}:
+                        if (
+                            word == pattern
+                            or "/" in word
+                            or word in (_MODULE, _ROOT)
+                            or "." in word.strip(".")
+                        ):
+                            yield from self._named(word, folder, is_read and word == pattern, entry)
+
+    def _is_source(self, attribute: Attribute, module: Block) -> bool:
+        return attribute.name == "source" and any(
+            call.attributes.get("source") is attribute for call in module.blocks("module")
+        )
+
+    def _named(self, word: str, folder: Path, is_read: bool, user: Attribute | None = None) -> Iterator[Path]:
+        """The file that a word names, or the folder that holds whichever file it turns out to name."""
+        is_anchored = word.startswith((_MODULE, _ROOT))
+        known, unknown, _ = (f".{word[1:]}" if is_anchored else word).partition(_UNKNOWN)
+        known = known.rpartition("/")[0] if unknown else known
+        if word.startswith(("/", "~")) or not (known.strip("./") or is_anchored or is_read):
+            return
+        path = Path(os.path.normpath((folder if word.startswith(_MODULE) else self._root) / known))
+        if not os.path.exists(path) or _NEVER.fullmatch(path.name):
+            return
+        if path.is_relative_to(self._root) or (folder != self._root and word.startswith(_MODULE)):
+            yield path
+        elif user:
+            self.notes.append(
+                f"{user.place}: {known} lies outside the module. The engine now runs in the stack's folder, "
+                "so check that path."
+            )
+
+    def _called(self, call: Block, folder: Path) -> Path | None:
+        source = plain_text(call.value("source")) or ""
+        if not schema.is_local(source):
+            return None
+        called = Path(os.path.normpath(folder / source.replace("\\", "/")))
+        if not called.is_dir() or called == self._root:
+            raise HclError(call.place, f"the module's source {source} is not another folder.")
+        return called
+
+    # Placing.
+
+    def _inside(self, path: Path) -> str:
+        return path.relative_to(self._root).as_posix()
+
+    def _outside(self, path: Path) -> str:
+        """Where a path goes that lies outside the root: `../shared/a` becomes `external/shared/a`."""
+        parts = Path(os.path.relpath(path, self._root)).parts
+        return "/".join(
+            [OUTSIDE, *(path.parts[-1:] if set(parts) == {".."} else [p for p in parts if p != ".."])]
+        )
+
+    def _place(self, paths: list[Path], name_of: Callable[[Path], str] | None = None) -> None:
+        for path in dict.fromkeys(paths):
+            for file in self._walk(path):
+                name = (name_of or self._inside)(file)
+                if "/" not in name and _CONFIGURATION.fullmatch(name):
+                    continue
+                if self._placed.setdefault(name, file) != file:
+                    raise HclError(
+                        file, f"this file and {self._placed[name]} would both become {name}.", "Rename one."
+                    )
+
+    def _place_module(self, call: Block, first: Path) -> str:
+        """Place a module, those that it calls, and what they read. Returns its folder's new path."""
+        folders, paths = [first], []
+        for folder in folders:
+            if folder not in self._modules:
+                self._modules[folder] = Sources.of_files(self._list_files(folder)).read()
+            module = self._modules[folder]
+            paths += [*schema.configuration_files(folder), *self._used_by(module, folder)]
+            called = [self._called(inner, folder) for inner in module.blocks("module")]
+            folders += [each for each in dict.fromkeys(called) if each and each not in folders]
+        inside = [path for path in paths if path.is_relative_to(self._root)]
+        self._place(inside)
+        if len(inside) == len(paths):
+            return self._inside(first)
+        # They refer to each other by relative paths, so they move together.
+        top = Path(os.path.commonpath([*folders, *paths]))
+
+        def moved(path: Path) -> str:
+            return "/".join([self._outside(top), *path.relative_to(top).parts])
+
+        self._place(paths, moved)
+        if any(_MODULE in pattern for folder in folders for pattern in _all_patterns(self._modules[folder])):
+            self.notes.append(
+                f"{call.place}: the module moves to {moved(first)}. If its path.module is part of "
+                "an argument, the plan shows that argument changing."
+            )
+        return moved(first)
+
+    def _read_from_copy(self, call: Expression) -> Expression:
+        """A file outside the root that a function reads is copied in. Only its content reaches state."""
+        if not (isinstance(call, Call) and _reads(call)):
+            return call
+        argument = call.arguments[0]
+        parts = list(argument.parts) if isinstance(argument, Text) else []
+        is_anchored = bool(parts) and _pattern(Text((parts[0],))) in (_MODULE, _ROOT)
+        parts = parts[is_anchored:]
+        if not parts or not isinstance(parts[0], str):
+            return call
+        known = "." * is_anchored + parts[0]
+        known, slash, rest = known.rpartition("/") if parts[1:] else (known, "", "")
+        path = Path(os.path.normpath(self._root / known))
+        if os.path.isabs(known) or self._root.is_relative_to(path) or path.is_relative_to(self._root):
+            return call
+        if not os.path.exists(path):
+            return call
+        self._place([path], self._outside)
+        return replace(
+            call, arguments=(Text((self._outside(path) + slash + rest, *parts[1:])), *call.arguments[1:])
+        )
+
+
+def _in_project(name: str) -> str:
+    return f"{_ASIDE}/{name}" if _OURS.fullmatch(name.partition("/")[0]) else name
+
+
+def _reads(call: Call) -> bool:
+    name = call.name.removeprefix("core::")
+    return bool(call.arguments) and (name.startswith("file") or name == "templatefile")
+
+
+def _pattern(expression: Expression) -> str:
+    match expression:
+        case syntax.Path(Name("path"), (str(which),)) if which in _FOLDERS:
+            return _FOLDERS[which]
+        case Text(parts):
+            return "".join(part if isinstance(part, str) else _pattern(part) for part in parts)
+    return _UNKNOWN
+
+
+def _patterns(expression: Expression) -> Iterator[tuple[str, bool]]:
+    """Each string in an expression as a pattern of paths, and whether a function reads that path."""
+    pending = [expression]
+    while pending:
+        current = pending.pop()
+        inner = syntax.children(current)
+        if isinstance(current, Call) and _reads(current):
+            yield _pattern(inner[0]), True
+        if (pattern := _pattern(current)) != _UNKNOWN:
+            yield pattern, False
+            inner = [child for child in inner if _pattern(child) == _UNKNOWN]
+        pending += inner
+
+
+def _all_patterns(module: Block) -> Iterator[str]:
+    for entry in module.descendants():
+        if isinstance(entry, Attribute):
+            yield from (pattern for pattern, _ in _patterns(entry.value))

@@ -1,0 +1,150 @@
+"""Keep the project on the state, workspace and provider versions that the module has now."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from terraloom.convert.program import Setting
+from terraloom.convert.python import quote
+from terraloom.document.hcl.syntax import Attribute, Block, Expression, Item, Name, Object, Text, plain_text
+from terraloom.engine.lockfiles import REGISTRIES, WORKING_LOCK, lock_entries, locked_version, read_lock
+from terraloom.engine.runner import Kind
+from terraloom.schema import provider_source
+
+_DATA = ".terraform"
+_DEFAULTS = {"path": "terraform.tfstate", "workspace_dir": "terraform.tfstate.d"}
+_STAYS = (
+    "# The state stays where the Terraform configuration has it, so that there is only one.\n"
+    "# To move it, move the file and change this path."
+)
+
+
+class State:
+    def __init__(self, root: Path, target: Path) -> None:
+        self._root = root
+        self._target = target
+        self.lock = read_lock(root / WORKING_LOCK)
+        self.notes: list[str] = []
+        # Files for the stack's `.terraform` folder.
+        self.working_files: dict[str, Path] = {}
+
+    @property
+    def engine(self) -> Kind | None:
+        """The engine that wrote the lock file."""
+        hosts = {address.partition("/")[0] for address in lock_entries(self.lock)}
+        return next((kind for kind, host in REGISTRIES.items() if host in hosts), None)
+
+    @property
+    def locked(self) -> dict[str, str]:
+        versions = {address: locked_version(entry) for address, entry in lock_entries(self.lock).items()}
+        return {provider_source(address): version for address, version in versions.items() if version}
+
+    def keep(self, module: Block, setting: Setting) -> None:
+        backends = [block for each in module.blocks("terraform") for block in each.blocks("backend", "cloud")]
+        selected = self._root / _DATA / "environment"
+        if selected.is_file() and (workspace := selected.read_text(errors="replace").strip()) != "default":
+            self.working_files[f"{_DATA}/environment"] = selected
+            self.notes.append(
+                f'The workspace "{workspace}" is selected, as before. Elsewhere, set TF_WORKSPACE.'
+            )
+        if not backends or backends[0].labels == ("local",):
+            self._keep_local(module, backends[0] if backends else None, setting)
+        elif extra := sorted(
+            self._initialised(backends[0]).keys() - {entry.name for entry in backends[0].entries}
+        ):
+            self.working_files[f"{_DATA}/terraform.tfstate"] = self._root / _DATA / "terraform.tfstate"
+            self.notes.append(
+                f"The backend got {', '.join(extra)} from -backend-config. This machine keeps them; "
+                "elsewhere, add them to the backend in main.py."
+            )
+        for reader in module.blocks("data"):
+            config = reader.attributes.get("config")
+            is_local = (
+                reader.labels[:1] == ("terraform_remote_state",)
+                and plain_text(reader.value("backend")) == "local"
+            )
+            if is_local and config and isinstance(config.value, Object):
+                config.value = Object(
+                    tuple(self._anchored_item(item, setting) for item in config.value.items)
+                )
+
+    def _initialised(self, backend: Block) -> dict[str, Any]:
+        """The backend's settings at the last `init`, which may have added some."""
+        try:
+            recorded = json.loads((self._root / _DATA / "terraform.tfstate").read_bytes())["backend"]
+            same = recorded["type"] == ("".join(backend.labels) or "cloud")
+            return {
+                key: value
+                for key, value in recorded["config"].items()
+                if same and value not in (None, [], {})
+            }
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return {}
+
+    def _keep_local(self, module: Block, backend: Block | None, setting: Setting) -> None:
+        block = backend or Block("backend", ("local",))
+        given = {name: plain_text(attribute.value) for name, attribute in block.attributes.items()}
+        paths = _DEFAULTS | given | (self._initialised(block) if backend else {})
+        if not backend:
+            if not any((self._root / path).exists() for path in _DEFAULTS.values()):
+                return
+            module.entries.insert(0, Block("terraform", entries=[block]))
+        for name, constant in (("path", "STATE"), ("workspace_dir", "WORKSPACES")):
+            attribute, path = block.attributes.get(name), paths[name]
+            if attribute and path is None:
+                attribute.value = self._anchored(attribute.value, setting)
+            elif path and (attribute or name == "path" or (self._root / path).exists()):
+                exists = (self._root / path).exists()
+                # With `strict`, a state that has gone stops the program. The engine would start a new one.
+                value = f"(PROJECT / {quote(self._relative(self._root / path))})"
+                value = f"str({value}.resolve({'strict=True' * exists}))"
+                _add_project(setting)
+                setting.constants[constant] = value, _STAYS if name == "path" else ""
+                block.entries = [entry for entry in block.entries if entry is not attribute]
+                block.entries.append(
+                    replace(attribute or Attribute(name, Text(())), value=Name(f"<{constant}>"))
+                )
+                if exists:
+                    self.notes.append(
+                        f"The state stays in {self._root / path}: keep it, or move it and tell main.py."
+                    )
+
+    def _relative(self, path: Path) -> str:
+        is_near = (
+            path.drive == self._target.drive and len(Path(os.path.commonpath([path, self._target])).parts) > 1
+        )
+        return Path(os.path.relpath(path, self._target) if is_near else path).as_posix()
+
+    def _anchored_item(self, item: Item, setting: Setting) -> Item:
+        return (
+            replace(item, value=self._anchored(item.value, setting))
+            if plain_text(item.key) in _DEFAULTS
+            else item
+        )
+
+    def _anchored(self, path: Expression, setting: Setting) -> Expression:
+        """A path from the root module's folder, as one that holds from any folder."""
+        parts: list[str | Expression] = list(path.parts) if isinstance(path, Text) else [path]
+        if isinstance(first := parts[0] if parts else "/", str):
+            if os.path.isabs(first):
+                return path
+            parts[0] = f"/{first}"
+        elif getattr(first, "base", None) == Name("path"):
+            del parts[0]
+        else:
+            self.notes.append("A path to a local state is computed. If it is relative, make it absolute.")
+            return path
+        _add_project(setting)
+        setting.constants["ORIGIN"] = (
+            f"PROJECT / {quote(self._relative(self._root))}",
+            "# Where the Terraform configuration was.",
+        )
+        return Text((Name("<ORIGIN>"), *parts))
+
+
+def _add_project(setting: Setting) -> None:
+    setting.constants.setdefault("PROJECT", ("Path(__file__).resolve().parent", ""))

@@ -1,0 +1,383 @@
+"""The statements that make one declaration."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from terraloom.convert import backends
+from terraloom.convert.bodies import (
+    Bodies,
+    Entry,
+    address,
+    declared,
+    dict_key,
+    fits_shape,
+    grouped,
+    keyword,
+    mentions,
+    with_argument,
+)
+from terraloom.convert.code import Code, Writer
+from terraloom.convert.expressions import Expressions
+from terraloom.convert.graph import Declaration, provider_address, split_reference
+from terraloom.convert.python import Entries, quote
+from terraloom.core import lifecycle, provisioners
+from terraloom.document.hcl.syntax import (
+    Attribute,
+    Block,
+    Expression,
+    HclError,
+    Item,
+    Keyword,
+    Object,
+    Tuple,
+    plain_text,
+    text,
+)
+from terraloom.engine import find_engine
+from terraloom.shapes import Shape
+
+_CONDITION = declared(lifecycle.ConditionDict)
+_CONNECTIONS: dict[str | None, type] = {
+    "ssh": provisioners.SSHConnectionDict,
+    "winrm": provisioners.WinrmConnectionDict,
+}
+_PROVISIONERS: dict[str, type] = {
+    "file": provisioners.FileProvisionerDict,
+    "local-exec": provisioners.LocalExecProvisionerDict,
+    "remote-exec": provisioners.RemoteExecProvisionerDict,
+}
+_FLAGS = dict.fromkeys(("sensitive", "nullable", "ephemeral"), "flag")
+_REPEAT = ("count", "for_each", "depends_on")
+_META = {
+    "resource": (*_REPEAT, "provider", "lifecycle", "connection", "provisioner"),
+    "data": (*_REPEAT, "provider", "lifecycle"),
+    "ephemeral": (*_REPEAT, "provider", "lifecycle"),
+    "module": (*_REPEAT, "providers", "lifecycle", "source", "version"),
+}
+
+
+class Statement:
+    """One constructor call, and the calls on its result that follow."""
+
+    def __init__(self, writer: Writer, declaration: Declaration, scope: str = "self") -> None:
+        self.writer = writer
+        self.declaration = declaration
+        self.block = declaration.block
+        self.bodies = Bodies(Expressions(writer, writer.constants))
+        self.arguments = Entries(scope, quote(writer.ids[declaration]))
+        self._overrides: list[tuple[str, list[Entry]]] = []
+
+    def write(self) -> None:
+        kind = self.declaration.kind
+        self.writer.owner = self.block.labels[-1] if self.block.labels else kind
+        getattr(self, "_element" if kind in _META else f"_{kind}")()
+
+    def create(self, function: str, *, keep: bool = False) -> str:
+        """Write the call and its overrides. Returns the variable that holds the construct, if any does."""
+        writer, name = self.writer, ""
+        source = self.arguments.within(f"{function}(", ")", spread=True)
+        if keep or self._overrides or self.declaration.is_used:
+            name = writer.variable_of(self.declaration)
+            writer.variables[self.declaration.address] = name
+        writer.statements.append(f"{name} = {source}" if name else source)
+        for path, entries in self._overrides:
+            self.bodies.override(name, path, entries)
+        return name
+
+    def _core(self, name: str) -> str:
+        return self.writer.imports.core(name)
+
+    def leave_to_overrides(self, block: Block, handled: Collection[str], prefix: str = "") -> None:
+        rest = grouped(entry for entry in block.entries if entry.name not in handled)
+        self._overrides += [(prefix + name, entries) for name, entries in rest.items()]
+
+    def _pass(self, types: dict[str, Any], renamed: dict[str, str] | None = None) -> None:
+        for name, attribute in self.block.attributes.items():
+            if name in types:
+                value = (
+                    address(attribute) if types[name] == "bare" else self.bodies.value(attribute, types[name])
+                )
+                self.arguments.add(keyword((renamed or {}).get(name, name)) + value.text, attribute.comments)
+
+    def _end(self, function: str, handled: Collection[str], *, keep: bool = False) -> str:
+        self.leave_to_overrides(self.block, handled)
+        self.arguments.remark(self.block.closing)
+        return self.create(self._core(function), keep=keep)
+
+    def _require(self, *names: str) -> None:
+        for name in names:
+            if name not in self.block.attributes:
+                raise HclError(self.block.place, f'"{name}" is required in this {self.block.name} block.')
+
+    def _conditions(self, blocks: list[Block]) -> str:
+        listed = Entries()
+        for block in blocks:
+            listed.add(self.bodies.dict_of(block, _CONDITION), block.comments)
+        return listed.within("[", "]")
+
+    # Values.
+
+    def _variable(self) -> None:
+        types = {"description": "string", "deprecated": "string", "type": "bare", "default": "any", **_FLAGS}
+        if default := self.block.attributes.get("default"):
+            self.writer.start_argument(default)
+            if not self.bodies.expressions.is_constant(default.value):
+                raise HclError(default.place, "Python cannot hold this default.", "Write its value out.")
+        self._pass(types)
+        rules = self.block.blocks("validation")
+        name = self._end("TerraformVariable", {*types, "validation"}, keep=bool(rules))
+        for rule in rules:
+            arguments = self.bodies.fill(Entries(), rule, _CONDITION, keyword)
+            self.writer.remark(rule.comments.lines())
+            self.writer.statements.append(arguments.within(f"{name}.add_validation(", ")", spread=True))
+
+    def _local(self) -> None:
+        self.arguments.add(self.bodies.value(self.block.attributes["value"]).text)
+        self.create(self._core("TerraformLocal"))
+
+    def _locals(self) -> None:
+        self.writer.remark(self.block.closing)
+
+    def _output(self) -> None:
+        self._require("value")
+        types = {"value": "any", "description": "string", "sensitive": "flag"}
+        self._pass(types)
+        self._depends_on()
+        if conditions := self.block.blocks("precondition"):
+            self.arguments.add(f"precondition={self._conditions(conditions)}")
+        self._end("TerraformOutput", {*types, "depends_on", "precondition"})
+
+    # Providers, resources and modules.
+
+    def _provider(self) -> None:
+        binding = self.writer.catalog.binding(self.block)
+        if binding is None:
+            return
+        if requirement := self.writer.catalog.required.get(self.block.labels[0]):
+            self.writer.remark(requirement.attribute.comments.lines() if requirement.attribute else ())
+        if repeat := self.block.attributes.get("for_each"):
+            self._overrides.append(("for_each", [repeat]))
+            self.bodies = Bodies(self.bodies.expressions.within({"each": Code("", "raw")}))
+        self._pass({"alias": "string"})
+        self.bodies.fill(
+            self.arguments, self.block, binding.arguments, keyword, ("alias", "for_each", "version")
+        )
+        self.create(self.writer.class_of(binding))
+
+    def _element(self) -> None:
+        block, meta = self.block, _META[self.block.name]
+        binding = self.writer.catalog.binding(block)
+        if binding is None and block.name == "data" and backends.write_reader(self):
+            return
+        self._repeat()
+        self._choose_providers()
+        if binding:
+            self.bodies.fill(self.arguments, block, binding.arguments, keyword, meta)
+            function = self.writer.class_of(binding)
+        elif block.name == "module":
+            self._pass({"source": "string", "version": "string"})
+            inputs = replace(block, entries=[entry for entry in block.entries if entry.name not in meta])
+            variables = Entries()
+            for name, attribute in inputs.attributes.items():
+                variables.add(dict_key(name) + self.bodies.value(attribute).text, attribute.comments)
+            variables.remark(block.closing)
+            self.arguments.add(variables.within("variables={", "}", spread=True))
+            self.leave_to_overrides(inputs, inputs.attributes)
+            function = self._core("TerraformHclModule")
+        else:
+            self.arguments.add(f"terraform_resource_type={quote(block.labels[0])}")
+            self.arguments.remark(block.closing)
+            self.leave_to_overrides(block, meta)
+            function = self._core("TerraformDataSource")
+        if binding and block.name == "module":
+            for attribute in filter(None, map(block.attributes.get, ("source", "version"))):
+                self.writer.remark(attribute.comments.lines())
+        for settings in block.blocks("lifecycle"):
+            self._lifecycle(settings)
+        if block.name == "resource":
+            self._provisioners(with_connection=True)
+        self._depends_on()
+        self.create(function)
+
+    def _repeat(self) -> None:
+        given, expressions = self.block.attributes, self.bodies.expressions
+        if "count" in given and "for_each" in given:
+            raise HclError(given["count"].place, "count and for_each cannot be used together.")
+        if count := given.get("count"):
+            value = self.bodies.value(count, "number")
+            if mentions(self.block, "count"):
+                self.writer.statements.append(f"count = {self.writer.call('TerraformCount.of', value).text}")
+                value = Code("count", "count")
+                self.bodies = Bodies(expressions.within({"count": value}))
+            self.arguments.add(f"count={value.text}", count.comments)
+        if collection := given.get("for_each"):
+            name = self.writer.iterator("each", self.bodies.value(collection))
+            self.bodies = Bodies(expressions.within({"each": Code(name, "loop")}))
+            self.arguments.add(f"for_each={name}", collection.comments)
+
+    def _provider_variable(self, named: Expression) -> str | None:
+        """None for what has no object of its own: one instance of a provider with for_each."""
+        reference = split_reference(named)
+        wanted = provider_address(named)
+        if wanted not in self.writer.declarations and wanted != "provider.terraform":
+            place = reference[0].place if reference else self.block.place
+            hint = "A root module needs a provider block for each alias."
+            raise HclError(place, f"the provider {wanted.partition('.')[2]} is not declared.", hint)
+        return None if reference and reference[2] else self.writer.variables.get(wanted)
+
+    def _choose_providers(self) -> None:
+        name = "providers" if self.block.name == "module" else "provider"
+        if not (chosen := self.block.attributes.get(name)):
+            return
+        items = chosen.value.items if isinstance(chosen.value, Object) else [Item(None, chosen.value)]
+        variables = [self._provider_variable(item.value) for item in items]
+        keys = [provider_address(item.key or item.value).partition(".")[2] for item in items]
+        if not all(variables):
+            as_text = [
+                replace(item, key=text(key), value=text(item.source))
+                for key, item in zip(keys, items, strict=True)
+            ]
+            self._overrides.append(
+                (name, [chosen if name == "provider" else replace(chosen, value=Object(tuple(as_text)))])
+            )
+        elif name == "provider":
+            self.arguments.add(f"provider={variables[0]}", chosen.comments)
+        else:
+            passed = Entries()
+            for key, variable, item in zip(keys, variables, items, strict=True):
+                passed.add(f"{dict_key(key)}{variable}", item.comments)
+            self.arguments.add(passed.within("providers={", "}"), chosen.comments)
+
+    def _whole(self, item: Item | Attribute) -> Code:
+        """The variable of a whole resource or module, or else the address as text."""
+        reference = split_reference(item.value)
+        name = self.writer.variables.get(".".join(reference[1])) if reference and not reference[2] else None
+        return Code(name) if name else address(item)
+
+    def _depends_on(self) -> None:
+        if attribute := self.block.attributes.get("depends_on"):
+            if not isinstance(attribute.value, Tuple):
+                raise HclError(attribute.place, "depends_on takes a list.")
+            self.arguments.add(
+                f"depends_on={self.bodies.addresses(attribute, self._whole).text}", attribute.comments
+            )
+
+    def _lifecycle(self, block: Block) -> None:
+        known = {"precondition", "postcondition"} if self.block.name != "module" else set()
+        if self.block.name == "resource":
+            known |= lifecycle.LifecycleDict.__annotations__.keys()
+        self.leave_to_overrides(block, known, "lifecycle.")
+        settings = Entries()
+        for name, (first, *_) in grouped(entry for entry in block.entries if entry.name in known).items():
+            if isinstance(first, Block):
+                settings.add(dict_key(name) + self._conditions(block.blocks(name)))
+                continue
+            if name == "ignore_changes":
+                value = self.bodies.addresses(first)
+            elif name == "replace_triggered_by":
+                value = self.bodies.addresses(first, self._whole)
+            else:
+                value = self.bodies.value(first, "flag")
+            settings.add(dict_key(name) + value.text, first.comments)
+        settings.remark(block.closing)
+        if settings:
+            self.arguments.add(settings.within("lifecycle={", "}", spread=True), block.comments)
+        else:
+            self.arguments.remark([*block.comments.lines(), *block.closing])
+
+    def _provisioners(self, *, with_connection: bool) -> None:
+        for block in self.block.blocks("connection"):
+            if with_connection and (connection := _connection(block)):
+                self.arguments.add(f"connection={self.bodies.dict_of(*connection)}", block.comments)
+            else:
+                self._overrides.append(("connection", [block]))
+        blocks = self.block.blocks("provisioner")
+        typed = [found for block in blocks if (found := _provisioner(block))]
+        if len(typed) < len(blocks):
+            self._overrides.append(("provisioner", [*blocks]))
+        elif blocks:
+            listed = Entries()
+            for block, shape in typed:
+                members = self.bodies.fill(Entries(), block, shape, dict_key, ("connection",))
+                for connection in filter(None, map(_connection, block.blocks("connection"))):
+                    members.add(
+                        dict_key("connection") + self.bodies.dict_of(*connection), connection[0].comments
+                    )
+                listed.add(members.within("{", "}", spread=True), block.comments)
+            self.arguments.add(listed.within("provisioners=[", "]"))
+
+    # Blocks about state, and checks.
+
+    def _moved(self) -> None:
+        self._require("from", "to")
+        self._pass({"from": "bare", "to": "bare"}, {"from": "from_"})
+        self._end("TerraformMoved", ("from", "to"))
+
+    def _import(self) -> None:
+        self._require("to")
+        self._repeat()
+        self._choose_providers()
+        types = {"to": "bare", "id": "string", "identity": ("map", "any")}
+        self._pass(types, {"id": "import_id"})
+        self._end("TerraformImport", {*types, "for_each", "provider"})
+
+    def _removed(self) -> None:
+        self._require("from")
+        self._pass({"from": "bare"}, {"from": "from_"})
+        stated = [
+            block.attributes["destroy"] for block in self.block.blocks("lifecycle") if block.value("destroy")
+        ]
+        # Left unsaid, Terraform destroys the object and OpenTofu forgets it.
+        destroy = (
+            stated[0]
+            if stated
+            else Attribute("destroy", Keyword((self.writer.engine or find_engine().kind) == "terraform"))
+        )
+        self.arguments.add(f"destroy={self.bodies.value(destroy, 'flag').text}", destroy.comments)
+        self._provisioners(with_connection=False)
+        self._end("TerraformRemoved", ("from", "lifecycle", "connection", "provisioner"))
+
+    def _check(self) -> None:
+        name = self._end("TerraformCheck", ("assert", "data"), keep=True)
+        for block in self.block.blocks("data"):
+            scoped = Declaration(".".join(["data", *block.labels]), block, is_used=True)
+            self.writer.declarations[scoped.address] = scoped
+            self.writer.ids[scoped] = scoped.address
+            self.writer.remark(block.comments.lines())
+            Statement(self.writer, scoped, name).write()
+        for block in self.block.blocks("assert"):
+            arguments = self.bodies.fill(Entries(), block, _CONDITION, keyword)
+            self.writer.remark(block.comments.lines())
+            self.writer.statements.append(arguments.within(f"{name}.add_assertion(", ")", spread=True))
+
+    def _terraform(self) -> None:
+        backends.write_settings(self)
+
+    def _action(self) -> None:
+        bound = {name: Code("", "raw") for name in ("count", "each")}
+        path = ".".join(["action", *self.block.labels])
+        Bodies(self.bodies.expressions.within(bound)).override("self", path, [replace(self.block, labels=())])
+
+
+def _connection(block: Block) -> tuple[Block, Shape] | None:
+    block = with_argument(block, "type", "ssh")
+    keys = _CONNECTIONS.get(plain_text(block.value("type")))
+    return (block, declared(keys)) if keys and fits_shape(block.entries, declared(keys)) else None
+
+
+def _provisioner(block: Block) -> tuple[Block, Shape] | None:
+    keys = _PROVISIONERS.get("".join(block.labels))
+    entries = [
+        replace(entry, value=text(plain_text(entry.value) or entry.source))
+        if isinstance(entry, Attribute) and entry.name in ("when", "on_failure")
+        else entry
+        for entry in block.entries
+    ]
+    block = with_argument(replace(block, entries=entries), "type", "".join(block.labels))
+    plain = [entry for entry in block.entries if entry.name != "connection"]
+    if keys and fits_shape(plain, declared(keys)) and all(map(_connection, block.blocks("connection"))):
+        return block, declared(keys)
+    return None
