@@ -1,0 +1,11 @@
+"""Moving a CDKTF project to terraloom, with proof that its configuration stays the same.
+
+The project is surveyed, rewritten in a scratch copy, synthesized there and compared with the old tool's
+output. Only then is the real folder touched.
+"""
+
+from terraloom.migrate.changes import Change
+from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.migration import Report, migrate
+
+__all__ = ["Change", "Finding", "Place", "Report", "migrate"]

@@ -1,0 +1,231 @@
+"""One migration, from survey to commit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from terraloom import codegen
+from terraloom.engine import LOCKS_FOLDER
+from terraloom.errors import EngineError, ProjectError
+from terraloom.migrate.bridge import remove_bridge
+from terraloom.migrate.changes import OLD_BINDINGS, Change, commit
+from terraloom.migrate.compare import user_of
+from terraloom.migrate.findings import Finding
+from terraloom.migrate.homes import Homes, ProviderHome
+from terraloom.migrate.installed import Environment
+from terraloom.migrate.output import Output, read_old_output
+from terraloom.migrate.places import Places
+from terraloom.migrate.proof import Proof, Verdict
+from terraloom.migrate.providers import Provider, Releases, carried_locks, pinned, unpinned_notes
+from terraloom.migrate.requirements import updated_requirements
+from terraloom.migrate.scratch import Scratch, scratch_copy
+from terraloom.migrate.settings_file import updated_settings
+from terraloom.migrate.sources import Rewritten
+from terraloom.migrate.survey import NEW_SETTINGS, Survey
+from terraloom.project import Settings, load_settings
+from terraloom.project.settings import CDKTF_JSON
+from terraloom.workflow.get import get
+from terraloom.workflow.records import PRIVATE_FOLDER, private_folder
+
+ARCHIVES = "archives"
+
+
+@dataclass
+class Report:
+    """Lines are those of the files as they are on disk once the migration has returned."""
+
+    # What cannot be moved, and so was not tried.
+    blockers: list[Finding] = field(default_factory=list)
+    # Why the rewritten app stopped.
+    failure: Finding | None = None
+    differences: list[Finding] = field(default_factory=list)
+    # Each context key and value that the proof needs, with the lines that need it.
+    needs: dict[tuple[str, str], list[Finding]] = field(default_factory=dict)
+    notes: list[Finding] = field(default_factory=list)
+    stacks: list[str] = field(default_factory=list)
+    providers: list[Provider] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    is_written: bool = False
+
+    @property
+    def is_proven(self) -> bool:
+        return not (self.blockers or self.failure or self.differences)
+
+
+def migrate(
+    folder: str | os.PathLike[str] = ".",
+    *,
+    against: str | os.PathLike[str] | Output | None = None,
+    app: str | None = None,
+    dry_run: bool = False,
+    accept_changes: bool = False,
+    get_bindings: Callable[[Settings], object] = get,
+) -> Report:
+    """Move the project at or above `folder` to terraloom, if that leaves its configuration as it is.
+
+    `against` is the old tool's output, and `app` the command to use in the proof. `accept_changes` writes
+    the project even where the configuration differs. One that has been moved gives an empty report.
+    """
+    survey = Survey(folder)
+    environment = Environment(survey.root)
+    blockers = environment.construct_libraries(survey.uses, survey.own_names)
+    if not (blockers or survey.uses_old_tool() or survey.notes or survey.old_bindings()):
+        return Report()
+    if survey.settings.file and not survey.settings.file.endswith(CDKTF_JSON):
+        raise ProjectError(
+            "the project has terraloom's settings, but still imports the old tool.",
+            f"Put {CDKTF_JSON} back in place of [tool.terraloom], and run the command again.",
+            where=survey.settings.file,
+        )
+    if blockers:
+        return Report(blockers + [each for one in survey.rewriters for each in remove_bridge(one.source)[1]])
+    old = against if isinstance(against, dict) else read_old_output(Path(against or survey.output).absolute())
+    providers, blockers = Releases(survey.settings, old, environment).choose(survey.uses)
+    report = Report(
+        blockers, notes=[*survey.notes, *unpinned_notes(providers)], stacks=list(old), providers=providers
+    )
+    if not blockers:
+        _Migration(survey, old, report).run(app, dry_run, accept_changes, get_bindings)
+    return report
+
+
+class _Migration:
+    def __init__(self, survey: Survey, old: Output, report: Report) -> None:
+        self._survey = survey
+        self._old = old
+        self._report = report
+        self._root = survey.root
+        self._settings_file = survey.root / CDKTF_JSON
+        self._retired = survey.old_bindings()
+        self._locks = carried_locks(survey.settings, old)
+        self._rewritten: dict[str, Rewritten] = {}
+        # What the files held when they were read.
+        self._before = {self._settings_file: self._settings_file.read_bytes()} if survey.settings.file else {}
+
+    def run(
+        self, app: str | None, dry_run: bool, accept_changes: bool, get_bindings: Callable[[Settings], object]
+    ) -> None:
+        survey, report = self._survey, self._report
+        written = [survey.output, survey.bindings, self._root / LOCKS_FOLDER, self._root / PRIVATE_FOLDER]
+        left_out = [survey.output, self._root / PRIVATE_FOLDER, *self._retired]
+        with scratch_copy(self._root, left_out, written) as scratch:
+            scratch.write({self._settings_file: self._new_settings({}), **self._locks})
+            settings = self._get_bindings(scratch, get_bindings)
+            homes = self._homes(scratch)
+            self._rewrite(Homes(survey.prefix, homes, settings.modules))
+            if report.blockers:
+                return
+            scratch.write({self._root / name: each.content for name, each in self._rewritten.items()})
+            archives = self._archives()
+            scratch.write({target: source.read_bytes() for target, source in archives.items()})
+            packages = {provider.source: homes[provider.package].folder for provider in report.providers}
+            real = settings._replace(root=str(self._root), app=app or settings.app)
+            places = Places(scratch.root, list(self._rewritten))
+            verdict = Proof(scratch, real, pinned(self._old, report.providers), packages, places).run()
+            self._list_changes(dict(verdict.needs.keys()))
+            if not (dry_run or verdict.failure or (verdict.differences and not accept_changes)):
+                self._commit(scratch, archives)
+            self._record(verdict)
+
+    def _new_settings(self, context: dict[str, str]) -> bytes:
+        content = self._before.get(self._settings_file, NEW_SETTINGS)
+        return updated_settings(content, self._survey.settings, self._report.providers, context)
+
+    def _get_bindings(self, scratch: Scratch, get_bindings: Callable[[Settings], object]) -> Settings:
+        settings = load_settings(scratch.root)
+        assert settings
+        in_copy = os.path.relpath(scratch.path_of(self._survey.bindings), scratch.root)
+        try:
+            get_bindings(settings._replace(imports=in_copy))
+        except (EngineError, ProjectError) as error:
+            error.where = scratch.relocate(error.where)
+            error.hint = f"{scratch.relocate(error.hint)}\nNothing was changed.".strip()
+            raise
+        return settings
+
+    def _homes(self, scratch: Scratch) -> dict[str, ProviderHome]:
+        folder = scratch.path_of(self._survey.bindings)
+        return {
+            provider.package: ProviderHome(
+                provider.bundled or folder / provider.package, bool(provider.bundled)
+            )
+            for provider in self._report.providers
+        }
+
+    def _rewrite(self, homes: Homes) -> None:
+        for rewriter in self._survey.rewriters:
+            edits, blockers = rewriter.edits(homes)
+            self._report.blockers += sorted(set(blockers), key=lambda finding: finding.place)
+            if edits:
+                self._rewritten[rewriter.source.name] = rewriter.source.apply(edits)
+                self._before[self._root / rewriter.source.name] = rewriter.source.content
+
+    def _archives(self) -> dict[Path, Path]:
+        """The old tool's archives that are in use, by where synthesis looks for bytes to keep."""
+        kept = self._root / PRIVATE_FOLDER / ARCHIVES
+        return {
+            kept / stack_name / name.removeprefix("assets/"): stack.folder / name
+            for stack_name, stack in self._old.items()
+            for name, file in stack.assets.items()
+            if stack.folder and file.members is not None and user_of(name, stack)
+        }
+
+    def _list_changes(self, context: dict[str, str]) -> None:
+        """The programs come last, so that a run that is killed half way can be repeated."""
+        requirements, notes = updated_requirements(self._root, self._survey.files)
+        self._report.notes += notes
+        self._before |= {path: path.read_bytes() for path in requirements}
+        programs = {self._root / name: each.content for name, each in self._rewritten.items()}
+        files = {**self._locks, self._settings_file: self._new_settings(context), **requirements, **programs}
+        changes = (
+            Change(path.relative_to(self._root).as_posix(), self._before.get(path), content)
+            for path, content in files.items()
+        )
+        self._report.changes = [change for change in changes if change.old != change.new]
+
+    def _commit(self, scratch: Scratch, archives: dict[Path, Path]) -> None:
+        bindings = self._survey.bindings
+        made = scratch.path_of(bindings)
+        copies = {
+            bindings / each.relative_to(made): each for each in sorted(codegen.generated_packages(made))
+        }
+        if copies and not (bindings / "__init__.py").exists() and (made / "__init__.py").exists():
+            copies[bindings / "__init__.py"] = made / "__init__.py"
+        retired = [*self._retired, *codegen.generated_packages(bindings).keys() & copies.keys()]
+        if archives:
+            private_folder(self._root)
+        commit(self._root, self._report.changes, retired, copies | archives)
+        self._report.is_written = True
+        if self._retired:
+            message = f"the old tool's bindings were moved to {PRIVATE_FOLDER}/{OLD_BINDINGS}."
+            self._report.notes.append(
+                Finding(message, "Delete that folder when you no longer need the old tool.")
+            )
+        if archives:
+            self._report.notes.append(
+                Finding(
+                    f"the old tool's archives are kept in {PRIVATE_FOLDER}/{ARCHIVES}, so their hashes stay.",
+                    "Git ignores that folder. A checkout without it packs the same files in other bytes, and "
+                    "uploads them once.",
+                )
+            )
+
+    def _record(self, verdict: Verdict) -> None:
+        report = self._report
+        report.failure = self._on_disk([verdict.failure])[0] if verdict.failure else None
+        report.differences = self._on_disk(verdict.differences)
+        report.needs = {habit: self._on_disk(lines) for habit, lines in verdict.needs.items()}
+        report.notes += verdict.notes
+
+    def _on_disk(self, findings: Iterable[Finding]) -> list[Finding]:
+        """In the order of the program, with the line numbers that its user sees."""
+        moved = []
+        for finding in findings:
+            file, line = finding.place
+            if not self._report.is_written and line and (rewritten := self._rewritten.get(file)):
+                line = rewritten.origins[min(line, len(rewritten.origins)) - 1]
+            moved.append(finding._replace(place=finding.place._replace(line=line)))
+        return sorted(dict.fromkeys(moved), key=lambda finding: (not finding.place.file, finding.place))

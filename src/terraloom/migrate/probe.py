@@ -1,0 +1,75 @@
+"""Runs as `sitecustomize` in the app's own interpreter during a trial, so it imports nothing of ours on top.
+
+It lets that interpreter find this terraloom and only the copy of the project, and reports how the app failed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType, TracebackType
+from typing import Any
+
+VARIABLE = "TERRALOOM_TRIAL"
+# Stands in a string that the text rule refuses, so that one trial finds them all, and none passes for equal.
+REFUSED = "<needs template mode>"
+
+
+class _Finder:
+    def __init__(self, trial: dict[str, Any]) -> None:
+        self._trial = trial
+
+    def find_spec(self, name: str, path: Any = None, target: object = None) -> ModuleSpec | None:
+        # Otherwise code that was not rewritten could have the old tool write the output, and prove nothing.
+        if name in ("cdktf", "cdktn", "jsii"):
+            raise ModuleNotFoundError(f"{name} is still imported", name=name)
+        if name == "terraloom":
+            return PathFinder.find_spec(name, [self._trial["library"]])
+        if name == "terraloom.expr.text" and (spec := PathFinder.find_spec(name, path)):
+            spec.loader = _MarkingLoader(name, str(spec.origin))
+            return spec
+        return None
+
+
+class _MarkingLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        refuse = module.refuse_ambiguous
+
+        def mark(texts: list[str]) -> None:
+            try:
+                refuse(texts)
+            except module.TextError:
+                texts[0] = REFUSED + texts[0]
+
+        vars(module)["refuse_ambiguous"] = mark
+
+
+def _install(trial: dict[str, Any]) -> None:
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        import traceback
+
+        failure = {
+            "kind": kind.__name__,
+            "message": getattr(error, "message", None) or str(error),
+            "frames": [(frame.filename, frame.lineno) for frame in traceback.extract_tb(trace)],
+            **{
+                key: getattr(error, key, "")
+                for key in ("hint", "where", "construct_path", "field_path", "name")
+            },
+        }
+        with open(trial["failure"], "w", encoding="utf-8") as file:
+            json.dump(failure, file, default=str)
+
+    sys.excepthook = report
+    sys.meta_path.insert(0, _Finder(trial))
+    # An editable install, or PYTHONPATH, leads to the project's real folder.
+    for place, entry in enumerate(sys.path):
+        if os.path.isabs(entry) and os.path.join(entry, "").startswith(os.path.join(trial["root"], "")):
+            sys.path[place] = trial["copy"] + entry[len(trial["root"]) :]
+
+
+if __name__ == "sitecustomize":
+    _install(json.loads(os.environ[VARIABLE]))

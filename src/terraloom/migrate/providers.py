@@ -1,0 +1,185 @@
+"""Which release of each provider the project is on. It stays on exactly that one."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from terraloom.engine import lock_path
+from terraloom.engine.lockfiles import REGISTRIES, WORKING_LOCK, lock_entries, locked_version, read_lock
+from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.homes import Use, split_bindings
+from terraloom.migrate.installed import Environment
+from terraloom.migrate.output import Output
+from terraloom.project import Dependency, Settings
+from terraloom.project.manifest import STACKS_FOLDER
+from terraloom.project.settings import CDKTF_JSON
+from terraloom.schema import package_name, provider_source
+from terraloom.workflow.get import bundled_bindings
+from terraloom.workflow.get.schemas import exact_version
+
+GENERATED_VERSIONS = "versions.json"
+
+
+class Provider(NamedTuple):
+    """`name` is the provider's in the configuration. Only one that no stack uses can lack a version."""
+
+    name: str
+    source: str
+    version: str | None
+    bundled: Path | None = None
+    listed: Dependency | None = None
+
+    @property
+    def package(self) -> str:
+        return package_name(self.name)
+
+
+def local_name(entry: Dependency) -> str:
+    return entry.name or provider_source(entry.source).rpartition("/")[2]
+
+
+def requirements_of(config: dict[str, Any]) -> dict[str, dict[str, str]]:
+    required = config.get("terraform", {}).get("required_providers", {})
+    return {name: each for name, each in required.items() if isinstance(each, dict)}
+
+
+def working_locks(settings: Settings, old: Output) -> dict[str, Path]:
+    """Each stack's lock file: the project's own, or else the one in the output that is compared with."""
+    locks = {}
+    for name, stack in old.items():
+        folders = [Path(settings.root, settings.output, STACKS_FOLDER, name), stack.folder]
+        if found := [each / WORKING_LOCK for each in folders if each and (each / WORKING_LOCK).is_file()]:
+            locks[name] = found[0]
+    return locks
+
+
+def carried_locks(settings: Settings, old: Output) -> dict[Path, bytes]:
+    """The lock files, under the paths where terraloom keeps them."""
+    carried = {}
+    for stack, lock in working_locks(settings, old).items():
+        hosts = {address.partition("/")[0] for address in lock_entries(read_lock(lock))}
+        for kind, host in REGISTRIES.items():
+            if host in hosts and not (target := lock_path(settings.root, stack, kind)).exists():
+                carried[target] = lock.read_bytes()
+    return carried
+
+
+class Releases:
+    """Everything in a project that says which release of a provider it is on."""
+
+    def __init__(self, settings: Settings, old: Output, environment: Environment) -> None:
+        self._settings = settings
+        self._environment = environment
+        self._required: dict[str, list[tuple[str, str, dict[str, str]]]] = {}
+        for stack_name, stack in old.items():
+            for name, requirement in requirements_of(stack.config).items():
+                self._required.setdefault(package_name(name), []).append((stack_name, name, requirement))
+        self._locked = {
+            (stack, provider_source(address)): locked_version(entry)
+            for stack, lock in working_locks(settings, old).items()
+            for address, entry in lock_entries(read_lock(lock)).items()
+        }
+        self._generated: dict[str, str] = {}
+        with suppress(OSError, ValueError, AttributeError):
+            versions = json.loads(Path(settings.root, settings.imports, GENERATED_VERSIONS).read_bytes())
+            self._generated = {provider_source(key): str(value) for key, value in versions.items()}
+
+    def choose(self, uses: Sequence[Use]) -> tuple[list[Provider], list[Finding]]:
+        """The providers that are listed or imported, and those whose release cannot be told."""
+        listed = {package_name(local_name(entry)): entry for entry in self._settings.providers}
+        imports: dict[str, list[Use]] = {package: [] for package in listed}
+        prebuilt: dict[str, Use] = {}
+        stays = set()
+        for use in uses:
+            if found := split_bindings(use.name, Path(self._settings.imports).name):
+                if found.head is None:
+                    prebuilt.setdefault(found.package, use)
+                elif not use.is_movable or found.package == "*":
+                    stays |= {found.package} if found.package.strip("*") else listed.keys()
+                if found.head is None or found.package in self._required or found.package in listed:
+                    imports.setdefault(found.package, []).append(use)
+        providers, blockers = [], []
+        for package, importers in imports.items():
+            provider = self._provider(package, listed.get(package), prebuilt.get(package))
+            place = importers[0].place if importers else Place(CDKTF_JSON)
+            if problem := self._problem(provider):
+                blockers.append(problem._replace(place=place))
+            bundled = bundled_bindings(provider.source)
+            movable = bundled and importers and package not in stays and package == bundled.package.name
+            is_free = provider.version is None and not provider.listed
+            if bundled and movable and (is_free or bundled.version == provider.version):
+                provider = provider._replace(bundled=bundled.package)
+            providers.append(provider)
+        return providers, blockers
+
+    def _provider(self, package: str, entry: Dependency | None, prebuilt: Use | None) -> Provider:
+        installed = prebuilt and self._environment.prebuilt_release(prebuilt.name.partition(".")[0])
+        name, source = package.replace("_", "-"), installed and installed[0]
+        if required := self._required.get(package):
+            _, name, requirement = required[0]
+            source = requirement.get("source")
+        elif entry:
+            name, source = local_name(entry), entry.source
+        source = provider_source(source or name)
+        candidates = [
+            *(version for _, version in self._used(package, source)),
+            *(version for (_, locked), version in self._locked.items() if locked == source),
+            entry and exact_version(entry.version),
+            self._generated.get(source),
+            installed and installed[1],
+        ]
+        return Provider(name, source, next((each for each in candidates if each), None), listed=entry)
+
+    def _used(self, package: str, source: str) -> Iterator[tuple[str, str]]:
+        """Stacks and their releases. A pin beats a lock, which the old tool would have renewed."""
+        for stack, _, requirement in self._required.get(package, []):
+            if version := exact_version(requirement.get("version")) or self._locked.get((stack, source)):
+                yield stack, version
+
+    def _problem(self, provider: Provider) -> Finding | None:
+        stacks = {version: stack for stack, version in self._used(provider.package, provider.source)}
+        if len(stacks) > 1:
+            each = ", ".join(f"{version} in {stack}" for version, stack in stacks.items())
+            return Finding(
+                f"the stacks are on different releases of {provider.source}: {each}.",
+                "One set of bindings serves one release. Bring the stacks to the same one with the old tool.",
+            )
+        if provider.version is None and provider.package in self._required:
+            return Finding(
+                f"nothing says which release of {provider.source} the project is on.",
+                f'Name it in "terraformProviders" of {CDKTF_JSON}, as "{provider.source}@1.2.3".',
+            )
+        return None
+
+
+def unpinned_notes(providers: Sequence[Provider]) -> list[Finding]:
+    return [
+        Finding(
+            f"no stack uses {provider.source}, and nothing says which release the project was on.",
+            f'If other settings give a stack that does, pin it in "terraformProviders" of {CDKTF_JSON}.',
+        )
+        for provider in providers
+        if provider.version is None
+    ]
+
+
+def pinned(old: Output, providers: Sequence[Provider]) -> Output:
+    """The old output with each constraint narrowed to the release that it had led to."""
+    by_name = {provider.name: provider for provider in providers}
+    output = {}
+    for stack_name, stack in old.items():
+        required = {
+            name: {**requirement, "source": by_name[name].source, "version": by_name[name].version}
+            for name, requirement in requirements_of(stack.config).items()
+            if name in by_name
+        }
+        config = dict(stack.config)
+        if required:
+            everything = config["terraform"]["required_providers"] | required
+            config["terraform"] = config["terraform"] | {"required_providers": everything}
+        output[stack_name] = stack._replace(config=config)
+    return output

@@ -1,0 +1,122 @@
+"""Replacing the old tool's packages with terraloom in requirements files, Pipfile and pyproject.toml."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator, MutableMapping
+from pathlib import Path
+from typing import Any
+
+from terraloom._version import __version__
+from terraloom.migrate.findings import Finding, Place
+
+_CONSTRAINT = f">={__version__}"
+_TOOL = re.compile(r"cdktf|cdktn|(?:cdktf-cdktf|cdktn|cdktf)-provider-.+")
+# These go only where the tool itself is listed: the AWS CDK needs them too.
+_ITS_OWN = frozenset(["constructs", "jsii", "publication"])
+_LOCKS = {
+    "Pipfile.lock": "pipenv lock",
+    "poetry.lock": "poetry lock",
+    "uv.lock": "uv lock",
+    "pdm.lock": "pdm lock",
+}
+_MENTION = re.compile(rb"""(?im)(?:^|["'])\s*cdkt[fn]\b""")
+
+
+def updated_requirements(root: Path, files: Iterable[Path]) -> tuple[dict[Path, bytes], list[Finding]]:
+    """The files that change, and what is left for their owner to do."""
+    changes, notes = {}, []
+    for path in files:
+        place = Place(path.relative_to(root).as_posix())
+        is_list = re.search(r"requirements[^/]*(?:/[^/]+)?\.(?:txt|in)$", place.file, re.I)
+        if is_list or path.name in ("Pipfile", "pyproject.toml"):
+            content = path.read_bytes()
+            # PowerShell's `pip freeze >` writes UTF-16, and pip reads it.
+            encoding = json.detect_encoding(content)
+            try:
+                text = content.decode(encoding, "surrogateescape")
+                updated = _in_list(text) if is_list else _in_toml(text)
+            except ValueError as error:
+                notes.append(
+                    Finding(f"cannot read the file: {error}.", "List terraloom in it yourself.", place)
+                )
+                continue
+            if updated != text and "--hash" in text and is_list:
+                notes.append(
+                    Finding("this file pins hashes, so it is left as it is.", "Compile it again.", place)
+                )
+            elif updated != text:
+                changes[path] = updated.encode(encoding, "surrogateescape")
+        elif path.name in (*_LOCKS, "setup.py", "setup.cfg") and _MENTION.search(path.read_bytes()):
+            fix = f"Run `{_LOCKS[path.name]}`." if path.name in _LOCKS else "List terraloom in its place."
+            notes.append(Finding("this file still names the old tool.", fix, place))
+    if not changes and not notes:
+        notes.append(
+            Finding("no requirements file names the old tool.", "Add terraloom to the project's packages.")
+        )
+    return changes, notes
+
+
+def _name(requirement: object) -> str:
+    found = re.match(r"\s*([\w.-]*)", requirement) if isinstance(requirement, str) else None
+    return re.sub(r"[_.-]+", "-", found[1]).lower() if found else ""
+
+
+def _sort_out(requirements: Iterable[object]) -> tuple[int | None, list[int]]:
+    """The place that terraloom takes, unless it has one already, and the places of the others that go."""
+    names = [_name(each) for each in requirements]
+    tools = [place for place, name in enumerate(names) if _TOOL.fullmatch(name)]
+    if not tools:
+        return None, []
+    taken = None if "terraloom" in names else min(tools, key=lambda place: "provider" in names[place])
+    gone = [place for place, name in enumerate(names) if place in tools or name in _ITS_OWN]
+    return taken, [place for place in gone if place != taken]
+
+
+def _in_list(text: str) -> str:
+    lines = text.splitlines(keepends=True)
+    taken, gone = _sort_out(lines)
+    if taken is not None:
+        lines[taken] = re.sub(r"\S.*?(?=\s+#|\s*$)", f"terraloom{_CONSTRAINT}", lines[taken], count=1)
+    return "".join(line for place, line in enumerate(lines) if place not in gone)
+
+
+def _in_toml(text: str) -> str:
+    if not re.search("(?i)cdkt[fn]", text):
+        return text
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    renamed = []
+    for listing in _listings(document):
+        entries = list(listing)
+        taken, gone = _sort_out(entries)
+        is_table = isinstance(listing, MutableMapping)
+        if taken is not None and is_table:
+            # tomlkit cannot rename a key where it stands, so that is done in the text.
+            listing[entries[taken]] = f"terraloom{_CONSTRAINT}"
+            renamed.append(re.escape(entries[taken]))
+        elif taken is not None:
+            listing[taken] = f"terraloom{_CONSTRAINT}"
+        for place in reversed(gone):
+            del listing[entries[place] if is_table else place]
+    updated = tomlkit.dumps(document)
+    for key in renamed:
+        updated = re.sub(rf"""["']?{key}["']?(\s*=\s*")terraloom""", r"terraloom\1", updated)
+    return updated
+
+
+def _listings(document: Any) -> Iterator[Any]:
+    """Every list of requirements, and every table whose keys are packages."""
+    for path in (
+        *("packages", "dev-packages", "project.dependencies", "project.optional-dependencies.*"),
+        *("dependency-groups.*", "tool.poetry.dependencies", "tool.poetry.dev-dependencies"),
+        *("tool.poetry.group.*.dependencies", "tool.uv.dev-dependencies", "tool.pdm.dev-dependencies.*"),
+        "tool.hatch.envs.*.dependencies",
+    ):
+        found = [document]
+        for key in path.split("."):
+            tables = [each for each in found if isinstance(each, MutableMapping)]
+            found = [table[name] for table in tables for name in table if key in ("*", name)]
+        yield from (each for each in found if isinstance(each, list | MutableMapping))
