@@ -23,9 +23,10 @@ def declarations(module):
         origin, *body = next(
             node for node in ast.parse(source.read_bytes()).body if isinstance(node, ast.If)
         ).body
-        borrowed = declarations(
-            importlib.import_module(f"..{origin.module}.{origin.names[0].name}", module.__package__)
-        )
+        twin = f"..{origin.module}.{origin.names[0].name}".removesuffix(".*")
+        borrowed = declarations(importlib.import_module(twin, module.__package__))
+        if not body:
+            return borrowed
     classes = {}
     for node in body:
         match node:
@@ -54,7 +55,7 @@ def check_module(name):
     for class_name, node in classes.items():
         real, declared, where = getattr(module, class_name), members(node), f"{name}.{class_name}"
         if real is dict:
-            required = {key: "Required" in ast.unparse(item.annotation) for key, item in declared.items()}
+            required = {key: "_t.Required[" in ast.unparse(item.annotation) for key, item in declared.items()}
             assert required == own_fields(getattr(module, class_name.removesuffix("Dict")), node), where
         elif issubclass(real, Struct):
             assert {key: item.value is None for key, item in declared.items()} == own_fields(real, node), (

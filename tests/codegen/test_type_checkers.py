@@ -25,6 +25,7 @@ from made.acme.server import ServerDiskLimits
 from made.fleet import Fleet
 from terraloom import App, BoolRef, Fn, TerraformStack
 from terraloom.providers.google.container_node_pool import ContainerNodePool
+from terraloom.providers.google_beta.data_google_project import DataGoogleProject
 from terraloom.providers.google_beta.google_compute_network_peering import GoogleComputeNetworkPeering
 
 stack = TerraformStack(App(), "s")
@@ -49,7 +50,9 @@ assert_type(acme.functions.join_all(None, ["a"]), str)
 fleet = Fleet(stack, "f", name=a.name, pools=[{"maxSize": 1, "self": True, "disk": {"size": 1}}], count=2)
 ContainerNodePool(stack, "p", cluster=fleet[0].ids_output, node_config={"gvnic": {"enabled": True}})
 GoogleComputeNetworkPeering(stack, "n", name="n", network="a", peer_network="b", timeouts={"create": "1m"})
+DataGoogleProject(stack, "d", project_id="acme")
 
+DataGoogleProject(stack, "x", project_id=1)  # wrong
 Server(stack, "x", name="n", boot=boot, sise=1)  # wrong
 Server(stack, "x", name=1, boot=boot)  # wrong
 Server(stack, "x", boot=boot)  # wrong

@@ -66,8 +66,8 @@ def _define_module(
     source: str,
     version: str | None,
     shapes: tuple[ShapeRecord, ...],
-    aliases: str,
     outputs: tuple[FieldRecord, ...],
+    aliases: str = "",
 ) -> None:
     classes = ModuleClasses(namespace, Module, shapes, aliases)
     results = classes.make_fields(outputs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from terraloom.schema import Shape, Type
+from terraloom.schema import Shape, Type, innermost
 
 _VIEWS = {"list": "List", "set": "List", "map": "Map"}
 _VIEW_SUFFIXES = ("List", "Map", "ListList", "MapList", "ListMap")
@@ -57,7 +57,7 @@ class Annotations:
         """The reference that reading a field gives."""
         if isinstance(type_, str):
             return self._read[type_]
-        shape, suffix = view_of(type_)
+        shape, suffix = innermost(type_), _suffix(type_)
         if isinstance(shape, int) and (not suffix or suffix in _VIEW_SUFFIXES):
             return self.derived(self.shapes[shape].name, suffix or "OutputReference")
         return self.collection(type_)
@@ -65,30 +65,25 @@ class Annotations:
     def collection(self, type_: Type) -> str:
         """The generic class of a reference to a list, set or map."""
         assert isinstance(type_, tuple)
-        family = "View" if isinstance(view_of(type_)[0], int) else "Ref"
+        family = "View" if isinstance(innermost(type_), int) else "Ref"
         return f"_t.{_VIEWS[type_[0]]}{family}[{self.read(type_[1])}]"
 
-    def named_views(self) -> dict[int, dict[str, Type]]:
-        """For each shape, the collections of it that have a class, by suffix, inner ones first."""
-        views: dict[int, dict[str, Type]] = {}
-        for shape in self.shapes:
-            for field in shape.fields:
-                if not isinstance(field.type, str):
-                    _note_views(field.given_type, views)
-        return views
+    def companions(self) -> list[dict[str, Type]]:
+        """For each shape, the suffixes of its other classes, each with the type that the class is for."""
+        suffixes: list[dict[str, Type]] = [{"OutputReference": index} for index in range(len(self.shapes))]
+        suffixes[0] = {"Dict": 0}
+        for field in (field for shape in self.shapes for field in shape.fields):
+            if isinstance(index := innermost(field.type), int):
+                if field.settable:
+                    suffixes[index]["Dict"] = index
+                type_ = field.given_type
+                while isinstance(type_, tuple):
+                    if (suffix := _suffix(type_)) in _VIEW_SUFFIXES:
+                        suffixes[index][suffix] = type_
+                    type_ = type_[1]
+        return suffixes
 
 
-def view_of(type_: Type) -> tuple[str | int, str]:
-    """The innermost type, and CDKTF's suffix for the collections around it: a list of maps is `MapList`."""
-    suffix = ""
-    while isinstance(type_, tuple):
-        suffix, type_ = _VIEWS[type_[0]] + suffix, type_[1]
-    return type_, suffix
-
-
-def _note_views(type_: Type, views: dict[int, dict[str, Type]]) -> None:
-    if isinstance(type_, tuple):
-        _note_views(type_[1], views)
-        shape, suffix = view_of(type_)
-        if isinstance(shape, int) and suffix in _VIEW_SUFFIXES:
-            views.setdefault(shape, {})[suffix] = type_
+def _suffix(type_: Type) -> str:
+    """CDKTF's suffix for the collections around an object: a list of maps is `MapList`."""
+    return _suffix(type_[1]) + _VIEWS[type_[0]] if isinstance(type_, tuple) else ""

@@ -8,7 +8,7 @@ from terraloom.codegen import stubs
 from terraloom.codegen.annotations import Annotations
 from terraloom.codegen.docstrings import docstring
 from terraloom.codegen.packages import Origin, write_package
-from terraloom.codegen.records import NOTICE, call, field_record, shape_arguments, table
+from terraloom.codegen.records import call, field_record, heading, shape_arguments, table
 from terraloom.schema import ModuleSchema, Shape
 
 
@@ -26,8 +26,7 @@ def _source(module: ModuleSchema) -> str:
         *shape_arguments(module.shapes, module.aliases),
         f"outputs={table([field_record(output) for output in module.outputs])}",
     ]
-    heading = f'"""The {module.name} module. {NOTICE}"""\n\n'
-    return heading + call("terraloom.bindings.modules", "define_module", arguments)
+    return heading(module.name) + call("terraloom.bindings.modules", "define_module", arguments)
 
 
 def _stub(module: ModuleSchema) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from terraloom.codegen.packages import LAZY_PACKAGE, Origin, write_package
-from terraloom.codegen.records import NOTICE, element_source
+from terraloom.codegen.records import element_source, heading
 from terraloom.codegen.stubs import element_stub
 from terraloom.codegen.twins import Twins
 from terraloom.errors import SchemaError
@@ -59,5 +59,5 @@ def _files(provider: ProviderSchema, twins: Twins | None) -> Iterator[tuple[str,
         name = f"{provider.elements[-1].name}Functions"
         yield (
             "provider_functions.py",
-            f'"""{NOTICE}"""\n\nfrom .provider import {name}\n\n__all__ = ["{name}"]\n',
+            f'{heading(name)}from .provider import {name}\n\n__all__ = ["{name}"]\n',
         )

@@ -42,5 +42,7 @@ def _read(path: Path) -> Element | None:
         Shape(name, tuple(Field(field[0], field[1] or field[0], *field[2:]) for field in fields))
         for name, fields in record["shapes"]
     )
-    aliases = {name: int(index) for name, index in (alias.split(":") for alias in record["aliases"].split())}
+    aliases = {
+        name: int(index) for name, index in (alias.split(":") for alias in record.get("aliases", "").split())
+    }
     return Element(record["kind"], record["type"], path.stem, record["name"], shapes, aliases)

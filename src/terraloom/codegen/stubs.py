@@ -45,17 +45,13 @@ def element_stub(provider: ProviderSchema, element: Element) -> str:
 
 
 def class_names(element: Element) -> Iterator[str]:
-    """Every class in a resource's stub, in an order that depends on its structure alone."""
+    """Every class in the stub of a resource, a data source or an ephemeral resource."""
     hints = Annotations(element.shapes, [element.name, *element.aliases])
-    collections = hints.named_views()
+    companions = hints.companions()
     yield element.name
-    for name, index in [
-        *((shape.name, i) for i, shape in enumerate(element.shapes)),
-        *element.aliases.items(),
-    ]:
+    for name, index in ({shape.name: i for i, shape in enumerate(element.shapes)} | element.aliases).items():
         yield name
-        for suffix in ("Dict", *["OutputReference"] * (index > 0), *collections.get(index, ())):
-            yield hints.derived(name, suffix)
+        yield from (hints.derived(name, suffix) for suffix in companions[index])
 
 
 def constructor(fields: Sequence[Field], hints: Annotations, meta: str) -> str:
@@ -112,19 +108,20 @@ def _attribute(read: str, written: str) -> str:
 
 
 def _nested_classes(element: Element, hints: Annotations) -> Iterator[str]:
-    has_views = element.kind != "provider"
-    collections = hints.named_views() if has_views else {}
-    for index, shape in enumerate(element.shapes[1:], 1):
+    companions = hints.companions()
+    if element.kind == "provider":  # Nothing can refer into a provider block.
+        companions = [{"Dict": each["Dict"]} if "Dict" in each else {} for each in companions]
+    for shape, suffixes in zip(element.shapes[1:], companions[1:], strict=True):
         yield struct(shape, hints)
-        yield typed_dict(shape, hints)
-        if has_views:
-            members = list(_references(shape.fields, hints))
-            yield _class(hints.read(index), "_t.ObjectView", members)
-        for type_ in collections.get(index, {}).values():
-            yield _class(hints.read(type_), hints.collection(type_), [])
+        for suffix, type_ in suffixes.items():
+            if suffix == "Dict":
+                yield typed_dict(shape, hints)
+            elif suffix == "OutputReference":
+                yield _class(hints.read(type_), "_t.ObjectView", list(_references(shape.fields, hints)))
+            else:
+                yield _class(hints.read(type_), hints.collection(type_), [])
     for name, index in element.aliases.items():
-        suffixes = ["Dict", *["OutputReference"] * has_views, *collections.get(index, ())]
-        yield alias(name, element.shapes[index], suffixes, hints)
+        yield alias(name, element.shapes[index], list(companions[index]), hints)
 
 
 def _references(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
@@ -138,7 +135,7 @@ def _references(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
         taken = hints.taken(type_)
         hint = f"_t.WriteOnly[{taken}]" if "w" in field.flags else _attribute(hints.read(type_), taken)
         yield documented(f"{field.python}: {hint}", field)
-        yield _companions(field, names, hints)
+        yield _derived_members(field, names, hints)
 
 
 def _values(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
@@ -147,10 +144,10 @@ def _values(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
     for field in fields:
         if field.settable:
             yield value_member(field, hints)
-            yield _companions(field, names, hints)
+            yield _derived_members(field, names, hints)
 
 
-def _companions(field: Field, names: set[str], hints: Annotations) -> str:
+def _derived_members(field: Field, names: set[str], hints: Annotations) -> str:
     stem, lines = field.python.rstrip("_"), ""
     if _claim(f"{stem}_input", names):
         lines = f"    {stem}_input: _t.ReadOnly[{_optional(hints.kept(field.given_type))}]\n"

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from textwrap import indent
 
-from terraloom.codegen.records import call, heading, pin
+from terraloom.codegen.records import call, pin
 from terraloom.codegen.stubs import class_names
 from terraloom.schema import Element, ProviderSchema, Shape, package_name
 
@@ -27,12 +27,14 @@ class Twins:
         prefix = element.name.removesuffix(twin.name)
         if with_prefix(twin, prefix)._replace(module=element.module) != element:
             return None
-        types = [f"from ..{self._package} import {twin.module} as _twin\n\n"]
-        types += [f"{prefix}{name} = _twin.{name}\n" for name in class_names(twin) if name[0] != "_"]
+        types = [f"from ..{self._package}.{twin.module} import *\n"]
+        if prefix:
+            types = [f"from ..{self._package} import {twin.module} as _twin\n"]
+            types += [f"{prefix}{name} = _twin.{name}\n" for name in class_names(twin) if name[0] != "_"]
         arguments = [f"of='..{self._package}.{twin.module}'", f"prefix={prefix!r}", pin(provider)]
         runtime = call("terraloom.bindings.twins", "define_twin", arguments)
         return (
-            f"{heading(element)}TYPE_CHECKING = False\n"
+            "TYPE_CHECKING = False\n"
             f"if TYPE_CHECKING:\n{indent(''.join(types), '    ')}else:\n{indent(runtime, '    ')}"
         )
 
