@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from terraloom.bindings import fields, views
@@ -33,8 +33,10 @@ class _Generated(ProvidedElement):
     # The generated class itself. A user's subclass of it may set attributes of its own.
     _generated: ClassVar[type]
     _values: dict[str, Data]
-    _reads: dict[str, Any] | None = None
+    _settings: Mapping[str, Any]
+    _reads: dict[Field, Any] | None = None
     _changed = False
+    _own_frames = 4
 
     def __init__(self, /, *place: Any, **arguments: Any) -> None:
         scope, id = place if len(place) == 2 else self._scope_and_id(place, arguments)
@@ -78,14 +80,15 @@ class _Generated(ProvidedElement):
         return self._values
 
     def _read(self, field: Field) -> Any:
+        if self._reads and field in self._reads and not self._settings and not self._overrides:
+            return self._reads[field]
         if "w" in field.flags:
             raise self._blame(UnknownValueError("the field is write-only.").inside(field.python_name))
-        if self._repetition:
-            return views.read_field(self, self._attribute(""), field)
-        if self._reads is None:
-            self._reads = {}
-        if (reference := self._reads.get(field.name)) is None:
-            reference = self._reads[field.name] = views.read_field(self, self._attribute(""), field)
+        reference = views.read_field(self, self._attribute(""), field)
+        if not self._repetition:
+            if self._reads is None:
+                self._reads = {}
+            self._reads[field] = reference
         return reference
 
     def _stored(self, create: bool) -> dict[str, Data]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from terraloom.core.stack import TerraformStack
 
 DEEPEST_TREE = 2_000
+_LARGE_TREE = 1_500
 
 
 class ConstructOrder(Enum):
@@ -52,6 +53,7 @@ class _Tree:
         self.root = root
         self.locked: list[Node] = []
         self.stacks: list[TerraformStack] = []
+        self.size = 0
         self.has_aspects = self.has_validations = False
 
 
@@ -86,7 +88,7 @@ class Node:
     def __init__(self, host: Construct, scope: Construct | None, id: str) -> None:
         self._host = host
         self.scope = scope
-        self.site: Site = caller_site(host._constructors)
+        self.site: Site = caller_site(host._constructors, host._own_frames)
         self._children: dict[str, Construct] | None = None
         self._extras: _Extras | None = None
         if scope is None:
@@ -100,8 +102,10 @@ class Node:
         parent = scope.node
         self.id = id
         self.path = path = f"{parent.path}/{id}" if parent.path else id
-        self._tree, self._context, self._stack = parent._tree, parent._context, parent._stack
-        if self._tree.locked or len(path) > DEEPEST_TREE:
+        self._tree = tree = parent._tree
+        self._context, self._stack = parent._context, parent._stack
+        tree.size += 1
+        if tree.locked or tree.size == _LARGE_TREE or len(path) > DEEPEST_TREE:
             self._check_room(parent)
         if parent._children is None:
             parent._children = {id: host}
@@ -126,6 +130,10 @@ class Node:
         return str(id).replace("/", "--")
 
     def _check_room(self, parent: Node) -> None:
+        if self._tree.size == _LARGE_TREE:
+            from terraloom.core.collector import expect_a_large_tree
+
+            expect_a_large_tree()
         if self.path.count("/") >= DEEPEST_TREE:
             raise LimitError(f"constructs are nested over {DEEPEST_TREE:,} deep.").at(self.site)
         if parent.locked:
@@ -315,6 +323,8 @@ class Construct:
 
     # The `__init__` methods that users wrote for this class, base first: an error blames their caller.
     _constructors: ClassVar[tuple[CodeType, ...]] = ()
+    # How many frames are surely ours when a node is made. Each that is skipped unseen saves time.
+    _own_frames: ClassVar[int] = 2
     # Set on the class too, so that `hasattr(cls, "node")` holds as it does in CDKTF.
     node: Node = None  # type: ignore[assignment]
 

@@ -20,7 +20,18 @@ from terraloom.core.construct import Construct
 from terraloom.core.file_trees import Entry
 from terraloom.core.logical_ids import short_hash
 from terraloom.core.stack import TerraformStack
-from terraloom.project.module_sources import module_sources
+
+
+def module_sources(folder: str) -> list[str]:
+    """The text of a module's own configuration files."""
+    texts = []
+    for name in sorted(os.listdir(folder)):
+        if name.endswith((".tf", ".tofu", ".tf.json", ".tofu.json")) and os.path.isfile(
+            os.path.join(folder, name)
+        ):
+            with open(os.path.join(folder, name), encoding="utf-8-sig", errors="replace") as file:
+                texts.append(file.read())
+    return texts
 
 
 def _within(path: str, folder: str) -> bool:

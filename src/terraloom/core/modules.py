@@ -3,6 +3,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from terraloom.core.construct import Construct
@@ -108,14 +109,19 @@ class TerraformModule(RepeatableElement):
 
     def _is_sensitive_output(self, name: str) -> bool:
         """For a reader in another stack; "" is all outputs. What cannot be seen counts as secret."""
+        secret = self._secret_outputs
+        return secret.get(name, True) if name else not secret or any(secret.values())
+
+    @cached_property
+    def _secret_outputs(self) -> Mapping[str, bool]:
         from terraloom.core.assets import project_path
-        from terraloom.project.module_sources import may_be_sensitive
 
         source = self._given_source
         if (not source.startswith(("./", "../")) and not os.path.isabs(source)) or markers.has_marker(source):
-            return True
-        folder = project_path(self, source)
-        return not os.path.isdir(folder) or may_be_sensitive(folder, name)
+            return {}
+        from terraloom.document.module_interface import secret_outputs
+
+        return secret_outputs(project_path(self, source))
 
     def _synthesize_attributes(self) -> dict[str, Any]:
         return {}

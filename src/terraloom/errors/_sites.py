@@ -12,9 +12,9 @@ Site = tuple[CodeType, int]
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def caller_site(constructors: tuple[CodeType, ...] = ()) -> Site:
+def caller_site(constructors: tuple[CodeType, ...] = (), own_frames: int = 0) -> Site:
     """Where the user's program called terraloom, looking past an object's own chain of `__init__` calls."""
-    frame: FrameType = sys._getframe(1)
+    frame: FrameType = sys._getframe(1 + own_frames)
     while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back:
         frame = frame.f_back
     for code in constructors:

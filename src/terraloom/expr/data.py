@@ -95,6 +95,7 @@ def simplify(value: Any) -> Any:
     return value
 
 
+_ONLY_STRINGS = frozenset([str])
 _PLAIN = frozenset([str, int, float, bool, list, dict, tuple, type(None), TemplateText])
 
 
@@ -140,6 +141,8 @@ def _set_order(item: object) -> tuple[int, float, str]:
 
 
 def string_keyed(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+    if type(mapping) is dict and _ONLY_STRINGS.issuperset(map(type, mapping)):
+        return mapping.copy()
     copy = {key if type(key) is str else _key(key): item for key, item in mapping.items()}
     if len(copy) != len(mapping):
         raise FieldError("two keys are the same once they are text.", "Use strings as keys.")

@@ -16,9 +16,10 @@ _DIGITS = f"{int.from_bytes(os.urandom(3)) % 100_000:05}"
 
 # The punctuation makes shell and URL quoting act on a marker as they would on an unknown value.
 _PREFIX, _SUFFIX = f"${{Ref[{_NONCE}.", f".{_NONCE}]}}"
-MARKER_LENGTH = len(_PREFIX) + 8 + len(_SUFFIX)
+_KEY_LENGTH = 8 + len(_SUFFIX)
+MARKER_LENGTH = len(_PREFIX) + _KEY_LENGTH
 # A number marker has 15 digits, which a float keeps exactly; `json.dumps` writes it into text.
-_MARKER = re.compile(rf"{re.escape(_PREFIX)}(\d{{8}}){re.escape(_SUFFIX)}|-7\.{_DIGITS}(\d{{8}})1e\+289")
+_NUMBER_MARKER = rf"-7\.{_DIGITS}(\d{{8}})1e\+289"
 # No real setting comes near this size, so a larger number is what arithmetic left of a marker.
 LARGEST_NUMBER = 1e200
 
@@ -30,13 +31,24 @@ def _encodings() -> list[str]:
     return [nonce.hex(), *(re.escape(fragment) for fragment in shifted)]
 
 
+# Each branch starts with a fixed character, which lets the search skip ahead.
 _DAMAGE = "|".join(
-    [rf"\$\{{Ref\[|(?i:{_NONCE})|-7\.?\d*[eE]\+289|7{_DIGITS}\d{{280}}", "[\ud800-\udfff]", *_encodings()]
+    [
+        *(f"{first}(?i:{_NONCE[1:]})" for first in (_NONCE[0], _NONCE[0].lower())),
+        rf"\$\{{Ref\[|-7\.?\d*[eE]\+289|7{_DIGITS}\d{{280}}",
+        *_encodings(),
+    ]
 )
-# A string that this does not match is the same text in Python and in a template.
-needs_attention = re.compile(rf"[$%]\{{|[\r\ufeff]|{_DAMAGE}").search
+_SUSPECT = re.compile(rf"\$\{{|%\{{|\r|{_DAMAGE}")
 
-_nodes: list[Node] = []
+
+def needs_attention(text: str) -> bool:
+    """False if the text is the same in Python and in a template."""
+    return _SUSPECT.search(text) is not None or not (text.isascii() or text.isprintable())
+
+
+# By what follows the prefix in each one's marker.
+_nodes: dict[str, Node] = {}
 _lock = allocate_lock()
 
 
@@ -44,8 +56,8 @@ def marker_of(node: Node) -> str:
     if node.marker is None:
         with _lock:
             if node.marker is None:
-                _nodes.append(node)
-                node.marker = f"{_PREFIX}{len(_nodes) - 1:08}{_SUFFIX}"
+                key = f"{len(_nodes):08}{_SUFFIX}"
+                _nodes[key], node.marker = node, _PREFIX + key
     return node.marker
 
 
@@ -54,43 +66,48 @@ def number_marker_of(node: Node) -> float:
 
 
 def has_marker(text: str) -> bool:
-    return _MARKER.search(text) is not None
+    text = str.__str__(text)
+    return _PREFIX in text or ("e+289" in text and re.search(_NUMBER_MARKER, text) is not None)
 
 
 def readable(text: str) -> str:
     """Text for a person, and the same in every run."""
-    return _MARKER.sub("<reference>", text)
+    return re.sub(rf"{re.escape(_PREFIX)}\d+{re.escape(_SUFFIX)}|{_NUMBER_MARKER}", "<reference>", text)
 
 
 def node_of(text: str) -> Node | None:
     """The expression of a text that is exactly one marker."""
-    found = _MARKER.fullmatch(text)
-    return _node(found[1] or found[2]) if found else None
+    if len(text := str.__str__(text)) > MARKER_LENGTH or not has_marker(text):
+        return None
+    texts, nodes = split(text)
+    return nodes[0] if texts == ["", ""] else None
 
 
 def split(text: str) -> tuple[list[str], list[Node]]:
     """The texts around the markers, and the markers' expressions; there is always one text more."""
-    parts = _MARKER.split(text)
-    texts = parts[::3]
-    nodes = [_node(parts[place] or parts[place + 1]) for place in range(1, len(parts), 3)]
-    for plain in texts:
-        if plain and needs_attention(plain) and (damage := re.search(_DAMAGE, plain)):
-            raise _damaged(damage[0])
+    if "e+289" in (text := str.__str__(text)):
+        text = re.sub(_NUMBER_MARKER, lambda found: f"{_PREFIX}{found[1]}{_SUFFIX}", text)
+    texts, nodes = text.split(_PREFIX), []
+    for place in range(1, len(texts)):
+        if (node := _nodes.get(texts[place][:_KEY_LENGTH])) is None:
+            raise _damaged()
+        nodes.append(node)
+        texts[place] = texts[place][_KEY_LENGTH:]
     return texts, nodes
 
 
-def _node(index: str) -> Node:
-    if int(index) >= len(_nodes):
-        raise _damaged(index)
-    return _nodes[int(index)]
+def refuse_damage(texts: list[str]) -> None:
+    for text in texts:
+        if _SUSPECT.search(text) and re.search(_DAMAGE, text):
+            raise _damaged()
+        if not text.isascii() and (surrogate := re.search("[\ud800-\udfff]", text)):
+            raise TextError(
+                f"the text holds the lone surrogate U+{ord(surrogate[0]):04X}, which the engine would replace.",
+                "Decode the text as UTF-8, or pass bytes in base64.",
+            )
 
 
-def _damaged(fragment: str) -> TextError:
-    if len(fragment) == 1:
-        return TextError(
-            f"the text holds the lone surrogate U+{ord(fragment):04X}, which the engine would replace.",
-            "Decode the text as UTF-8, or pass bytes in base64.",
-        )
+def _damaged() -> TextError:
     return TextError(
         "the text holds a damaged reference: it was cut, encoded or changed in Python, or it is a list or "
         "an object that was printed.",

@@ -23,6 +23,7 @@ class Node:
     """Nodes compare by identity, and gain a marker the first time that one is needed."""
 
     marker: str | None = None
+    text_reference: Any = None
 
 
 class Attribute(Node):

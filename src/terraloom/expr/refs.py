@@ -247,9 +247,10 @@ class _Textual(Ref, str):
     __slots__ = ("_node",)
 
     def __new__(cls, node: Node) -> Self:
-        self = str.__new__(cls, node.marker or markers.marker_of(node))
-        self._node = node
-        return self
+        if type(self := node.text_reference) is not cls:
+            node.text_reference = self = str.__new__(cls, markers.marker_of(node))
+            self._node = node
+        return self  # type: ignore[no-any-return]
 
     def upper(self) -> str:
         return StringRef(build.call("upper", self))

@@ -32,7 +32,7 @@ from terraloom.expr.nodes import (
     Unary,
 )
 from terraloom.expr.protocols import IPostProcessor
-from terraloom.expr.refs import Ref
+from terraloom.expr.refs import Ref, StringRef
 from terraloom.expr.text import Piece
 
 DEEPEST_EXPRESSION = 2_500
@@ -86,8 +86,6 @@ class Renderer:
         if kind is list:
             return self._sequence(value)
         if isinstance(value, Ref):
-            if (known := self._codes.get(value._node)) and type(value._node) is Attribute:
-                return f"${{{known[0]}}}"
             return self._node_value(value._node)
         if isinstance(value, str):
             return self._string_value(value)
@@ -110,6 +108,11 @@ class Renderer:
                 elif kind is dict:
                     out[key] = self.mapping(item)
                     continue
+                elif kind is list:
+                    out[key] = self._sequence(item)
+                    continue
+                elif kind is StringRef:
+                    out[key] = item = self._node_value(item._node)
                 else:
                     out[key] = item = self.value(item)
                 if item is OMITTED or type(item) is Blocks:
@@ -136,12 +139,17 @@ class Renderer:
 
     def _sequence(self, items: list[Data]) -> list[Any]:
         out: list[Any] = []
-        for place, item in enumerate(items):
-            try:
-                if (type(item) is str and item in self._plain) or (item := self.value(item)) is not OMITTED:
+        omitted = 0
+        try:
+            for item in items:
+                if type(item) is dict:
+                    out.append(self.mapping(item))
+                elif (type(item) is str and item in self._plain) or (item := self.value(item)) is not OMITTED:
                     out.append(item)
-            except TerraloomError as error:
-                raise error.inside(place) from None
+                else:
+                    omitted += 1
+        except TerraloomError as error:
+            raise error.inside(len(out) + omitted) from None
         return out
 
     def _key(self, key: str) -> str:
@@ -149,14 +157,24 @@ class Renderer:
         return rendered if isinstance(rendered, str) else self._as_text(rendered)
 
     def _string_value(self, string: str) -> Any:
-        if not markers.needs_attention(string):
-            self._plain.add(string)
-            return string
         texts, nodes = markers.split(string)
-        if len(nodes) == 1 and not texts[0] and not texts[1]:
-            return self._node_value(nodes[0])
+        if self._are_plain(texts):
+            if not nodes:
+                return texts[0]
+            if len(nodes) == 1 and not texts[0] and not texts[1]:
+                return self._node_value(nodes[0])
+            if len(nodes) == 1 and type(nodes[0]) is Attribute and texts[0][-1:] != "$":
+                return f"{texts[0]}${{{self._node_code(nodes[0])[0]}}}{texts[1]}"
         reading = _TEMPLATE if type(string) is TemplateText else _DEFAULT
         return text.join_template(self._read(texts, nodes, reading, [], in_code=False), quoted=False)
+
+    def _are_plain(self, texts: list[str]) -> bool:
+        if not self._plain.issuperset(texts):
+            for part in texts:
+                if markers.needs_attention(part):
+                    return False
+            self._plain.update(texts)
+        return True
 
     def _node_value(self, node: Node) -> Any:
         if type(node) is Attribute or type(node) is Call:
@@ -196,6 +214,7 @@ class Renderer:
         if not isinstance(value, str):
             return value
         texts, nodes = markers.split(value)
+        markers.refuse_damage(texts)
         parts = [self._as_text(self._node_constant(node)) for node in nodes]
         return texts[0] + "".join([part + rest for part, rest in zip(parts, texts[1:], strict=True)])
 
@@ -218,6 +237,10 @@ class Renderer:
     def _read(
         self, texts: list[str], nodes: list[Node], reading: int, out: list[Piece], in_code: bool
     ) -> list[Piece]:
+        if self._are_plain(texts) and not (self.templates and in_code):
+            reading = _LITERAL
+        else:
+            markers.refuse_damage(texts)
         if reading == _DEFAULT:
             if not self.templates:
                 if text.has_opener(texts):
@@ -243,7 +266,7 @@ class Renderer:
             return out
         self._descend()
         if isinstance(node, Text):
-            self._count_reuse(len(node.text) if node in self._seen else 0)
+            self._reused += len(node.text) if node in self._seen else 0
             self._seen.add(node)
             self._pieces(node.text, _TEMPLATE if node.is_template else _LITERAL, out, in_code)
         elif isinstance(content := self._content(node), Ref):
@@ -305,6 +328,7 @@ class Renderer:
     def source(self, code: str) -> str:
         """Hand-written code with its references filled in. A `${...}` around all of it is dropped."""
         texts, nodes = markers.split(code)
+        markers.refuse_damage(texts)
         if texts[0].lstrip().startswith("${"):
             return self._text_code(self._pieces(code, _TEMPLATE, [], in_code=True))[0]
         reader = scanner.Scanner(scanner.CODE)
@@ -355,11 +379,14 @@ class Renderer:
         return f'"{text.join_template(pieces, quoted=True)}"', _TERM
 
     def _node_code(self, node: Node) -> _Code:
-        if known := self._codes.get(node):
-            return self._reuse(known)
-        if known := self._loop_codes.get(node):
+        known = self._codes.get(node)
+        if known is None and (known := self._loop_codes.get(node)):
             self._loop_uses += 1
-            return self._reuse(known)
+        if known is not None:
+            self._reused += len(known[0])
+            if self._reused > MOST_REUSED_CHARACTERS:
+                raise _too_large()
+            return known
         loop_uses = self._loop_uses
         self._descend()
         code = self._render(node)
@@ -474,16 +501,7 @@ class Renderer:
                 f"the expression is nested over {DEEPEST_EXPRESSION:,} deep, or contains itself.",
                 "Give parts of it a name with TerraformLocal.",
             )
-        if self._steps > MOST_STEPS:
-            raise _too_large()
-
-    def _reuse(self, code: _Code) -> _Code:
-        self._count_reuse(len(code[0]))
-        return code
-
-    def _count_reuse(self, characters: int) -> None:
-        self._reused += characters
-        if self._reused > MOST_REUSED_CHARACTERS:
+        if self._steps > MOST_STEPS or self._reused > MOST_REUSED_CHARACTERS:
             raise _too_large()
 
 

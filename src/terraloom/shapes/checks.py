@@ -21,7 +21,7 @@ from terraloom.expr.nodes import (
     LoopVariable,
     TemplateText,
 )
-from terraloom.expr.refs import AnyRef, Composite, ListRef, Ref
+from terraloom.expr.refs import AnyRef, Composite, ListRef, Ref, StringRef
 
 if TYPE_CHECKING:
     from terraloom.shapes.shape import Field, FieldType, Shape
@@ -73,9 +73,9 @@ def _scalar(kind: str) -> Check:
     plain = _PLAIN_TYPES[kind]
 
     def check(value: Any) -> Data:
-        if not isinstance(value, Ref):
-            value = data.simplify(value)
-        if isinstance(value, Ref):
+        if type(value) is StringRef:
+            return value
+        if isinstance(value := data.simplify(value), Ref):
             if not isinstance(value, Composite):
                 return value
         elif kind == "number" and isinstance(value, int | float) and not isinstance(value, bool):
@@ -169,11 +169,10 @@ def _list_expression(value: object) -> For | None:
 
 def _blocks(field: Field, shape: Shape) -> Check:
     single = field.is_single
+    least, most = max(field.least, int(field.required)), 1 if single else field.most
     wanted = f"a dict or {shape.name}" if single else "a list"
 
     def check(value: Any) -> Data:
-        if type(value) is dict and single:
-            return shape.check(value)
         if type(value) is not list:
             value = data.simplify(value)
             if isinstance(value, Mapping) and single:
@@ -183,18 +182,16 @@ def _blocks(field: Field, shape: Shape) -> Check:
         items = value[:] if type(value) is list else data.as_items(value)
         if items is None:
             raise _wrong_type(wanted, value)
-        _each(items, None, one)
-        if any(type(item) is Blocks for item in items):
+        if Blocks in map(type, _each(items, None, one)):
             # Fixed and dynamic blocks keep their order only if all are dynamic.
             parts = [item.items if type(item) is Blocks else [(Loop([0]), item)] for item in items]
             return Blocks([part for group in parts for part in group])
-        most = 1 if single else field.most
         if most and len(items) > most:
             raise FieldError(
                 f"at most {most} of this block may be given, not {len(items)}.", "Remove the rest."
             )
-        if len(items) < max(field.least, field.required):
-            raise FieldError(f"at least {max(field.least, 1)} of this block must be given, not {len(items)}.")
+        if len(items) < least:
+            raise FieldError(f"at least {least} of this block must be given, not {len(items)}.")
         return items[0] if single and items else items
 
     def one(value: Any) -> Data:

@@ -43,6 +43,10 @@ class Field:
         return isinstance(self.type, Shape) or (self.is_block and self.most == 1)
 
     @cached_property
+    def single_block(self) -> Shape | None:
+        return self.shape if self.is_block and self.is_single else None
+
+    @cached_property
     def check(self) -> checks.Check:
         return checks.for_field(self)
 
@@ -77,24 +81,31 @@ class Shape:
         }
 
     @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(self._plan)
+
+    @cached_property
     def _required(self) -> list[str]:
         return [field.name for field in self.fields.values() if field.required]
 
     def check(self, given: Mapping[str, Any]) -> dict[str, Data]:
         """A checked copy under Terraform's names. Checking the result again changes nothing."""
+        if not self._names.issuperset(given):
+            return self._check_respelt(given)
         plan = self._plan
         values: dict[str, Data] = {}
-        for key, value in given.items():
-            if key not in plan:
-                return self._check_respelt(given)
-            name, plain, field = plan[key]
-            if type(value) is plain:
-                values[name] = value
-            elif value is not None:
-                try:
+        try:
+            for key, value in given.items():
+                name, plain, field = plan[key]
+                kind = type(value)
+                if kind is plain:
+                    values[name] = value
+                elif kind is dict and field.single_block:
+                    values[name] = field.single_block.check(value)
+                elif value is not None:
                     values[name] = field.check(value)
-                except TerraloomError as error:
-                    raise error.inside(key) from None
+        except TerraloomError as error:
+            raise error.inside(key) from None
         for name in self._required:
             if name not in values:
                 raise self._missing(name)

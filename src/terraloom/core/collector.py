@@ -1,0 +1,35 @@
+"""Keep Python's cycle collector from walking, again and again, a large tree that is all alive.
+
+Left alone, it takes a third of a large program's time: in full passes while the tree grows, and at exit.
+"""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import io
+import sys
+
+_RARELY = 1_000
+_FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.TextIOWrapper)
+
+
+def expect_a_large_tree() -> None:
+    """Young garbage is collected as before; only passes over everything become rare."""
+    young, middle, old = gc.get_threshold()
+    if 0 < old < _RARELY:
+        gc.set_threshold(young, middle, _RARELY)
+        atexit.register(_skip_last_passes)
+
+
+def _skip_last_passes() -> None:
+    """The passes at exit matter only to objects with a finalizer, such as a file that is still open."""
+    objects = gc.get_objects()
+    finalized = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
+    # The interpreter flushes the standard streams itself.
+    streams = [sys.__stdin__, sys.__stdout__, sys.__stderr__]
+    streams += [getattr(stream, "buffer", None) for stream in streams]
+    harmless = {id(each) for each in streams + [getattr(stream, "raw", None) for stream in streams]}
+    waiting = [each for each in objects if type(each) in finalized and id(each) not in harmless]
+    if all(type(each) in _FILES and each.closed for each in waiting):
+        gc.freeze()
