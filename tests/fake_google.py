@@ -2,9 +2,16 @@
 
 import itertools
 import json
+import os
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
+
+from support import TOOLS, run
+
+from terraloom import App, LocalBackend, TerraformStack
+from terraloom.providers.google.provider import GoogleProvider
 
 COMPUTE = "https://www.googleapis.com/compute/v1/"
 DONE = {"name": "operation", "status": "DONE"}
@@ -178,3 +185,24 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def real_plans(*builds):
+    """OpenTofu's `show -json` plan for each stack in turn, with all but the last applied to the fake."""
+    with FakeGoogle() as cloud, tempfile.TemporaryDirectory() as root:
+        environment = os.environ | cloud.environment | {"TF_CLI_CONFIG_FILE": str(TOOLS / "mirror.tfrc")}
+
+        def tofu(*arguments):
+            return run(TOOLS / "bin" / "tofu", *arguments, cwd=f"{root}/stacks/prod", env=environment)
+
+        plans = []
+        for build in builds:
+            stack = TerraformStack(App(outdir=root), "prod")
+            LocalBackend(stack, path=f"{root}/state.json")
+            GoogleProvider(stack, "google", project="acme")
+            build(stack)
+            stack.node.root.synth()
+            tofu(*(["apply", "plan.bin"] if plans else ["init"]))
+            tofu("plan", "-out=plan.bin")
+            plans.append(json.loads(tofu("show", "-json", "plan.bin")))
+        return plans

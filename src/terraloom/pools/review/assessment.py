@@ -135,7 +135,8 @@ def replacement_causes(change: Change, prefix: str = "") -> list[Cause]:
             before, after = _step(before, step), _step(after, step)
         if field:
             causes[field] = Cause(prefix + field.removeprefix("."), _describe(before, after))
-    return list(causes.values())
+    # The engine lists them in no fixed order, and a new block comes with each of its fields.
+    return [causes[field] for field in sorted(causes) if field.rpartition(".")[0] not in causes]
 
 
 def _differs_as(name: str, before: Any, after: Any) -> bool:
