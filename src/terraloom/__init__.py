@@ -46,13 +46,12 @@ _MODULES = {
         "TerraformModuleConfig TerraformModuleUserConfig TerraformOutputConfig TerraformProviderConfig "
         "TerraformResourceConfig TerraformVariableConfig TestingAppConfig"
     ),
-    "core.construct": (
-        "Construct ConstructOrder IAspect IConstruct IMixin IValidation MetadataEntry Node RootConstruct"
-    ),
+    "core.construct": ("Construct ConstructOrder IConstruct Node RootConstruct"),
     "core.dependable": ("Dependable DependencyGroup IDependable"),
-    "core.element": ("ITerraformAddressable TerraformElement"),
+    "core.element": ("TerraformElement"),
     "core.encryption": ("StateEncryption"),
     "core.features": ("ProviderFeature"),
+    "core.generator_metadata": ("TerraformProviderGeneratorMetadata"),
     "core.interfaces": (
         "AnyListList AnyListMap AnyMap AnyMapList AnyMapMap BooleanList BooleanListList BooleanListMap "
         "BooleanMap BooleanMapList BooleanMapMap IInterpolatingParent IResource ITerraformDependable "
@@ -67,16 +66,15 @@ _MODULES = {
     ),
     "core.manifest": ("Manifest StackAnnotation StackManifest"),
     "core.modules": ("TerraformHclModule TerraformModule TerraformModuleProvider"),
-    "core.provider": ("TerraformProvider TerraformProviderGeneratorMetadata"),
+    "core.moves": ("TerraformResourceImport TerraformResourceMoveById TerraformResourceMoveByTarget"),
+    "core.protocols": ("IAspect IMixin ITerraformAddressable IValidation MetadataEntry"),
+    "core.provider": ("TerraformProvider"),
     "core.provisioners": (
         "FileProvisioner LocalExecProvisioner RemoteExecProvisioner SSHProvisionerConnection "
         "WinrmProvisionerConnection"
     ),
     "core.remote_state": ("TerraformRemoteState"),
-    "core.resources": (
-        "TerraformDataSource TerraformEphemeralResource TerraformResource TerraformResourceImport "
-        "TerraformResourceMoveById TerraformResourceMoveByTarget"
-    ),
+    "core.resources": ("TerraformDataSource TerraformEphemeralResource TerraformResource"),
     "core.stack": ("Resource TerraformResourceTargets TerraformStack"),
     "core.state_changes": (
         "IImportableConfig ImportableResource MigrateIds TerraformImport TerraformMoved TerraformRemoved"

@@ -98,11 +98,7 @@ from terraloom.core.config_structs import (
 from terraloom.core.construct import (
     Construct as Construct,
     ConstructOrder as ConstructOrder,
-    IAspect as IAspect,
     IConstruct as IConstruct,
-    IMixin as IMixin,
-    IValidation as IValidation,
-    MetadataEntry as MetadataEntry,
     Node as Node,
     RootConstruct as RootConstruct,
 )
@@ -111,12 +107,12 @@ from terraloom.core.dependable import (
     DependencyGroup as DependencyGroup,
     IDependable as IDependable,
 )
-from terraloom.core.element import (
-    ITerraformAddressable as ITerraformAddressable,
-    TerraformElement as TerraformElement,
-)
+from terraloom.core.element import TerraformElement as TerraformElement
 from terraloom.core.encryption import StateEncryption as StateEncryption
 from terraloom.core.features import ProviderFeature as ProviderFeature
+from terraloom.core.generator_metadata import (
+    TerraformProviderGeneratorMetadata as TerraformProviderGeneratorMetadata,
+)
 from terraloom.core.interfaces import (
     AnyListList as AnyListList,
     AnyListMap as AnyListMap,
@@ -168,10 +164,19 @@ from terraloom.core.modules import (
     TerraformModule as TerraformModule,
     TerraformModuleProvider as TerraformModuleProvider,
 )
-from terraloom.core.provider import (
-    TerraformProvider as TerraformProvider,
-    TerraformProviderGeneratorMetadata as TerraformProviderGeneratorMetadata,
+from terraloom.core.moves import (
+    TerraformResourceImport as TerraformResourceImport,
+    TerraformResourceMoveById as TerraformResourceMoveById,
+    TerraformResourceMoveByTarget as TerraformResourceMoveByTarget,
 )
+from terraloom.core.protocols import (
+    IAspect as IAspect,
+    IMixin as IMixin,
+    ITerraformAddressable as ITerraformAddressable,
+    IValidation as IValidation,
+    MetadataEntry as MetadataEntry,
+)
+from terraloom.core.provider import TerraformProvider as TerraformProvider
 from terraloom.core.provisioners import (
     FileProvisioner as FileProvisioner,
     LocalExecProvisioner as LocalExecProvisioner,
@@ -184,9 +189,6 @@ from terraloom.core.resources import (
     TerraformDataSource as TerraformDataSource,
     TerraformEphemeralResource as TerraformEphemeralResource,
     TerraformResource as TerraformResource,
-    TerraformResourceImport as TerraformResourceImport,
-    TerraformResourceMoveById as TerraformResourceMoveById,
-    TerraformResourceMoveByTarget as TerraformResourceMoveByTarget,
 )
 from terraloom.core.stack import (
     Resource as Resource,

@@ -32,19 +32,17 @@ from terraloom import (
 )
 from terraloom.bindings import (
     Attr as Attr,
-    DataMetaArguments,
     DataSource as DataSource,
-    EphemeralMetaArguments,
     EphemeralResource as EphemeralResource,
     ListView as ListView,
     MapView as MapView,
-    MetaArguments,
     ObjectView as ObjectView,
     Provider as Provider,
     ProviderFunctions as ProviderFunctions,
     Resource as Resource,
 )
 from terraloom.bindings.modules import Module as Module
+from terraloom.core.argument_types import EphemeralMetaArguments, MetaArguments
 from terraloom.core.lifecycle import (
     EphemeralLifecycleDict,
     LifecycleDict,
@@ -61,7 +59,7 @@ Ref: TypeAlias = IResolvable
 Bool: TypeAlias = bool | IResolvable
 
 Meta: TypeAlias = MetaArguments
-DataMeta: TypeAlias = DataMetaArguments
+DataMeta: TypeAlias = MetaArguments
 EphemeralMeta: TypeAlias = EphemeralMetaArguments
 ModuleMeta: TypeAlias = ModuleArguments
 

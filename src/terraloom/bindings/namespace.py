@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from terraloom.bindings import elements, fields, views
-from terraloom.core.provider import TerraformProviderGeneratorMetadata
+from terraloom.core.generator_metadata import TerraformProviderGeneratorMetadata
 from terraloom.core.resources import address_prefix
 from terraloom.errors import SchemaError
 from terraloom.shapes import Field, FieldType, Shape, Struct

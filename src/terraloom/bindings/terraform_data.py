@@ -8,10 +8,10 @@ from terraloom.bindings.elements import Resource
 from terraloom.bindings.fields import Attr
 from terraloom.bindings.namespace import define
 from terraloom.core.construct import Construct
-from terraloom.core.meta_arguments import MetaArguments
 from terraloom.shapes.record import FORMAT
 
 if TYPE_CHECKING:
+    from terraloom.core.argument_types import MetaArguments
 
     class DataResource(Resource):
         id: Attr[str, str]

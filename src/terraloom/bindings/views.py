@@ -10,7 +10,6 @@ from terraloom.bindings.fields import Holder
 from terraloom.core.element import AttributeGetters, fixed_index, names_attribute
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError
 from terraloom.expr import markers
-from terraloom.expr.iterators import DynamicListTerraformIterator
 from terraloom.expr.nodes import Access, Attribute, Call, Data, Node, Source
 from terraloom.expr.refs import (
     AnyRef,
@@ -24,6 +23,9 @@ from terraloom.expr.refs import (
 )
 from terraloom.shapes import Field, FieldType, Shape
 from terraloom.shapes.struct import given_value
+
+if TYPE_CHECKING:
+    from terraloom.expr.iterators import DynamicListTerraformIterator
 
 Item = TypeVar("Item")
 
@@ -230,6 +232,8 @@ class ListView(_Objects, ListRef[Item], Generic[Item]):  # type: ignore[misc]
         return self._get(index)  # type: ignore[no-any-return]
 
     def all_with_map_key(self, map_key_attribute_name: str) -> DynamicListTerraformIterator:
+        from terraloom.expr.iterators import DynamicListTerraformIterator
+
         return DynamicListTerraformIterator(self, map_key_attribute_name)
 
     if not TYPE_CHECKING:

@@ -9,6 +9,7 @@ from typing import Any, TypeGuard
 
 from terraloom._version import __version__
 from terraloom.core.backend import STATE_FOLDER
+from terraloom.core.collector import expect_exit
 from terraloom.core.construct import Construct
 from terraloom.core.linking import reference_by_address
 from terraloom.core.lowering import ENGINE
@@ -74,6 +75,7 @@ class App(Construct):
     def synth(self) -> None:
         """Write every stack. If anything fails, the last good output stays as it was."""
         synthesize(self, self.manifest, validate=not self.skip_validation)
+        expect_exit()
 
     def cross_stack_reference(
         self, from_stack: TerraformStack, to_stack: TerraformStack, identifier: str

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from enum import Enum
+from typing import TYPE_CHECKING
 
-from terraloom.core.construct import Construct, IAspect
+from terraloom.core.construct import Construct
 from terraloom.errors import ConstructError
+
+if TYPE_CHECKING:
+    from terraloom.core.protocols import IAspect
 
 
 class Aspects:

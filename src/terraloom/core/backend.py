@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from typing import TYPE_CHECKING, Any, ClassVar, TypedDict, TypeGuard, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, Unpack
 
 from terraloom.core.construct import Construct
 from terraloom.core.element import TerraformElement
@@ -16,6 +16,7 @@ from terraloom.expr.nodes import Data
 from terraloom.shapes.declared import shape_of
 
 if TYPE_CHECKING:
+    from terraloom.core.backends.settings import LocalSettings
     from terraloom.core.lowering import Lowering
     from terraloom.core.remote_state import TerraformRemoteState
 
@@ -137,11 +138,6 @@ def _lower_settings(lowering: Lowering, given: dict[str, Data]) -> dict[str, Any
     return as_template
 
 
-class LocalSettings(TypedDict, total=False):
-    path: str | None
-    workspace_dir: str | None
-
-
 class LocalBackend(TerraformBackend):
     """State in a file: `terraform.<stack>.tfstate` in the project's folder, unless `path` says otherwise."""
 
@@ -149,7 +145,11 @@ class LocalBackend(TerraformBackend):
         super().__init__(scope, "backend", "local")
         folder = self.node.try_get_context(STATE_FOLDER) or os.getcwd()
         default = os.path.join(folder, f"terraform.{self.cdktf_stack.node.id}.tfstate")
-        self._values = {"path": default} | check_settings(LocalSettings, settings, self)
+        self._values = {"path": default}
+        if settings:
+            from terraloom.core.backends.settings import LocalSettings
+
+            self._values |= check_settings(LocalSettings, settings, self)
 
 
 def backend_of(stack: TerraformStack) -> TerraformBackend:

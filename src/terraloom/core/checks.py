@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from terraloom.core.construct import Construct
 from terraloom.core.element import TerraformElement
-from terraloom.core.lifecycle import TerraformCondition
-from terraloom.core.meta_arguments import NO_SETTINGS, Setting, list_of_checked, struct_of
-from terraloom.core.values import Conditions
+from terraloom.core.lifecycle import Conditions, TerraformCondition
+from terraloom.core.meta_arguments import NO_SETTINGS, Setting, check_conditions
 from terraloom.errors import FieldError
 
 if TYPE_CHECKING:
@@ -24,9 +23,7 @@ class TerraformCheck(TerraformElement):
     _is_value = False
     _settings: Mapping[str, Any] = NO_SETTINGS
 
-    assertions: Setting[list[TerraformCondition], Conditions] = Setting(
-        list_of_checked(struct_of(TerraformCondition))
-    )
+    assertions: Setting[list[TerraformCondition], Conditions] = Setting(check_conditions)
 
     def __init__(self, scope: Construct, id: str, *, assertions: Conditions = ()) -> None:
         super().__init__(scope, id)

@@ -9,6 +9,7 @@ import atexit
 import gc
 import io
 import sys
+from functools import cache
 
 _RARELY = 1_000
 _FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.TextIOWrapper)
@@ -19,7 +20,11 @@ def expect_a_large_tree() -> None:
     young, middle, old = gc.get_threshold()
     if 0 < old < _RARELY:
         gc.set_threshold(young, middle, _RARELY)
-        atexit.register(_skip_last_passes)
+
+
+@cache
+def expect_exit() -> None:
+    atexit.register(_skip_last_passes)
 
 
 def _skip_last_passes() -> None:

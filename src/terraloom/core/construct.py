@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from enum import Enum
 from types import CodeType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeGuard, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeGuard
 
+from terraloom.core.collector import expect_a_large_tree
 from terraloom.errors import ConstructError, LimitError, Site, caller_site, describe_site, did_you_mean
 from terraloom.expr.markers import has_marker
 
 if TYPE_CHECKING:
+    from terraloom.core.protocols import IAspect, IMixin, IValidation, MetadataEntry
     from terraloom.core.stack import TerraformStack
 
 DEEPEST_TREE = 2_000
@@ -20,30 +22,6 @@ _LARGE_TREE = 1_500
 class ConstructOrder(Enum):
     PREORDER = "PREORDER"
     POSTORDER = "POSTORDER"
-
-
-class MetadataEntry(NamedTuple):
-    type: str
-    data: Any
-    trace: Any = None
-
-
-@runtime_checkable
-class IValidation(Protocol):
-    def validate(self) -> list[str]:
-        """What is wrong; empty if nothing is."""
-
-
-@runtime_checkable
-class IMixin(Protocol):
-    def supports(self, construct: Construct, /) -> bool: ...
-
-    def apply_to(self, construct: Any, /) -> None: ...
-
-
-@runtime_checkable
-class IAspect(Protocol):
-    def visit(self, node: Construct, /) -> None: ...
 
 
 class _Tree:
@@ -131,8 +109,6 @@ class Node:
 
     def _check_room(self, parent: Node) -> None:
         if self._tree.size == _LARGE_TREE:
-            from terraloom.core.collector import expect_a_large_tree
-
             expect_a_large_tree()
         if self.path.count("/") >= DEEPEST_TREE:
             raise LimitError(f"constructs are nested over {DEEPEST_TREE:,} deep.").at(self.site)
@@ -275,6 +251,8 @@ class Node:
         stack_trace_override: list[str] | None = None,
         trace_from_function: object = None,
     ) -> None:
+        from terraloom.core.protocols import MetadataEntry
+
         if data is not None:
             trace = stack_trace_override or ([describe_site(caller_site())] if stack_trace else None)
             self.extras.metadata.append(MetadataEntry(type, data, trace))

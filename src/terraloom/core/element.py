@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeGuard
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeGuard
 
 from terraloom.core.construct import Construct
 from terraloom.core.features import ProviderFeature
@@ -16,11 +16,6 @@ from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRe
 if TYPE_CHECKING:
     from terraloom.core.lowering import Lowering
     from terraloom.core.stack import TerraformStack
-
-
-class ITerraformAddressable(Protocol):
-    @property
-    def fqn(self) -> Any: ...
 
 
 def record_override(overrides: dict[str, Any], owner: Construct, path: str, value: object) -> dict[str, Any]:

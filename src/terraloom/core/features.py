@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from enum import Enum
@@ -46,7 +47,7 @@ class Targets:
 
     def __init__(self, versions: object, engine: str | None) -> None:
         if not versions:
-            name = re.split(r"[\\/]", engine or "")[-1].lower()
+            name = os.path.basename(engine or "").lower()
             known = "opentofu" if "tofu" in name else "terraform" if "terraform" in name else None
             self.oldest: dict[str, tuple[int, ...] | None] = {known: None} if known else {}
             return

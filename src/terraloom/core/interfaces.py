@@ -1,6 +1,7 @@
 """Names that CDKTF programs use in annotations, for the classes that stand behind them here."""
 
-from terraloom.core.element import AttributeGetters, ITerraformAddressable
+from terraloom.core.element import AttributeGetters
+from terraloom.core.protocols import ITerraformAddressable
 from terraloom.core.resources import TerraformDataSource, TerraformEphemeralResource, TerraformResource
 from terraloom.core.stack import Resource
 from terraloom.expr.iterators import TerraformIterator

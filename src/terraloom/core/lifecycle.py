@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Required, TypedDict, Unpack
 
 from terraloom.errors import FieldError
 from terraloom.expr import data
+from terraloom.shapes import Struct
 from terraloom.shapes.declared import DeclaredStruct
 
 
@@ -64,3 +65,19 @@ class TerraformEphemeralResourceLifecycle(DeclaredStruct, keys=EphemeralLifecycl
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[EphemeralLifecycleDict]) -> None: ...
+
+
+def _struct_of(struct: type[Struct]) -> Callable[[Any], Struct]:
+    def check(value: object) -> Struct:
+        given = data.simplify(value)
+        if not isinstance(given, Mapping):
+            raise FieldError(f"expected a dict or {struct.__name__}, but got {data.describe(value)}.")
+        return struct._holding(struct._shape.check(given))
+
+    return check
+
+
+Conditions = Sequence[ConditionDict | TerraformCondition]
+check_condition = _struct_of(TerraformCondition)
+check_lifecycle = _struct_of(TerraformResourceLifecycle)
+check_ephemeral_lifecycle = _struct_of(TerraformEphemeralResourceLifecycle)

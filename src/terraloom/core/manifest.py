@@ -1,7 +1,5 @@
 """The manifest as a program sees it, through `app.manifest`."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from terraloom.core.aspects import AnnotationMetadataEntryType

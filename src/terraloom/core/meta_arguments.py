@@ -2,49 +2,25 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypedDict, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, overload
 
 from terraloom.core.element import TerraformElement, fixed_index
-from terraloom.core.lifecycle import (
-    EphemeralLifecycleDict,
-    LifecycleDict,
-    TerraformEphemeralResourceLifecycle,
-    TerraformResourceLifecycle,
-)
 from terraloom.core.provider import TerraformProvider
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError, did_you_mean
 from terraloom.expr import data
-from terraloom.expr.iterators import TerraformCount, TerraformIterator
 from terraloom.expr.nodes import Loop, Node
 from terraloom.expr.refs import AnyRef, ListRef
-from terraloom.shapes import Field, Struct
+from terraloom.shapes import Field
 
 if TYPE_CHECKING:
     from terraloom.core.lowering import Lowering
-    from terraloom.core.provisioners import Connection, Provisioner
+    from terraloom.expr.iterators import TerraformCount, TerraformIterator
 
 Read = TypeVar("Read")
 Write = TypeVar("Write")
-
-
-class RepeatArguments(TypedDict, total=False):
-    count: float | TerraformCount | None
-    for_each: TerraformIterator | None
-    depends_on: Sequence[object] | None
-
-
-class EphemeralMetaArguments(RepeatArguments, total=False):
-    provider: TerraformProvider | None
-    lifecycle: EphemeralLifecycleDict | TerraformEphemeralResourceLifecycle | None
-
-
-class MetaArguments(RepeatArguments, total=False):
-    provider: TerraformProvider | None
-    lifecycle: LifecycleDict | TerraformResourceLifecycle | None
-    provisioners: Sequence[Provisioner] | None
-    connection: Connection | None
 
 
 class Setting(Generic[Read, Write]):
@@ -81,12 +57,12 @@ def typed(kind: Any) -> Callable[[Any], Any]:
     return Field("", "", kind, "o").check
 
 
-def struct_of(struct: type[Struct]) -> Callable[[Any], Struct]:
-    def check(value: object) -> Struct:
-        given = data.simplify(value)
-        if not isinstance(given, Mapping):
-            raise FieldError(f"expected a dict or {struct.__name__}, but got {data.describe(value)}.")
-        return struct._holding(struct._shape.check(given))
+def loaded_later(module: str, name: str) -> Callable[[Any], Any]:
+    """A check whose module loads at its first use. Start-up is the headline, and most are never used."""
+
+    def check(value: object) -> Any:
+        __import__(module)
+        return getattr(sys.modules[module], name)(value)
 
     return check
 
@@ -104,16 +80,7 @@ def _count(value: object) -> object:
     count = typed("number")(value)
     if type(count) is float or (type(count) is int and count < 0):
         raise FieldError(f"expected a whole number that is not negative, but got {count}.")
-    return value if isinstance(value, TerraformCount) else count
-
-
-def check_for_each(value: object) -> TerraformIterator:
-    if not isinstance(value, TerraformIterator):
-        raise FieldError(
-            f"expected a TerraformIterator, but got {data.describe(value)}.",
-            "Use TerraformIterator.from_list or from_map.",
-        )
-    return value
+    return value if hasattr(value, "is_terraform_count") else count
 
 
 def _dependency(value: object) -> object:
@@ -128,6 +95,8 @@ def _dependency(value: object) -> object:
     return dependency
 
 
+check_for_each = loaded_later("terraloom.expr.iterators", "check_for_each")
+check_conditions = list_of_checked(loaded_later("terraloom.core.lifecycle", "check_condition"))
 check_depends_on = list_of_checked(_dependency)
 
 
@@ -141,7 +110,7 @@ class RepeatableElement(TerraformElement):
     """An element that takes `count`, `for_each` and `depends_on`."""
 
     _settings: Mapping[str, Any] = NO_SETTINGS
-    _setting_names: ClassVar[frozenset[str]] = frozenset(RepeatArguments.__annotations__)
+    _setting_names: ClassVar[frozenset[str]] = frozenset(["count", "for_each", "depends_on"])
 
     count: Setting[Any, float | TerraformCount] = Setting(_count)
     for_each: Setting[TerraformIterator, TerraformIterator] = Setting(check_for_each)

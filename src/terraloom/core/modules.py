@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
+from terraloom.core.argument_types import RepeatArguments
 from terraloom.core.construct import Construct
-from terraloom.core.meta_arguments import RepeatableElement, RepeatArguments, check_provider, typed
+from terraloom.core.meta_arguments import RepeatableElement, check_provider, typed
 from terraloom.core.provider import TerraformProvider
 from terraloom.errors import FieldError, TerraloomError
 from terraloom.expr import data, markers

@@ -1,32 +1,17 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Required, TypedDict, TypeGuard, Unpack
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from terraloom.core.construct import Construct
 from terraloom.core.element import TerraformElement
+from terraloom.core.generator_metadata import GeneratorMetadata, TerraformProviderGeneratorMetadata
 from terraloom.core.logical_ids import is_valid_name
 from terraloom.errors import FieldError, SynthesisError, TerraloomError
 from terraloom.expr import data, markers
 from terraloom.shapes import Shape
-from terraloom.shapes.declared import DeclaredStruct
 
 if TYPE_CHECKING:
     from terraloom.core.lowering import Lowering
-
-
-class GeneratorMetadataDict(TypedDict, total=False):
-    provider_name: Required[str]
-    provider_version: str | None
-    provider_version_constraint: str | None
-
-
-class TerraformProviderGeneratorMetadata(DeclaredStruct, keys=GeneratorMetadataDict):
-    if TYPE_CHECKING:
-
-        def __init__(self, **fields: Unpack[GeneratorMetadataDict]) -> None: ...
-
-
-GeneratorMetadata = GeneratorMetadataDict | TerraformProviderGeneratorMetadata
 
 
 class ProvidedElement(TerraformElement):

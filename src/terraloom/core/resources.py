@@ -2,58 +2,57 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeGuard, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, Unpack
 
 from terraloom.core.construct import Construct
 from terraloom.core.element import AttributeGetters
 from terraloom.core.features import ProviderFeature
-from terraloom.core.lifecycle import (
-    EphemeralLifecycleDict,
-    LifecycleDict,
-    TerraformEphemeralResourceLifecycle,
-    TerraformResourceLifecycle,
-)
 from terraloom.core.meta_arguments import (
-    EphemeralMetaArguments,
-    MetaArguments,
     RepeatableElement,
     Setting,
     check_provider,
     list_of_checked,
-    struct_of,
+    loaded_later,
 )
-from terraloom.core.provider import GeneratorMetadata, ProvidedElement, TerraformProvider
-from terraloom.errors import SynthesisError, did_you_mean
+from terraloom.core.provider import ProvidedElement, TerraformProvider
+from terraloom.errors import SynthesisError
 from terraloom.expr import build, data
 from terraloom.expr.nodes import Data
 
 if TYPE_CHECKING:
+    from terraloom.core.argument_types import EphemeralMetaArguments, MetaArguments
+    from terraloom.core.generator_metadata import GeneratorMetadata
+    from terraloom.core.lifecycle import (
+        EphemeralLifecycleDict,
+        LifecycleDict,
+        TerraformEphemeralResourceLifecycle,
+        TerraformResourceLifecycle,
+    )
     from terraloom.core.lowering import Lowering
+    from terraloom.core.moves import (
+        TerraformResourceImport,
+        TerraformResourceMoveById,
+        TerraformResourceMoveByTarget,
+    )
     from terraloom.core.provisioners import Connection, Provisioner
 
 
-class TerraformResourceMoveByTarget(NamedTuple):
-    move_target: str
-    index: str | float | None = None  # type: ignore[assignment]
-
-
-class TerraformResourceMoveById(NamedTuple):
-    from_: str
-    to: str
-
-
-class TerraformResourceImport(NamedTuple):
-    id: str
-    provider: TerraformProvider | None = None
+_check_lifecycle = loaded_later("terraloom.core.lifecycle", "check_lifecycle")
+_check_connection = loaded_later("terraloom.core.provisioners", "check_connection")
+_check_provisioner = loaded_later("terraloom.core.provisioners", "check_provisioner")
 
 
 class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
     """What the three kinds share."""
 
     _section: ClassVar[str]
-    _setting_names = frozenset(MetaArguments.__annotations__)
+    _setting_names = RepeatableElement._setting_names | {
+        "provider",
+        "lifecycle",
+        "connection",
+        "provisioners",
+    }
 
     provider: Setting[TerraformProvider, TerraformProvider] = Setting(check_provider)
 
@@ -107,18 +106,6 @@ def address_prefix(section: str, type_name: str) -> str:
     return type_name if section == "resource" else f"{section}.{type_name}"
 
 
-def _check_connection(value: object) -> object:
-    from terraloom.core.provisioners import check_connection
-
-    return check_connection(value)
-
-
-def _check_provisioner(value: object) -> object:
-    from terraloom.core.provisioners import check_provisioner
-
-    return check_provisioner(value)
-
-
 class TerraformResource(_TypedElement):
     """A managed resource. Use it directly, with `add_override`, for a type that has no bindings."""
 
@@ -128,7 +115,7 @@ class TerraformResource(_TypedElement):
     _moved_to: TerraformResourceMoveByTarget | str | None = None
 
     lifecycle: Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle] = Setting(
-        struct_of(TerraformResourceLifecycle)
+        _check_lifecycle
     )
     connection: Setting[Any, Connection] = Setting(_check_connection)
     provisioners: Setting[list[Any], Sequence[Provisioner]] = Setting(list_of_checked(_check_provisioner))
@@ -151,6 +138,8 @@ class TerraformResource(_TypedElement):
 
     def import_from(self, id: str, provider: TerraformProvider | None = None) -> None:
         """Adopt an existing object on the next apply."""
+        from terraloom.core.moves import TerraformResourceImport
+
         self._import = TerraformResourceImport(build.operand(id), provider)
 
     def move_from_id(self, id: str) -> None:
@@ -163,6 +152,8 @@ class TerraformResource(_TypedElement):
 
     def move_to(self, move_target: str, index: str | float | None = None) -> None:
         """Hand this resource's state to the one that called `add_move_target` with this name."""
+        from terraloom.core.moves import TerraformResourceMoveByTarget
+
         self._move_away(TerraformResourceMoveByTarget(move_target, build.operand(index)))
 
     def _move_away(self, destination: TerraformResourceMoveByTarget | str) -> None:
@@ -176,6 +167,8 @@ class TerraformResource(_TypedElement):
         self.cdktf_stack.move_targets.add_resource_target(self, move_target)
 
     def has_resource_move(self) -> TerraformResourceMoveByTarget | TerraformResourceMoveById | None:
+        from terraloom.core.moves import TerraformResourceMoveById
+
         if isinstance(self._moved_to, str):
             return TerraformResourceMoveById(str(self._address), self._moved_to)
         if self._moved_to is None and self._moved_from:
@@ -191,26 +184,13 @@ class TerraformResource(_TypedElement):
         if self._moved_to is None:
             _TypedElement._emit(self, lowering)
         else:
-            lowering.append(
-                "moved", {"from": self._address, "to": self._destination(lowering, self._moved_to)}
-            )
+            from terraloom.core.moves import destination
+
+            lowering.append("moved", {"from": self._address, "to": destination(lowering, self._moved_to)})
         for source in self._moved_from:
             lowering.append("moved", {"from": lowering.bare(source), "to": self._address})
         if self._import:
             lowering.add_import(str(self._address), *self._import)
-
-    def _destination(self, lowering: Lowering, move: TerraformResourceMoveByTarget | str) -> str:
-        if not isinstance(move, str):
-            target = self.cdktf_stack.move_targets.get_resource_by_target(move.move_target)
-            return lowering.bare(target.fqn) + (
-                "" if move.index is None else f"[{lowering.code(move.index)}]"
-            )
-        address = lowering.bare(move)
-        resource, known = re.sub(r"\[.*", "", address), lowering.index.addresses
-        # The engine would follow a move to nowhere, and then destroy the object.
-        if resource not in known and not resource.startswith("module.") and not self.cdktf_stack._overrides:
-            raise SynthesisError(f"the stack has no {resource} to move to.", did_you_mean(resource, known))
-        return address
 
     def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
         body, blocks = super()._lower_settings(lowering), {}
@@ -231,7 +211,7 @@ class TerraformDataSource(_TypedElement):
     _section = "data"
 
     lifecycle: Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle] = Setting(
-        struct_of(TerraformResourceLifecycle)
+        _check_lifecycle
     )
     connection: Setting[None, None] = Setting(_only_for_resources)
     provisioners: Setting[None, None] = Setting(_only_for_resources)
@@ -264,12 +244,12 @@ class TerraformEphemeralResource(_TypedElement):
     """A resource that exists only during a run, and is never stored in a plan or in state."""
 
     _section = "ephemeral"
-    _setting_names = frozenset(EphemeralMetaArguments.__annotations__)
+    _setting_names = RepeatableElement._setting_names | {"provider", "lifecycle"}
     _features = (ProviderFeature.EPHEMERAL_RESOURCES.value,)
 
     lifecycle: Setting[
         TerraformEphemeralResourceLifecycle, EphemeralLifecycleDict | TerraformEphemeralResourceLifecycle
-    ] = Setting(struct_of(TerraformEphemeralResourceLifecycle))
+    ] = Setting(loaded_later("terraloom.core.lifecycle", "check_ephemeral_lifecycle"))
 
     def __init__(
         self,

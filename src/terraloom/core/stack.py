@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import TYPE_CHECKING, Any, NoReturn, TypeGuard
 
 from terraloom.core.construct import Construct, Node
@@ -45,10 +44,7 @@ class TerraformStack(Construct):
     def __init__(self, scope: Construct, id: str) -> None:
         super().__init__(scope, id)
         self.node._stack = self
-        if (
-            re.search(r'[\s\\:*?"<>|\x00-\x1f\x7f-\x9f]|[$%]\{|\.$', self.node.id)
-            or len(self.node.id.encode()) > 200
-        ):
+        if not _is_folder_name(self.node.id):
             raise ConstructError(
                 f"the stack id {self.node.id[:80]!r} cannot be the name of a folder.",
                 "Use at most 200 letters, digits, dots, - and _.",
@@ -158,6 +154,12 @@ class TerraformStack(Construct):
     @property
     def synthesizer(self) -> NoReturn:
         raise AttributeError("A stack has no synthesizer to replace. Define to_terraform() in a subclass.")
+
+
+def _is_folder_name(name: str) -> bool:
+    """On every system, and in a state file's path."""
+    fits = name.isprintable() and len(name.encode()) <= 200 and not name.endswith(".")
+    return fits and set(name).isdisjoint(' \\:*?"<>|{}')
 
 
 def run_validations(top: Construct) -> None:

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 from terraloom.core.construct import Construct
 from terraloom.core.element import TerraformElement
-from terraloom.core.lifecycle import ConditionDict, TerraformCondition, TerraformVariableValidationConfig
 from terraloom.core.meta_arguments import (
     NO_SETTINGS,
     Setting,
+    check_conditions,
     check_depends_on,
-    list_of_checked,
-    struct_of,
     typed,
 )
 from terraloom.document import merging
@@ -23,23 +21,14 @@ from terraloom.expr import data
 from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRef, StringRef
 
 if TYPE_CHECKING:
+    from terraloom.core.lifecycle import (
+        ConditionDict,
+        Conditions,
+        TerraformCondition,
+    )
     from terraloom.core.lowering import Lowering
 
-Conditions = Sequence[ConditionDict | TerraformCondition]
-_RESERVED = frozenset(
-    [
-        "source",
-        "version",
-        "providers",
-        "count",
-        "for_each",
-        "lifecycle",
-        "depends_on",
-        "locals",
-        "provider",
-        "_",
-    ]
-)
+_RESERVED = "source version providers count for_each lifecycle depends_on locals provider _"
 _KINDS: dict[str, Kind] = {"number": NumberRef, "bool": BoolRef, "list": ListRef, "map": MapRef}
 
 
@@ -100,9 +89,7 @@ class TerraformVariable(_NamedValue):
     nullable: Setting[bool, bool] = Setting(typed("bool"))
     ephemeral: Setting[bool, bool] = Setting(typed("bool"))
     deprecated: Setting[str, str] = Setting(typed("string"))
-    validation: Setting[list[TerraformCondition], Conditions] = Setting(
-        list_of_checked(struct_of(TerraformVariableValidationConfig))
-    )
+    validation: Setting[list[TerraformCondition], Conditions] = Setting(check_conditions)
 
     def __init__(
         self,
@@ -165,7 +152,7 @@ class TerraformVariable(_NamedValue):
         return self._given(*self._settings)
 
     def _emit(self, lowering: Lowering) -> None:
-        if (name := self.friendly_unique_id) in _RESERVED:
+        if (name := self.friendly_unique_id) in _RESERVED.split():
             raise SynthesisError(
                 f'the engine keeps the name "{name}" for itself.', "Give the variable another id."
             )
@@ -246,9 +233,7 @@ class TerraformLocal(_NamedValue):
 
 
 def _preconditions(value: object) -> list[Any]:
-    return list_of_checked(struct_of(TerraformCondition))(
-        value if isinstance(value, list | tuple) else [value]
-    )
+    return check_conditions(value if isinstance(value, list | tuple) else [value])
 
 
 class TerraformOutput(_NamedValue):

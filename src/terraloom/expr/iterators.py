@@ -203,3 +203,12 @@ class TerraformCount:
 
 
 _COUNT_INDEX = Source("count.index")
+
+
+def check_for_each(value: object) -> TerraformIterator:
+    if not isinstance(value, TerraformIterator):
+        raise FieldError(
+            f"expected a TerraformIterator, but got {data.describe(value)}.",
+            "Use TerraformIterator.from_list or from_map.",
+        )
+    return value

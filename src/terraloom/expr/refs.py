@@ -250,7 +250,7 @@ class _Textual(Ref, str):
         if type(self := node.text_reference) is not cls:
             node.text_reference = self = str.__new__(cls, markers.marker_of(node))
             self._node = node
-        return self  # type: ignore[no-any-return]
+        return self
 
     def upper(self) -> str:
         return StringRef(build.call("upper", self))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from terraloom.errors import LimitError, SynthesisError, TerraloomError, TextError
 from terraloom.expr import data, markers, scanner, text
@@ -31,9 +31,11 @@ from terraloom.expr.nodes import (
     Text,
     Unary,
 )
-from terraloom.expr.protocols import IPostProcessor
 from terraloom.expr.refs import Ref, StringRef
 from terraloom.expr.text import Piece
+
+if TYPE_CHECKING:
+    from terraloom.expr.protocols import IPostProcessor
 
 DEEPEST_EXPRESSION = 2_500
 # Per element. Both bound the work that reusing one expression inside another can cause.

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 # What a piece of source is: literal text, the literal part of a quoted string, code, or the delimiter
 # that starts or ends an interpolation (`${`, `%{`, `}`) or a quoted string.
 TEXT, QUOTED, CODE, OPEN, CLOSE, QUOTE = "text", "quoted", "code", "open", "close", "quote"
 _BRACE = "brace"
 
-_IN_CODE = re.compile(r'["{}]|/\*.*?\*/|(?:#|//)[^\n]*\n', re.S)
+_IN_CODE = r'(?s)["{}]|/\*.*?\*/|(?:#|//)[^\n]*\n'
 _NEXT = {
-    TEXT: re.compile(r"\$\$\{|%%\{|[$%]\{"),
-    QUOTED: re.compile(r'\\.|\$\$\{|%%\{|[$%]\{|"', re.S),
+    TEXT: r"\$\$\{|%%\{|[$%]\{",
+    QUOTED: r'(?s)\\.|\$\$\{|%%\{|[$%]\{|"',
     CODE: _IN_CODE,
     _BRACE: _IN_CODE,
 }
+
+
+@cache
+def _pattern(mode: str) -> re.Pattern[str]:
+    return re.compile(_NEXT[mode])
 
 
 class Scanner:
@@ -38,7 +44,7 @@ class Scanner:
     def feed(self, source: str) -> Iterator[tuple[str, str]]:
         """Yield `(kind, piece)`; the pieces add up to `source`."""
         start = position = 0
-        while found := _NEXT[self._open[-1]].search(source, position):
+        while found := _pattern(self._open[-1]).search(source, position):
             position = found.end()
             mode = self.mode
             if kind := self._step(found[0]):

@@ -1,7 +1,5 @@
 """The index of an output folder: what synthesis writes and every later command reads."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any, TypedDict

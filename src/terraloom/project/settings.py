@@ -1,7 +1,5 @@
 """Settings from `[tool.terraloom]` in pyproject.toml or from cdktf.json, as one model."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -208,6 +208,11 @@ class KubernetesSettings(TypedDict, total=False):
     exec: KubernetesExecDict | None
 
 
+class LocalSettings(TypedDict, total=False):
+    path: str | None
+    workspace_dir: str | None
+
+
 class OciSettings(TypedDict, total=False):
     bucket: Required[str]
     namespace: Required[str]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NoReturn, Unpack
 
-from terraloom.core.backend import LocalSettings, TerraformBackend, check_settings
+from terraloom.core.backend import TerraformBackend, check_settings
 from terraloom.core.backends.settings import (
     AzurermSettings,
     ConsulSettings,
@@ -12,6 +12,7 @@ from terraloom.core.backends.settings import (
     GcsSettings,
     HttpSettings,
     KubernetesSettings,
+    LocalSettings,
     OciSettings,
     OssSettings,
     PgSettings,
