@@ -10,9 +10,9 @@ from schema_documents import EVERY_SHAPE, attribute, document, element
 from terraloom.codegen import generate_module
 from terraloom.codegen.records import element_source
 from terraloom.codegen.stubs import element_stub
+from terraloom.document.module_interface import read_module
 from terraloom.errors import SchemaError, TerraloomError
 from terraloom.schema import parse_provider, provider_bodies
-from terraloom.workflow.get.declarations import read_module
 
 AWKWARD = [
     '"""',

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from terraloom.document.module_interface import read_module, secret_outputs
 from terraloom.errors import TerraloomError
 from terraloom.schema import configuration_files
-from terraloom.workflow.get.declarations import read_module
 
 VARIABLES = r"""
 # A comment that says variable "ghost" {}
@@ -140,6 +140,20 @@ def test_an_unmarked_output_that_draws_on_a_secret_is_sensitive(tmp_path):
         "generated",
         "wrapped",
     }
+
+
+def test_secrets_are_traced_in_json_syntax_too(tmp_path):
+    module = {
+        "variable": {"key": {"sensitive": True}},
+        "locals": {"copy": ["${var.key}"]},
+        "output": {
+            "copied": {"value": {"a": "${local.copy[0]}"}},
+            "attribute": {"value": '${google_sql_user.main["a"].password}'},
+            "plain": {"value": "${google_sql_user.main[0].name}"},
+        },
+    }
+    (tmp_path / "main.tf.json").write_text(json.dumps(module))
+    assert secret_outputs(str(tmp_path)) == {"copied": True, "attribute": True, "plain": False}
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,6 @@ class Module(_Generated, TerraformModule):
     _setting_names = frozenset(ModuleArguments.__annotations__)
     _call: ClassVar[Mapping[str, Any]]
     _instance_view: ClassVar[type[views.ObjectView]]
-    _secret_outputs: ClassVar[Mapping[str, bool]]
 
     def __init__(self, /, *place: Any, **arguments: Any) -> None:
         scope, id = self._scope_and_id(place, arguments)
@@ -49,10 +48,6 @@ class Module(_Generated, TerraformModule):
 
     def _is_sensitive(self, path: str) -> bool:
         return TerraformModule._is_sensitive(self, path)
-
-    def _is_sensitive_output(self, name: str) -> bool:
-        # An output that the bindings do not know may come from a later release of the module.
-        return self._secret_outputs.get(name, True) if name else any(self._secret_outputs.values())
 
 
 def define_module(namespace: dict[str, Any], format: int, /, **record: Any) -> None:

@@ -71,7 +71,7 @@ class Annotations:
     def companions(self) -> list[dict[str, Type]]:
         """For each shape, the suffixes of its other classes, each with the type that the class is for."""
         suffixes: list[dict[str, Type]] = [{"OutputReference": index} for index in range(len(self.shapes))]
-        suffixes[0] = {"Dict": 0}
+        suffixes[0] = {}
         for field in (field for shape in self.shapes for field in shape.fields):
             if isinstance(index := innermost(field.type), int):
                 if field.settable:

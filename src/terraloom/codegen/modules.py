@@ -40,7 +40,6 @@ def _stub(module: ModuleSchema) -> str:
         *[stubs.value_member(field, hints) for field in root.fields],
         *[stubs.documented(f"{o.python}: _t.ReadOnly[{hints.read(o.type)}]", o) for o in module.outputs],
         stubs.struct(root, hints, "ModuleConfig"),
-        stubs.typed_dict(root, hints, "ModuleMeta"),
     ]
     for shape in nested:
         parts += [stubs.struct(shape, hints), _object_dict(shape, hints)]

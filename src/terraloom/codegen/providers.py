@@ -50,7 +50,7 @@ def _files(provider: ProviderSchema, twins: Twins | None) -> Iterator[tuple[str,
     release = " ".join(filter(None, [provider.source, provider.version]))
     yield "__init__.py", LAZY_PACKAGE.format(title=f"Bindings for {release}.")
     for element in provider.elements:
-        if borrowed := twins and twins.source(provider, element):
+        if borrowed := twins and twins.source(element):
             yield f"{element.module}.py", borrowed
         else:
             yield f"{element.module}.py", element_source(provider, element)

@@ -39,7 +39,7 @@ def element_stub(provider: ProviderSchema, element: Element) -> str:
     if functions:
         parts.append(f"    functions: _t.ReadOnly[{functions}]\n\nclass {functions}(_t.ProviderFunctions):\n")
         parts += [_function(function, hints) for function in provider.functions]
-    parts += [struct(root, hints, config), typed_dict(root, hints, meta)]
+    parts.append(struct(root, hints, config))
     parts += _nested_classes(element, hints)
     return "".join(parts)
 
@@ -72,9 +72,9 @@ def struct(shape: Shape, hints: Annotations, base: str = "Struct") -> str:
     return _class(shape.name, f"_t.{base}", lines)
 
 
-def typed_dict(shape: Shape, hints: Annotations, base: str = "TypedDict") -> str:
+def typed_dict(shape: Shape, hints: Annotations) -> str:
     lines = [documented(f"{f.python}: {dict_value(f, hints)}", f) for f in shape.fields if f.settable]
-    return _class(hints.derived(shape.name, "Dict"), f"_t.{base}, total=False", lines)
+    return _class(hints.derived(shape.name, "Dict"), "_t.TypedDict, total=False", lines)
 
 
 def dict_value(field: Field, hints: Annotations) -> str:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from textwrap import indent
 
-from terraloom.codegen.records import call, pin
+from terraloom.codegen.records import call
 from terraloom.codegen.stubs import class_names
 from terraloom.schema import Element, ProviderSchema, Shape, package_name
 
@@ -19,7 +19,7 @@ class Twins:
         self._package = package_name(original.name)
         self._elements = {(element.kind, element.type): element for element in original.elements}
 
-    def source(self, provider: ProviderSchema, element: Element) -> str | None:
+    def source(self, element: Element) -> str | None:
         """A module that needs no stub, if the element has a twin."""
         twin = self._elements.get((element.kind, element.type))
         if twin is None:
@@ -31,7 +31,7 @@ class Twins:
         if prefix:
             types = [f"from ..{self._package} import {twin.module} as _twin\n"]
             types += [f"{prefix}{name} = _twin.{name}\n" for name in class_names(twin) if name[0] != "_"]
-        arguments = [f"of='..{self._package}.{twin.module}'", f"prefix={prefix!r}", pin(provider)]
+        arguments = [f"of='..{self._package}.{twin.module}'", f"prefix={prefix!r}"]
         runtime = call("terraloom.bindings.twins", "define_twin", arguments)
         return (
             "TYPE_CHECKING = False\n"

@@ -21,7 +21,7 @@ _FETCHED = re.compile(r"^- wanted in (.+?)\r?$", re.MULTILINE)
 def module_interface(module: Dependency, settings: Settings) -> ModuleSchema:
     """The variables and outputs of a module, which is fetched unless it is local."""
     # The HCL parser takes longer to load than all else that `get` does when it has nothing to do.
-    from terraloom.workflow.get.declarations import read_module
+    from terraloom.document.module_interface import read_module
 
     with module_files(module, settings) as files:
         return read_module(

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from terraloom.document.hcl import syntax
 from terraloom.document.hcl.reader import read_hcl
 from terraloom.document.hcl.syntax import Attribute, Block, Expression, HclError, Keyword, Place, plain_text
-from terraloom.errors import SchemaError
-from terraloom.schema import ModuleSchema, module_schema
+from terraloom.errors import SchemaError, TerraloomError
+from terraloom.schema import ModuleSchema, configuration_files, module_schema
 
 MAX_FILE_BYTES = 4 << 20  # The largest variables.tf of the popular modules has about 100 kB.
 
@@ -63,6 +64,21 @@ def read_module(files: list[Path], name: str, source: str, version: str | None =
         raise
 
 
+def secret_outputs(folder: str) -> Mapping[str, bool]:
+    """Whether each output of a local module may be secret. Empty if the module cannot be read."""
+    try:
+        files = configuration_files(Path(folder))
+        return _secret_outputs(tuple((file, file.stat().st_mtime_ns) for file in files))
+    except (TerraloomError, OSError):
+        return {}
+
+
+@lru_cache(maxsize=64)
+def _secret_outputs(versions: tuple[tuple[Path, int], ...]) -> Mapping[str, bool]:
+    outputs = read_module([file for file, _ in versions], "Module", "").outputs
+    return {output.name: "s" in output.flags for output in outputs}
+
+
 def _blocks(path: Path) -> list[Block]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -87,15 +103,27 @@ def _json_blocks(document: object, place: Place) -> Iterator[Block]:
         return items
 
     def argument(key: str, value: object) -> Attribute:
-        if key != "type":
-            return Attribute(key, syntax.text(value) if isinstance(value, str) else Keyword(bool(value)))
-        return read_hcl(f"type = {value}", place.file).attributes["type"]
+        if key == "type":
+            return read_hcl(f"type = {value}", place.file).attributes["type"]
+        if key == "value":
+            return Attribute(key, _mentions(value))
+        return Attribute(key, syntax.text(value) if isinstance(value, str) else Keyword(bool(value)))
 
+    for group in (group for root in objects(document) for group in objects(root.get("locals", []))):
+        yield Block("locals", (), [Attribute(key, _mentions(value)) for key, value in group.items()], place)
     for kind in ("variable", "output"):
         groups = [group for root in objects(document) for group in objects(root.get(kind, []))]
         for name, bodies in (entry for group in groups for entry in group.items() if entry[0] != "//"):
             for body in objects(bodies):
                 yield Block(kind, (name,), [argument(key, value) for key, value in body.items()], place)
+
+
+def _mentions(value: object) -> Expression:
+    """Of a value in JSON syntax, as much as tracing secrets needs: the paths and calls that it names."""
+    text = re.sub(r"(?<=\w)\[(?:\d+|\*|\\\"[^\"]*\")\]", "", json.dumps(value))
+    paths = [path.split(".") for path in re.findall(r"(?<![\w-])[\w-]+(?:\.[\w-]+)+", text)]
+    named: list[Expression] = [syntax.Path(syntax.Name(base), tuple(steps)) for base, *steps in paths]
+    return syntax.Call("sensitive" if re.search(r"\bsensitive\(", text) else "concat", tuple(named))
 
 
 def _settings(arguments: _Arguments) -> dict[str, Any]:
