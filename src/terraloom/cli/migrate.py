@@ -24,6 +24,10 @@ _HABITS = {
         "Plans can show these secrets. To hide them, remove the setting and deploy: values stay as they are.",
     ),
 }
+_AFTER_DIFFERENCES = (
+    "Make the edits and run this again, or take the differences with --accept-changes.\n"
+    "If the program or its environment has changed since the old tool last ran, synthesize with that first."
+)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_ALIKE = 3
 
@@ -60,12 +64,10 @@ def command(
     if report.is_written or report.is_proven:
         _show_result(report)
     else:
-        _show_findings(report.notes if report.failure else [], "Notes")
+        _show_findings([note for note in report.notes if note.place.line], "\nAlso:")
         echo("\nNothing was changed.", "red", err=True)
         if report.differences:
-            echo(
-                "Make the edits and run this again, or take the differences with --accept-changes.", err=True
-            )
+            echo(_AFTER_DIFFERENCES, err=True)
         ctx.exit(1)
 
 

@@ -65,9 +65,9 @@ class _Remover(ast.NodeVisitor):
                 self.blockers.append(Finding(message, fix, Place(self.source.name, node.lineno)))
             return
         if isinstance(node, ast.Import):
-            for each in node.names:
-                if _is_jsii(each.name):
-                    self._remove_from_list(each, node.names)
+            for alias in node.names:
+                if _is_jsii(alias.name):
+                    self._remove_from_list(alias, len(node.names))
             return
         removed = self._strip_definition(node)
         for _, value in ast.iter_fields(node):
@@ -88,7 +88,7 @@ class _Remover(ast.NodeVisitor):
         if isinstance(node, ast.ClassDef):
             for keyword in node.keywords:
                 if keyword.arg == "metaclass" and self._meaning(keyword.value) in _METACLASSES:
-                    self._remove_from_list(keyword, [*node.bases, *node.keywords])
+                    self._remove_from_list(keyword, len(node.bases) + len(node.keywords))
                     removed.append(keyword)
         return removed
 
@@ -110,15 +110,13 @@ class _Remover(ast.NodeVisitor):
         else:
             self._remove_lines(node)
 
-    def _remove_from_list(
-        self, item: ast.alias | ast.keyword, items: list[ast.alias] | list[ast.expr | ast.keyword]
-    ) -> None:
+    def _remove_from_list(self, item: ast.alias | ast.keyword, length: int) -> None:
         data, (start, end) = self.source.data, self.source.span(item)
         first, last = self.source.whole_lines(item.lineno, item.end_lineno)
         comma = re.compile(rb"[ \t]*,[ \t]*").match(data, end)
         if not data[first:start].strip() and data[end:last].strip() in (b"", b","):
             start, end = first, last
-        elif len(items) == 1 and data[start - 1 : start] + data[end : end + 1] == b"()":
+        elif length == 1 and data[start - 1 : start] + data[end : end + 1] == b"()":
             start, end = start - 1, end + 1
         elif comma:
             end = comma.end()

@@ -54,7 +54,7 @@ def compare(old: Output, new: Output) -> list[Difference]:
 
 def blocks_of(config: dict[str, Any]) -> dict[str, Any]:
     """Every block of a configuration, by its address."""
-    blocks = {}
+    blocks: dict[str, Any] = {}
     for section, content in config.items():
         if section in _TYPED:
             for type_, group in content.items():

@@ -15,9 +15,7 @@ from terraloom.migrate.output import Output
 from terraloom.migrate.places import Places
 from terraloom.migrate.secrecy import Secrecy, is_secret_name
 
-_STALE = (
-    "If the program or its environment has changed since the old tool last ran, synthesize with it again."
-)
+_STALE = "The old output may be out of date: synthesize with the old tool again, in the same environment."
 _LEAKED = re.compile(r"-\d\.\d+e\+[23]\d\d|(?i:TfToken)|object at 0x[0-9a-f]+")
 _ASSET_HASH = re.compile(r"(?<=/)[0-9A-F]{32}\b")
 _LONGEST_SHOWN = 200
@@ -39,8 +37,8 @@ class Explainer:
         path, where = constructs.get(address) or (construct_path(difference.old) or difference.stack, "")
         steps = _own_steps(difference)
         place = self._places.of_field(Place.parse(where), steps) if where else Place()
-        field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
-        return Finding("", "", place, path, field if where else ".".join(filter(None, [address, field])))
+        field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+        return Finding("", "", place, path, field.removeprefix(".") if where else address + field)
 
     def explain(self, difference: Difference) -> Finding:
         finding = self.locate(difference)
@@ -48,13 +46,14 @@ class Explainer:
             cause, edit = _whole_reason(difference)
             return finding._replace(message=cause, fix=edit)
         hidden = self._secrecy.hides(difference)
-        cause, edit = self._value_reason(difference, hidden)
+        # A block that no line of the program creates cannot be given an override.
+        override = _override(difference) if finding.place.line and not hidden else ""
+        cause, edit = self._value_reason(difference, override)
         values = ("(hidden)", "(hidden)") if hidden else _shown(difference.old, difference.new)
         return finding._replace(message=cause, fix=edit, values=values)
 
-    def _value_reason(self, difference: Difference, hidden: bool) -> _Reason:
+    def _value_reason(self, difference: Difference, override: str) -> _Reason:
         old, new = difference.old, difference.new
-        override = "" if hidden else _override(difference)
         if difference.address == BACKEND:
             return (
                 "the backend differs, so another state would be read.",
@@ -70,8 +69,8 @@ class Explainer:
             return "CDKTF dropped None from this list.", _keep("remove the None.")
         if _LEAKED.search(str(old)):
             return (
-                "CDKTF wrote one of its placeholders here, because Python had worked on a reference.",
-                _keep(f"write the value that is in state, as a plain value. {override}"),
+                "CDKTF let one of its placeholders through, where a reference was meant.",
+                _keep(override or "write that value as a plain one."),
             )
         if isinstance(old, str) and isinstance(new, str):
             if _ASSET_HASH.sub("", old) == _ASSET_HASH.sub("", new):
@@ -80,8 +79,13 @@ class Explainer:
                 return reason[0], _keep(f"{reason[1]} {override and 'Or ' + override}")
             if re.sub(r"[()\s]", "", old) == re.sub(r"[()\s]", "", new):
                 return "CDKTF left out parentheses, and so grouped this otherwise.", _keep(override)
+            if read_template(old) is None and read_template(new):
+                return (
+                    "CDKTF's text is probably not valid, and then it was never deployed.",
+                    "Check that with the old tool's `diff`. If so, take the new text with --accept-changes.",
+                )
         what = "terraloom does not write this." if new is ABSENT else "the value differs."
-        return what, f"{_keep(override or 'give it the old value.')}\n{_STALE}"
+        return what, _keep(override or "give it the old value.")
 
     def _added_reason(self, difference: Difference) -> _Reason:
         key = difference.steps[-1]
@@ -100,10 +104,10 @@ class Explainer:
             )
         if aspect := self._places.aspect_on_app:
             return (
-                f"CDKTF did not write this. It never ran an aspect on the app, as {aspect} has.",
+                f"CDKTF did not write this. It never ran aspects added to the app, and {aspect} adds one.",
                 _keep("remove that aspect, if it sets this, or else the argument."),
             )
-        return "CDKTF did not write this.", f"{_keep('remove it.')}\n{_STALE}"
+        return "CDKTF did not write this.", _keep("remove it.")
 
 
 def _keep(edit: str) -> str:
@@ -143,7 +147,7 @@ def _whole_reason(difference: Difference) -> _Reason:
             return f"only {'CDKTF' if old else 'terraloom'} writes this stack.", _STALE
     if new is ABSENT:
         return "only CDKTF writes this block.", _STALE
-    return "only terraloom writes this block.", f"{_keep('remove it.')}\n{_STALE}"
+    return "only terraloom writes this block.", _keep("remove it.")
 
 
 def _expression_reasons(old: str, new: str) -> Iterator[_Reason]:

@@ -117,7 +117,7 @@ class Homes:
         """For `module.name`, after the module has been imported as a whole."""
         if name.startswith(("__", "*")):
             return
-        if module in CORE and name not in terraloom.__all__:
+        if module in CORE and not hasattr(terraloom, name):
             raise ProjectError(f"terraloom has no {name}.", _LEFT_OUT)
         found = self._provider(module)
         if found and not found.rest and name not in self._submodules(found.package):
@@ -163,7 +163,7 @@ class Homes:
         return home and (".".join([str(found.head), *home[0][:-1]]), home[0][-1])
 
     def _terraform_module(self, parts: list[str], name: str) -> tuple[list[str], str] | None:
-        """Releases of the old tool differ in where a module's class is, and early ones gave it a long name."""
+        """Releases of the old tool differ in where a module's class is. Early ones gave it a long name."""
         fitting = [
             (home, class_)
             for home, class_, source in self._modules

@@ -102,6 +102,7 @@ class _Migration:
         self._retired = survey.old_bindings()
         self._locks = carried_locks(survey.settings, old)
         self._rewritten: dict[str, Rewritten] = {}
+        self._edited: dict[Path, bytes] = {}
         # What the files held when they were read.
         self._before = {self._settings_file: self._settings_file.read_bytes()} if survey.settings.file else {}
 
@@ -118,7 +119,7 @@ class _Migration:
             self._rewrite(Homes(survey.prefix, homes, settings.modules))
             if report.blockers:
                 return
-            scratch.write({self._root / name: each.content for name, each in self._rewritten.items()})
+            scratch.write(self._edited)
             archives = self._archives()
             scratch.write({target: source.read_bytes() for target, source in archives.items()})
             packages = {provider.source: homes[provider.package].folder for provider in report.providers}
@@ -156,12 +157,17 @@ class _Migration:
         }
 
     def _rewrite(self, homes: Homes) -> None:
+        self._edited, notes = updated_requirements(self._root, self._survey.files)
+        self._report.notes += notes
+        self._before |= {path: path.read_bytes() for path in self._edited}
         for rewriter in self._survey.rewriters:
             edits, blockers = rewriter.edits(homes)
             self._report.blockers += sorted(set(blockers), key=lambda finding: finding.place)
             if edits:
-                self._rewritten[rewriter.source.name] = rewriter.source.apply(edits)
-                self._before[self._root / rewriter.source.name] = rewriter.source.content
+                name = rewriter.source.name
+                self._rewritten[name] = rewriter.source.apply(edits)
+                self._edited[self._root / name] = self._rewritten[name].content
+                self._before[self._root / name] = rewriter.source.content
 
     def _archives(self) -> dict[Path, Path]:
         """The old tool's archives that are in use, by where synthesis looks for bytes to keep."""
@@ -175,11 +181,7 @@ class _Migration:
 
     def _list_changes(self, context: dict[str, str]) -> None:
         """The programs come last, so that a run that is killed half way can be repeated."""
-        requirements, notes = updated_requirements(self._root, self._survey.files)
-        self._report.notes += notes
-        self._before |= {path: path.read_bytes() for path in requirements}
-        programs = {self._root / name: each.content for name, each in self._rewritten.items()}
-        files = {**self._locks, self._settings_file: self._new_settings(context), **requirements, **programs}
+        files = {**self._locks, self._settings_file: self._new_settings(context), **self._edited}
         changes = (
             Change(path.relative_to(self._root).as_posix(), self._before.get(path), content)
             for path, content in files.items()

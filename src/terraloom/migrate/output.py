@@ -15,6 +15,10 @@ from terraloom.project import manifest
 
 SYNTH_AGAIN = "Run `cdktf synth` (or `cdktn synth`), or name a folder that it wrote with --against."
 ARCHIVE = "archive.zip"
+# How many levels of each section are objects.
+_TABLES = {"resource": 3, "data": 3, "ephemeral": 3, "module": 2, "variable": 2, "output": 2} | dict.fromkeys(
+    ["//", "check", "locals", "provider", "terraform"], 1
+)
 
 
 class AssetFile(NamedTuple):
@@ -68,6 +72,7 @@ def read_output(folder: Path, relocate: Callable[[str], str] = str) -> Output:
                 where=str(home / manifest.HCL_FILE),
             )
         config = _read_json(home / manifest.JSON_FILE, relocate)
+        _check_layout(config, home / manifest.JSON_FILE)
         metadata = home / manifest.METADATA_FILE
         # The old tool leaves our metadata.json in place, so that file alone does not say who wrote the stack.
         ours = _read_json(metadata, relocate) if metadata.is_file() else {}
@@ -75,6 +80,15 @@ def read_output(folder: Path, relocate: Callable[[str], str] = str) -> Output:
         constructs = ours["constructs"] if is_ours else None
         output[name] = Stack(config, _assets(home), entry.get("dependencies", []), home, constructs)
     return output
+
+
+def _check_layout(config: dict[str, Any], path: Path) -> None:
+    for section, depth in _TABLES.items():
+        level = [config.get(section, {})]
+        for _ in range(depth):
+            if not all(isinstance(each, dict) for each in level):
+                raise ProjectError(f'"{section}" is not laid out as the old tool writes it.', where=str(path))
+            level = [inner for each in level for inner in each.values()]
 
 
 def _read_json(path: Path, relocate: Callable[[str], str]) -> dict[str, Any]:
@@ -111,7 +125,7 @@ def _members(path: Path) -> dict[str, str] | None:
             for member in archive.infolist():
                 if not member.is_dir():
                     with archive.open(member) as file:
-                        members[member.filename] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                        members[member.filename] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     except zipfile.BadZipFile:
         return None
     return members

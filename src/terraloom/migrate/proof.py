@@ -1,4 +1,4 @@
-"""The proof: the rewritten app writes what the old tool wrote, with only the habits of CDKTF that it needs."""
+"""The proof: the rewritten app writes what the old tool wrote, with only those old habits that it needs."""
 
 from __future__ import annotations
 
@@ -110,7 +110,7 @@ def _marks_secret(difference: Difference) -> bool:
 
 
 def _as_if_written_here(old: Output, new: Output, root: Path) -> tuple[Output, list[Finding]]:
-    """Output from another checkout has that folder in its default state paths. Here it would have this one."""
+    """Output from another checkout has that folder in its default state paths. Here it would be this one."""
     for name in sorted(old.keys() & new.keys()):
         was, now = (_state_path(side[name].config) for side in (old, new))
         file = f"terraform.{name}.tfstate"

@@ -93,7 +93,7 @@ class Releases:
         listed = {package_name(local_name(entry)): entry for entry in self._settings.providers}
         imports: dict[str, list[Use]] = {package: [] for package in listed}
         prebuilt: dict[str, Use] = {}
-        stays = set()
+        stays: set[str] = set()
         for use in uses:
             if found := split_bindings(use.name, Path(self._settings.imports).name):
                 if found.head is None:

@@ -32,22 +32,25 @@ class Survey:
         self.files = list(own_files(self.root, {self.output, *generated}))
         self.rewriters: list[Rewriter] = []
         self.notes: list[Finding] = []
-        for path in self.files:
-            if path.suffix in (".py", ".pyi"):
-                self._read(path)
+        programs = [path for path in self.files if path.suffix in (".py", ".pyi")]
+        # A project may hold thousands of files that are only packed, such as a function's libraries.
+        folder = re.escape(Path(settings.imports).name).encode()
+        of_interest = re.compile(rb"cdk|jsii|constructs|%b" % folder)
+        for path in programs:
+            if of_interest.search(content := path.read_bytes()):
+                self._read(path.relative_to(self.root).as_posix(), content)
         self.uses = [use for rewriter in self.rewriters for use in rewriter.uses()]
         self.own_names = {
-            part for each in self.rewriters for part in Path(each.source.name).with_suffix("").parts
+            part for path in programs for part in path.relative_to(self.root).with_suffix("").parts
         }
         self.prefix = self._place_bindings()
         self.bindings = Path(os.path.normpath(self.root / self.settings.imports))
 
-    def _read(self, path: Path) -> None:
-        name, content = path.relative_to(self.root).as_posix(), path.read_bytes()
+    def _read(self, name: str, content: bytes) -> None:
         try:
             self.rewriters.append(Rewriter(Source(name, content)))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            if _IMPORTS_OLD_TOOL.search(content.replace(b"\0", b"")):
+            if _IMPORTS_OLD_TOOL.search(content):
                 place = Place(name, getattr(error, "lineno", None) or 0)
                 message = f"left alone, as this Python cannot read it: {getattr(error, 'msg', error)}."
                 self.notes.append(

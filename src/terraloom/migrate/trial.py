@@ -54,6 +54,7 @@ def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str])
     env = {
         probe.VARIABLE: json.dumps(trial),
         "PYTHONPATH": os.pathsep.join(filter(None, [str(hook), os.environ.get("PYTHONPATH")])),
+        "PYTHONDONTWRITEBYTECODE": "1",
         "PWD": str(scratch.root),
         "TERRALOOM_BRIEF_ERRORS": "",
     }
