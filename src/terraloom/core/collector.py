@@ -10,6 +10,7 @@ import gc
 import io
 import sys
 from functools import cache
+from itertools import compress
 
 _RARELY = 1_000
 _FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.TextIOWrapper)
@@ -30,11 +31,12 @@ def expect_exit() -> None:
 def _skip_last_passes() -> None:
     """The passes at exit matter only to objects with a finalizer, such as a file that is still open."""
     objects = gc.get_objects()
-    finalized = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
+    kinds = list(map(type, objects))
+    finalized = {kind for kind in set(kinds) if hasattr(kind, "__del__")}
     # The interpreter flushes the standard streams itself.
     streams = [sys.__stdin__, sys.__stdout__, sys.__stderr__]
     streams += [getattr(stream, "buffer", None) for stream in streams]
     harmless = {id(each) for each in streams + [getattr(stream, "raw", None) for stream in streams]}
-    waiting = [each for each in objects if type(each) in finalized and id(each) not in harmless]
-    if all(type(each) in _FILES and each.closed for each in waiting):
+    waiting = compress(objects, map(finalized.__contains__, kinds))
+    if all(id(each) in harmless or (type(each) in _FILES and each.closed) for each in waiting):
         gc.freeze()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import weakref
+from _weakref import ref as weak_reference  # `weakref` itself takes longer to load than this module
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeGuard
 
 from terraloom.core.construct import Construct
@@ -108,7 +108,7 @@ class TerraformElement(Construct):
         if self._attributes is None:
             self._attributes = {}
         return self._attributes.get(path) or self._attributes.setdefault(
-            path, Attribute(weakref.ref(self), path)
+            path, Attribute(weak_reference(self), path)
         )
 
     def _reference(self, path: str, kind: Kind) -> Any:
