@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SUITES ?= ../shared
 BIN := .venv/bin
 # Timings and start-up depend on cached bytecode, as they do for users.
 unexport PYTHONDONTWRITEBYTECODE
@@ -8,7 +9,8 @@ GENERATOR := hatch_build.py $(wildcard schemas/* src/terraloom/codegen/*.py src/
 .PHONY: demo test lint test-slow conformance bench clean
 
 demo: .venv/.installed
-	cd examples/fleet && PATH="$(CURDIR)/$(BIN):$$PATH" terraloom synth
+	@cd examples/fleet && ../../$(BIN)/terraloom synth
+	@cd examples/three_clouds && ../../$(BIN)/python main.py
 
 test: lint .tools/mirror.tfrc
 	$(BIN)/pytest -q -n 2 -m "not slow"
@@ -19,8 +21,22 @@ lint: .venv/.developer
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-slow: .venv/.developer .tools/mirror.tfrc
+# The two below install CDK Terrain and Node into .peer.
+test-slow: .venv/.developer .tools/mirror.tfrc .peer/.installed
 	$(BIN)/pytest -q -m slow
+
+bench: .venv/.developer .tools/mirror.tfrc .peer/.installed
+	$(BIN)/python benchmarks/run.py $(BENCH)
+
+# Suites recorded from CDK Terrain, which are kept outside this repository.
+conformance: export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+conformance: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/mirror.tfrc
+conformance: export CHECKPOINT_DISABLE := 1
+conformance: export TERRALOOM_CACHE_DIR := $(CURDIR)/.tools/cache
+conformance: .venv/.developer .tools/mirror.tfrc
+	set -e; for suite in cases reports api convert; do $(BIN)/python -B $(SUITES)/conformance/check.py $$suite; done
+	$(BIN)/python scripts/check_migrated_cases.py $(SUITES)
+	$(BIN)/python scripts/check_hcl_cases.py $(SUITES)
 
 clean:
 	rm -rf .venv .tools .peer dist src/terraloom/providers
@@ -36,3 +52,6 @@ clean:
 
 .tools/mirror.tfrc: scripts/install_engines.py | .venv/.developer
 	$(BIN)/python scripts/install_engines.py
+
+.peer/.installed: scripts/install_peer.py | .venv/.developer
+	$(BIN)/python scripts/install_peer.py

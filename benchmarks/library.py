@@ -1,0 +1,91 @@
+"""Whole programs on the library, each as a process, beside a floor and both runtimes of CDK Terrain.
+
+The aws rows need that provider's schema: name a `providers schema -json` file in TERRALOOM_BENCH_AWS.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+from harness import PEER_PYTHON, TERRALOOM, Cost, Row, best_run, growth, main, run
+
+PROGRAMS = Path(__file__).with_name("programs")
+# Title, scenario, usual size, and whether ten times that size is timed too.
+SCENARIOS = [
+    ("1 node pool", "wide", 1, False),
+    ("1,000 node pools", "wide", 1_000, True),
+    ("100 stacks", "stacks", 100, True),
+    ("10 trees, 100 deep", "deep", 10, True),
+    ("1,000 function calls", "calls", 1_000, True),
+    ("1,000 cross-stack references", "cross", 1_000, True),
+    ("assets of 500 files", "assets", 500, True),
+    ("50 unit tests", "unit_tests", 50, True),
+    ("wafv2 and quicksight", "aws", 10, False),
+]
+
+
+def make_site(folder: Path, files: int) -> None:
+    dice = Random(1)
+    words = [dice.randbytes(4).hex() for _ in range(500)]
+    for index in range(files):
+        (page := folder / f"part{index % 25}" / f"page{index}.html").parent.mkdir(parents=True, exist_ok=True)
+        page.write_text(" ".join(dice.choices(words, k=900)))
+
+
+def timed(command: list[object], scratch: Path, runs: int, **env: str) -> Cost:
+    """Each run writes a new output folder, and the last one stays as `out`."""
+    costs = []
+    for _ in range(runs):
+        shutil.rmtree(scratch / "out", ignore_errors=True)
+        costs.append(run(command, scratch, {"CDKTF_OUTDIR": "out", "PYTHONPATH": str(scratch), **env}))
+    return min(costs)
+
+
+def scenario_rows(scratch: Path, title: str, name: str, size: int, grows: bool) -> Iterator[Row]:
+    program = PROGRAMS / "scenarios.py"
+    ours = timed([sys.executable, program, name, size], scratch, 7)
+    if name != "unit_tests":
+        shutil.rmtree(scratch / "written", ignore_errors=True)
+        (scratch / "out").rename(scratch / "written")
+        floor = timed([sys.executable, PROGRAMS / "floor.py", "written", "out"], scratch, 7)
+        yield Row(title, ours.seconds, floor.seconds, "load and dump")
+    if PEER_PYTHON.exists():
+        # The first run unpacks the peer's packages, and is not the fastest.
+        peer = timed([PEER_PYTHON, program, name, size], scratch, 2, PEER="1")
+        yield Row(title, ours.seconds, peer.seconds, "cdktn Python", 1 / 5)
+        if name != "aws":
+            node = timed(["node", PROGRAMS / "scenarios.js", name, size], scratch, 2)
+            yield Row(title, ours.seconds, node.seconds, "cdktn Node")
+    if grows:
+        large = timed([sys.executable, program, name, size * 10], scratch, 3)
+        yield growth(f"{title}, times ten", large.seconds, ours.seconds)
+        yield growth(f"{title}, times ten: memory", large.mib, ours.mib, "MiB")
+        if name in ("calls", "cross"):
+            yield Row(f"{title}, times ten", large.seconds, 1, "one second", 1)
+        if name == "wide":
+            hcl = timed([sys.executable, program, name, size * 10], scratch, 3, SYNTH_HCL_OUTPUT="true")
+            yield Row("10,000 node pools as HCL", hcl.seconds, large.seconds, "JSON", 2)
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for files in (500, 5_000):
+            make_site(scratch / f"site{files}", files)
+        if schema := os.environ.get("TERRALOOM_BENCH_AWS"):
+            run([TERRALOOM, "get", "--schema", os.path.abspath(schema), "--output", "imports"], scratch)
+        for title, name, size, grows in SCENARIOS:
+            if schema or name != "aws":
+                yield from scenario_rows(scratch, title, name, size, grows)
+        if PEER_PYTHON.exists():
+            ours = timed([sys.executable, PROGRAMS / "scenarios.py", "wide", 1], scratch, 7)
+            pulumi = best_run([PEER_PYTHON, "-c", "import pulumi"], runs=5)
+            yield Row("1 node pool", ours.seconds, pulumi.seconds, "import pulumi")
+
+
+if __name__ == "__main__":
+    main(rows)

@@ -1,0 +1,124 @@
+"""`scenarios.py NAME SIZE`: the same programs on terraloom and, with PEER=1, on CDK Terrain."""
+
+import importlib
+import os
+import sys
+
+if PEER := os.environ.get("PEER"):
+    import cdktn as tf
+    from constructs import Construct
+else:
+    import terraloom as tf
+    from terraloom import Construct
+
+
+def bindings(provider, module):
+    ours = "terraloom.providers.google" if provider == "google" else f"imports.{provider}"
+    return importlib.import_module(f"{f'cdktn_provider_{provider}' if PEER else ours}.{module}")
+
+
+def clusters(app, stacks, pools):
+    provider, cluster, pool = (
+        bindings("google", module) for module in ("provider", "container_cluster", "container_node_pool")
+    )
+    for number in range(stacks):
+        stack = tf.TerraformStack(app, f"region-{number}")
+        provider.GoogleProvider(stack, "google", project="acme")
+        main = cluster.ContainerCluster(stack, "main", name=f"main-{number}", initial_node_count=1)
+        for index in range(pools):
+            pool.ContainerNodePool(
+                Construct(stack, f"tenant-{index}"),
+                "nodes",
+                cluster=main.name,
+                name_prefix=f"t{index}-",
+                node_locations=["europe-west4-a", "europe-west4-b"],
+                autoscaling={"total_min_node_count": 0, "total_max_node_count": 3 + index % 40},
+                node_config={
+                    "machine_type": ("e2-medium", "n2d-highmem-4", "c3-standard-8")[index % 3],
+                    "service_account": f"nodes-{index}@{main.project}.iam.gserviceaccount.com",
+                    "tags": [f"tenant-{index}", "gke"],
+                    "resource_labels": {"cost-center": f"cc{index % 17}", "cluster": main.name},
+                    "kubelet_config": {"cpu_manager_policy": "static", "pod_pids_limit": 4096},
+                    "gcfs_config": {"enabled": index % 2 == 0},
+                },
+                timeouts={"update": "90m"},
+            )
+
+
+def wide(app, size):
+    clusters(app, 1, size)
+
+
+def stacks(app, size):
+    clusters(app, size, 5)
+
+
+def deep(app, size):
+    stack = tf.TerraformStack(app, "main")
+    for tower in range(size):
+        scope = Construct(stack, f"tower{tower}")
+        for level in range(100):
+            scope = Construct(scope, f"level{level}")
+            tf.TerraformLocal(scope, "name", f"{tower}/{level}")
+
+
+def calls(app, size):
+    """Five function calls for each step of the size."""
+    stack = tf.TerraformStack(app, "main")
+    cidr = tf.TerraformVariable(stack, "cidr", type="string").string_value
+    for index in range(size // 5):
+        subnet = tf.Fn.cidrsubnet(cidr, 12, index)
+        label = tf.Fn.lower(tf.Fn.format("%s-%s", [f"net{index}", tf.Fn.replace(subnet, "/", "-")]))
+        tf.TerraformLocal(stack, f"net{index}", {"host": tf.Fn.cidrhost(subnet, 1), "label": label})
+
+
+def cross(app, size):
+    producer, consumer = tf.TerraformStack(app, "producer"), tf.TerraformStack(app, "consumer")
+    for index in range(size):
+        source = tf.DataResource(producer, f"source{index}")
+        tf.TerraformLocal(consumer, f"copy{index}", source.id)
+
+
+def assets(app, size):
+    stack = tf.TerraformStack(app, "main")
+    tf.TerraformAsset(stack, "site", path=os.path.abspath(f"site{size}"))
+    tf.TerraformAsset(stack, "bundle", path=os.path.abspath(f"site{size}"), type=tf.AssetType.ARCHIVE)
+
+
+def aws(app, size):
+    """The two largest resources that any provider has."""
+    stack = tf.TerraformStack(app, "main")
+    bindings("aws", "provider").AwsProvider(stack, "aws")
+    acl, dashboard = bindings("aws", "wafv2_web_acl"), bindings("aws", "quicksight_dashboard")
+    seen = {"cloudwatch_metrics_enabled": False, "metric_name": "m", "sampled_requests_enabled": False}
+    for index in range(size):
+        statement = {"geo_match_statement": {"country_codes": ["NL"]}}
+        rule = acl.Wafv2WebAclRule(
+            name="geo", priority=1, action={"block": {}}, statement=statement, visibility_config=seen
+        )
+        acl.Wafv2WebAcl(
+            stack,
+            f"acl{index}",
+            scope="REGIONAL",
+            default_action={"allow": {}},
+            rule=[rule],
+            visibility_config=seen,
+        )
+        dashboard.QuicksightDashboard(
+            stack, f"board{index}", dashboard_id=f"d{index}", name="n", version_description="v"
+        )
+
+
+def unit_tests(app, size):
+    for _ in range(size):
+        scratch = tf.Testing.app()
+        clusters(scratch, 1, 5)
+        text = tf.Testing.synth(scratch.node.children[0])
+        assert tf.Testing.to_have_resource_with_properties(
+            text, "google_container_node_pool", {"name_prefix": "t3-"}
+        )
+
+
+app = tf.App()
+globals()[sys.argv[1]](app, int(sys.argv[2]))
+app.synth()
