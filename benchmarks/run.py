@@ -25,6 +25,11 @@ def table(results: dict[str, list[Row]]) -> str:
     return "\n".join(lines)
 
 
+def tag(name: str, text: str = "", **attributes: object) -> str:
+    written = " ".join(f'{key.replace("_", "-")}="{value}"' for key, value in attributes.items())
+    return f"<{name} {written}>{text}</{name}>"
+
+
 def chart(rows: list[Row]) -> str:
     """How many times faster than each runtime of CDK Terrain, on a logarithmic scale."""
     left, decade, top, bar = 210, 180, 58, 13
@@ -33,32 +38,29 @@ def chart(rows: list[Row]) -> str:
         if row.against in PEERS:
             groups.setdefault(row.name, []).append(row)
     height = top + len(groups) * 3 * bar + 24
+    title = "How many times faster terraloom is (whole process)"
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {height}" font-family="sans-serif" font-size="12">',
-        f'<rect width="800" height="{height}" fill="#fff"/>',
-        '<text x="12" y="22" font-size="15" font-weight="bold">How many times faster terraloom is (whole process)</text>',
+        tag("rect", width=800, height=height, fill="#fff"),
+        tag("text", title, x=12, y=22, font_size=15, font_weight="bold"),
     ]
     for place, (peer, colour) in enumerate(PEERS.items()):
-        x = left + place * 150
-        parts.append(
-            f'<rect x="{x}" y="33" width="11" height="11" fill="{colour}"/><text x="{x + 16}" y="43">than {peer}</text>'
-        )
+        parts.append(tag("rect", x=left + place * 150, y=33, width=11, height=11, fill=colour))
+        parts.append(tag("text", f"than {peer}", x=left + place * 150 + 16, y=43))
     for power in range(4):
         x = left + power * decade
-        parts.append(f'<path d="M{x} {top - 6}V{height - 24}" stroke="#ddd"/>')
-        parts.append(f'<text x="{x}" y="{height - 8}" text-anchor="middle" fill="#555">{10**power:,}x</text>')
+        parts.append(tag("path", d=f"M{x} {top - 6}V{height - 24}", stroke="#ddd"))
+        parts.append(tag("text", f"{10**power:,}x", x=x, y=height - 8, text_anchor="middle", fill="#555"))
     for place, (name, group) in enumerate(groups.items()):
         y = top + place * 3 * bar
-        parts.append(f'<text x="{left - 8}" y="{y + bar + 4}" text-anchor="end">{escape(name)}</text>')
+        parts.append(tag("text", escape(name), x=left - 8, y=y + bar + 4, text_anchor="end"))
         for line, row in enumerate(group):
-            width, row_y = max(decade * math.log10(1 / row.ratio), 1), y + line * bar
+            width, row_y = max(round(decade * math.log10(1 / row.ratio)), 1), y + line * bar
+            parts.append(tag("rect", x=left, y=row_y, width=width, height=bar - 1, fill=PEERS[row.against]))
             parts.append(
-                f'<rect x="{left}" y="{row_y}" width="{width:.0f}" height="{bar - 1}" fill="{PEERS[row.against]}"/>'
+                tag("text", f"{1 / row.ratio:.{int(row.ratio > 0.1)}f}x", x=left + width + 5, y=row_y + 10)
             )
-            parts.append(
-                f'<text x="{left + width + 5:.0f}" y="{row_y + 10}">{1 / row.ratio:.{int(row.ratio > 0.1)}f}x</text>'
-            )
-    return "\n".join([*parts, "</svg>\n"])
+    frame = {"viewBox": f"0 0 800 {height}", "font_family": "sans-serif", "font_size": 12}
+    return tag("svg", "\n".join(["", *parts, ""]), xmlns="http://www.w3.org/2000/svg", **frame) + "\n"
 
 
 def publish(results: dict[str, list[Row]]) -> None:

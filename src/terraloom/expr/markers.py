@@ -102,7 +102,7 @@ def refuse_damage(texts: list[str]) -> None:
             raise _damaged()
         if not text.isascii() and (surrogate := re.search("[\ud800-\udfff]", text)):
             raise TextError(
-                f"the text holds the lone surrogate U+{ord(surrogate[0]):04X}, which the engine would replace.",
+                f"the text holds the lone surrogate U+{ord(surrogate[0]):04X}, which the engine changes.",
                 "Decode the text as UTF-8, or pass bytes in base64.",
             )
 

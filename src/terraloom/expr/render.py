@@ -350,6 +350,8 @@ class Renderer:
         if isinstance(value, Ref):
             return self._node_code(value._node)
         if isinstance(value, str):
+            if "\\" not in value and self._are_plain([value]):
+                return text.quote(value), _TERM
             if node := markers.node_of(value):
                 return self._node_code(node)
             reading = _TEMPLATE if type(value) is TemplateText else _DEFAULT

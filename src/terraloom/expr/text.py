@@ -97,14 +97,16 @@ def guard_end(source: str, sign: str) -> str:
     return source if kept == source else f'{kept}${{"{source[len(kept) :]}"}}'
 
 
-_QUOTED_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+def quote(text: str) -> str:
+    """Plain text as a string in code."""
+    return f'"{_escape(text, quoted=True)}"'
 
 
 def _escape(text: str, quoted: bool) -> str:
     if "{" in text:
         text = text.replace("${", "$${").replace("%{", "%%{")
     if quoted:
-        return text.translate(_QUOTED_ESCAPES)
+        return text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
     if "\r" not in text:
         return text
     # After a lone carriage return the engine stops seeing references.
