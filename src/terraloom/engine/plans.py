@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -147,44 +146,42 @@ def _attributes(entry: dict[str, Any], action: str, secrets: Secrets) -> tuple[A
             any(steps[: len(path)] == path[: len(steps)] for path in forcing),
         )
         for steps, old, new in _differences((), before, after)
+        # Providers write an absent block as an empty list, which is only noise in something new.
+        if action != "create" or new.value not in ([], {}) or _any_mark(new.unknown)
     )
 
 
-def _differences(steps: Steps, old: _Side, new: _Side) -> Iterator[tuple[Steps, _Side, _Side]]:
+def _differences(steps: Steps, old: _Side, new: _Side) -> list[tuple[Steps, _Side, _Side]]:
     if not _any_mark(new.unknown) and _same(old.value, new.value):
-        return
-    values = [side.value for side in (old, new) if side.value is not None]
+        return []
     if old.sensitive is True or new.sensitive is True:
         # What is secret on one side is usually the same kind of secret on the other.
-        yield steps, old._replace(sensitive=True), new._replace(sensitive=True)
-    elif new.unknown is True:
-        yield steps, old, new
-    elif all(isinstance(value, dict) for value in values) and (keys := {*old.steps(), *new.steps()}):
-        for key in sorted(keys):
-            yield from _differences((*steps, key), old.child(key), new.child(key))
-    elif all(_is_block_list(value) for value in values) and any(values):
-        for index, old_item, new_item in _paired(old, new):
-            yield from _differences((*steps, index), old_item, new_item)
-    elif old.value is not None or new.value not in ([], {}):
-        # Providers write an absent block as an empty list, which is only noise in something new.
-        yield steps, old, new
+        return [(steps, old._replace(sensitive=True), new._replace(sensitive=True))]
+    values = [side.value for side in (old, new) if side.value is not None]
+    parts: Iterable[tuple[str | int, _Side, _Side]] = ()
+    if new.unknown is not True and all(isinstance(value, dict) for value in values):
+        parts = ((key, old.child(key), new.child(key)) for key in sorted({*old.steps(), *new.steps()}))
+    elif new.unknown is not True and all(map(_is_block_list, values)):
+        parts = _paired(old, new)
+    inside = [found for step, was, now in parts for found in _differences((*steps, step), was, now)]
+    return inside if inside or not steps else [(steps, old, new)]
 
 
 def _paired(old: _Side, new: _Side) -> Iterator[tuple[int, _Side, _Side]]:
-    """Items by position. If the length changed, those on both sides are left out, as they only shifted."""
-    places = [old.steps(), new.steps()]
-    if len(places[0]) != len(places[1]):
-        texts = [[json.dumps(item, sort_keys=True) for item in side.value or ()] for side in (old, new)]
-        for side, others in ((0, Counter(texts[1])), (1, Counter(texts[0]))):
-            kept = []
-            for index, text in enumerate(texts[side]):
-                others[text] -= 1
-                if others[text] < 0 or (side and _any_mark(new.child(index).unknown)):
-                    kept.append(index)
-            places[side] = kept
-    for was, now in zip_longest(*places):
-        old_item = _Side() if was is None else old.child(was)
-        yield (was if now is None else now), old_item, (_Side() if now is None else new.child(now))
+    """Items by position. If the length changed, those that only shifted are left out."""
+    spans = [(old.steps(), new.steps())]
+    if old.value and new.value and len(old.value) != len(new.value):
+        from difflib import SequenceMatcher
+
+        was, now = (
+            [repr((side.value[n], _any_mark(part(side.unknown, n)))) for n in side.steps()]
+            for side in (old, new)
+        )
+        edits = SequenceMatcher(None, was, now).get_opcodes()
+        spans = [([*range(a, b)], [*range(c, d)]) for kind, a, b, c, d in edits if kind != "equal"]
+    for before, after in (pair for span in spans for pair in zip_longest(*span)):
+        old_item = _Side() if before is None else old.child(before)
+        yield (before, old_item, _Side()) if after is None else (after, old_item, new.child(after))
 
 
 def _shown(side: _Side, secrets: Secrets) -> Any:

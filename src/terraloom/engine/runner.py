@@ -17,6 +17,7 @@ from terraloom.errors import EngineError
 Kind = Literal["opentofu", "terraform"]
 Folder = str | os.PathLike[str]
 Event = dict[str, Any]
+Changes = Mapping[str, str | None]  # To the environment; None removes a variable.
 
 TITLES: dict[Kind, str] = {"opentofu": "OpenTofu", "terraform": "Terraform"}
 PROGRAMS: dict[Kind, str] = {"opentofu": "tofu", "terraform": "terraform"}
@@ -47,7 +48,7 @@ class Engine:
     def title(self) -> str:
         return TITLES[self.kind]
 
-    def run(self, folder: Folder, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    def run(self, folder: Folder, *arguments: str, env: Changes | None = None) -> str:
         """The standard output of a command that must succeed."""
         return self._output(arguments[0], self.call(folder, *arguments, env=env))
 
@@ -55,14 +56,16 @@ class Engine:
         self,
         folder: Folder,
         *arguments: str,
-        env: Mapping[str, str] | None = None,
+        env: Changes | None = None,
         on_line: Callable[[str], None] | None = None,
     ) -> Finished:
         """Run a command, and leave its exit code to the caller."""
         with plugin_cache.using(self._cache, self.stop):
             return self._call(folder, arguments, env, on_line)
 
-    def stream(self, folder: Folder, *arguments: str, on_event: Callable[[Event], None]) -> Finished:
+    def stream(
+        self, folder: Folder, *arguments: str, on_event: Callable[[Event], None], env: Changes | None = None
+    ) -> Finished:
         """Run a command that was given `-json`, passing on each event as it is written."""
 
         def parse(line: str) -> None:
@@ -72,9 +75,9 @@ class Engine:
                 event = None
             on_event(event if isinstance(event, dict) else {"type": "log", "@message": line})
 
-        return self.call(folder, *arguments, on_line=parse)
+        return self.call(folder, *arguments, env=env, on_line=parse)
 
-    def init(self, folder: Folder, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+    def init(self, folder: Folder, *arguments: str, env: Changes | None = None) -> str:
         """Run `init`, without prompts, through the shared plugin cache."""
         command = ("init", "-input=false", "-no-color", *arguments)
         if self._cache is None:
@@ -96,12 +99,13 @@ class Engine:
         self,
         folder: Folder,
         arguments: tuple[str, ...],
-        env: Mapping[str, str] | None = None,
+        env: Changes | None = None,
         on_line: Callable[[str], None] | None = None,
     ) -> Finished:
         if self.on_command:
             self.on_command(folder, arguments)
-        environment = {**self._environment, "TF_IN_AUTOMATION": "1", **(env or {})}
+        changed = {**self._environment, "TF_IN_AUTOMATION": "1", **(env or {})}
+        environment = {name: value for name, value in changed.items() if value is not None}
         return run_process([self.path, *arguments], folder, environment, self.stop, on_line)
 
     def _output(self, command: str, finished: Finished) -> str:

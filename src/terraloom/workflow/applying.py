@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from terraloom.engine import Engine, Stop
 from terraloom.engine.runner import Event
 from terraloom.engine.state import State
 from terraloom.errors import TerraloomError
-from terraloom.workflow.arguments import common_flags, early_variable_flags, variable_flags
+from terraloom.workflow.arguments import apply_variable_flags, common_flags
 from terraloom.workflow.drafts import Draft
 from terraloom.workflow.guards import check_errored_state
 from terraloom.workflow.outputs import stack_outputs
@@ -51,12 +52,9 @@ def apply_draft(draft: Draft, plan: StackPlan, success: ResultStatus, *, partial
         workdir.check_unchanged()
         if success != "destroyed":
             workdir.records.keep_configuration(workdir.folder)
-        # A plan holds its variables, except the ephemeral ones.
-        flags = [
-            *common_flags(session.options),
-            *(early_variable_flags(workdir) or variable_flags(workdir, only_ephemeral=True)),
-        ]
-        code, read_diagnostics = workdir.stream(["apply", *flags, str(draft.file)], workdir.folder, report)
+        flags = [*common_flags(session.options), *apply_variable_flags(workdir)]
+        command = ["apply", *flags, str(draft.file)]
+        code, read_diagnostics = workdir.stream(command, workdir.folder, report, _overruled_variables(draft))
         state: State | None = None
         problems: list[Diagnostic] = []
         try:
@@ -75,6 +73,19 @@ def apply_draft(draft: Draft, plan: StackPlan, success: ResultStatus, *, partial
         # The engine reports being stopped as an error of each resource that was in flight.
         return StackResult(stack.name, "interrupted", plan, "its state is saved", diagnostics, (), seconds)
     return StackResult(stack.name, "failed", plan, "", diagnostics, (), seconds)
+
+
+def _overruled_variables(draft: Draft) -> dict[str, None]:
+    """OpenTofu refuses to apply a plan while a TF_VAR_ variable disagrees with it, even one that had lost."""
+    given = [name for name in draft.workdir.configuration.variables if f"TF_VAR_{name}" in os.environ]
+    planned = draft.document().get("variables", {}) if given else {}
+    return {
+        f"TF_VAR_{name}": None
+        for name in given
+        if name in planned
+        and not draft.workdir.configuration.variables[name].ephemeral
+        and planned[name].get("value") != os.environ[f"TF_VAR_{name}"]
+    }
 
 
 def _remember(workdir: Workdir, state: State, *, is_whole: bool) -> None:

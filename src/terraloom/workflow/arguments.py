@@ -29,19 +29,25 @@ def common_flags(options: Options) -> list[str]:
     return flags
 
 
-def variable_flags(workdir: Workdir, *, only_ephemeral: bool = False) -> list[str]:
+def variable_flags(workdir: Workdir) -> list[str]:
     """Files first and --var last, so that the more particular wins. A stack gets only what it declares."""
     session, declared = workdir.session, workdir.configuration.variables
     for name, variable in declared.items():
         if variable.sensitive or variable.ephemeral:
             given = (session.options.variables.get(name), os.environ.get(f"TF_VAR_{name}"))
             session.secrets.add([*given, variable.default])
-    wanted = {name for name, variable in declared.items() if variable.ephemeral or not only_ephemeral}
-    if not wanted:
+    if not declared:
         return []
     files = [*_automatic_files(session.root), *map(os.path.abspath, session.options.var_files)]
-    values = (f"-var={name}={value}" for name, value in session.options.variables.items() if name in wanted)
+    values = (f"-var={name}={value}" for name, value in session.options.variables.items() if name in declared)
     return [*(f"-var-file={file}" for file in files), *values]
+
+
+def apply_variable_flags(workdir: Workdir) -> list[str]:
+    """A plan holds its variables, except ephemeral ones. Giving some again means giving all, as before."""
+    if any(variable.ephemeral for variable in workdir.configuration.variables.values()):
+        return variable_flags(workdir)
+    return early_variable_flags(workdir)
 
 
 def early_variable_flags(workdir: Workdir) -> list[str]:

@@ -42,14 +42,17 @@ class Planned(NamedTuple):
 
 
 class Planner:
-    """Plans the `chosen` stacks. Only they get --target and --replace."""
+    """Plans the `chosen` stacks. Only they get --target and --replace.
+
+    `only_shown` is for `plan`, whose plans are not applied in the same run.
+    """
 
     def __init__(
-        self, session: Session, chosen: Sequence[str], reviewer: Reviewer | None, *, generate: bool = False
+        self, session: Session, chosen: Sequence[str], reviewer: Reviewer | None, *, only_shown: bool = False
     ) -> None:
         self.session = session
         self.reviewer = reviewer
-        self._generate = generate
+        self._only_shown = only_shown
         self.always_partial = False  # For saved plans, whose targets are no longer known.
         stacks = [session.workdir(name).stack for name in chosen]
         self._targets = resolve_addresses(stacks, session.options.targets, "--target")
@@ -83,8 +86,9 @@ class Planner:
         def pending() -> list[str]:
             return [each for each in above if each in results and results[each].plan.status != "unchanged"]
 
-        # Most producers have no change pending, so a consumer does not wait to find out.
-        exact = None if pending() else self._try(name, None)
+        # Most producers have no change pending, so a plan that is only shown does not wait to find out.
+        is_early = self._only_shown and not pending() and not all(event.is_set() for event in above.values())
+        early = self._try(name, None) if is_early else None
         for event in above.values():
             event.wait()
         self.session.stop.check()
@@ -94,7 +98,7 @@ class Planner:
                 StackPlan(name, "deferred", waits_for=tuple(failed), notes=("Their plans failed.",))
             )
         promised = self._promised(name, {each: results[each] for each in waits_for})
-        outcome = self._try(name, promised) if promised or exact is None else exact
+        outcome = early if isinstance(early, Draft) and not promised else self._try(name, promised)
         if isinstance(outcome, Draft):
             # What a producer knows to be secret may arrive here unmarked.
             for producer in self.session.stacks[name].metadata["reads"] if outcome.has_changes else ():
@@ -132,7 +136,7 @@ class Planner:
         workdir = self.session.workdir(name)
         try:
             return make_draft(
-                workdir, self._flags(name), promised=promised, retained=retained, generate=self._generate
+                workdir, self._flags(name), promised=promised, retained=retained, generate=self._only_shown
             )
         except StackFailure as failure:
             return failure

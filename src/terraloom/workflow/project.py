@@ -91,7 +91,7 @@ class Project:
     ) -> list[StackPlan]:
         """Plan stacks, and save the plans in `out`. Their producers are planned too, but not returned."""
         with self._session(options) as session:
-            planner = Planner(session, select(session.stacks, stacks), reviewer, generate=True)
+            planner = Planner(session, select(session.stacks, stacks), reviewer, only_shown=True)
             wanted = set(planner.chosen)
             if not options.ignore_missing_stack_dependencies and not options.targets:
                 wanted |= upstream(session.stacks, wanted)

@@ -22,7 +22,7 @@ from terraloom.engine.lockfiles import (
     lock_path,
     read_lock,
 )
-from terraloom.engine.runner import Engine, Event
+from terraloom.engine.runner import Changes, Engine, Event
 from terraloom.engine.state import State, parse_state
 from terraloom.errors import EngineError
 from terraloom.project.manifest import BackendEntry
@@ -189,7 +189,11 @@ class Workdir:
         return done.stdout
 
     def stream(
-        self, arguments: Sequence[str], folder: Path, on_event: Callable[[Event], None] | None = None
+        self,
+        arguments: Sequence[str],
+        folder: Path,
+        on_event: Callable[[Event], None] | None = None,
+        env: Changes | None = None,
     ) -> tuple[int, Callable[[], list[Diagnostic]]]:
         """Run a `-json` command. Ask for its diagnostics once every secret that they may hold is known."""
         reports: list[dict[str, Any]] = []
@@ -202,7 +206,7 @@ class Workdir:
             elif on_event:
                 on_event(event)
 
-        done = self.session.engine.stream(folder, *arguments, on_event=receive)
+        done = self.session.engine.stream(folder, *arguments, on_event=receive, env=env)
 
         def diagnostics() -> list[Diagnostic]:
             locator = Locator(self.stack, folder, self.session.secrets)

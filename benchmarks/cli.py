@@ -1,0 +1,120 @@
+"""The command line against CDK Terrain's, and against the bare engine."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import PEER_CLI, PEER_PYTHON, TERRALOOM, Row, best, best_run, growth, main, run
+
+ONE_POOL = """
+from terraloom import App, TerraformStack
+from terraloom.providers.google.container_cluster import ContainerCluster
+from terraloom.providers.google.container_node_pool import ContainerNodePool
+from terraloom.providers.google.provider import GoogleProvider
+
+app = App()
+stack = TerraformStack(app, "fleet")
+GoogleProvider(stack, "google", project="example")
+cluster = ContainerCluster(stack, "cluster", name="main", location="europe-west1", initial_node_count=1)
+ContainerNodePool(stack, "pool", cluster=cluster.id, node_count=3, node_config={"machine_type": "n2-standard-8"})
+app.synth()
+"""
+
+# Each stack but the first reads another, so that they form a tree of five levels.
+STACKS = """
+from imports.random.pet import Pet
+from imports.random.provider import RandomProvider
+from terraloom import App, TerraformStack
+
+app, names = App(), []
+for number in range(20):
+    stack = TerraformStack(app, f"stack-{number}")
+    RandomProvider(stack, "random")
+    pets = [Pet(stack, f"pet-{n}", prefix=names[(number - 1) // 2] if names else "root") for n in range(10)]
+    names.append(pets[0].id)
+app.synth()
+"""
+
+WIDE = """
+import os
+from terraloom import App, DataResource, TerraformStack
+
+app = App()
+stack = TerraformStack(app, "wide")
+for number in range(int(os.environ["RESOURCES"])):
+    DataResource(stack, f"thing-{number}", input={"name": f"thing-{number}", "ports": [80, 443]})
+app.synth()
+"""
+PARALLELISM = 4
+ROUNDS = 5
+
+
+def project(folder: Path, program: str, **settings: object) -> Path:
+    folder.mkdir()
+    (folder / "main.py").write_text(program)
+    (folder / "cdktf.json").write_text(json.dumps({"language": "python", **settings}))
+    return folder
+
+
+def synth_rows(scratch: Path) -> Iterator[Row]:
+    if not PEER_CLI.exists():
+        print(f"synth is not compared: there is no {PEER_CLI}", file=sys.stderr)
+        return
+    ported = re.sub(r"terraloom\.providers\.", "cdktn_provider_", ONE_POOL).replace("terraloom", "cdktn")
+    ours = project(scratch / "ours", ONE_POOL, app=f"{sys.executable} main.py")
+    peer = project(
+        scratch / "peer", ported, app=f"{PEER_PYTHON} main.py", projectId="benchmark", sendCrashReports=False
+    )
+    seconds = best_run([TERRALOOM, "synth"], ours, runs=10).seconds
+    yield Row(
+        "terraloom synth, one pool",
+        seconds,
+        best_run([PEER_CLI, "synth"], peer).seconds,
+        "cdktn synth",
+        1 / 25,
+    )
+
+
+def many_stacks_row(scratch: Path, engine: str) -> Row:
+    folder = project(scratch / engine, STACKS, engine=engine, terraformProviders=["random"])
+    run([TERRALOOM, "get"], folder)
+    run([TERRALOOM, "deploy", "*", "--auto-approve"], folder)
+
+    def bare() -> None:
+        command = [engine, "plan", "-input=false", "-detailed-exitcode"]
+        with ThreadPoolExecutor(PARALLELISM) as pool:
+            list(pool.map(lambda stack: run(command, stack), (folder / "cdktf.out/stacks").iterdir()))
+
+    # In turns, so that a busy spell on the machine falls on both.
+    ours = [TERRALOOM, "plan", "*", "--detailed-exitcode", "--parallelism", PARALLELISM]
+    times = [(run(ours, folder).seconds, best(bare, runs=1)) for _ in range(ROUNDS)]
+    seconds, baseline = map(min, zip(*times, strict=True))
+    return Row("plan of 20 stacks, no changes", seconds, baseline, f"{engine} plan", 1.2)
+
+
+def wide_rows(scratch: Path) -> Iterator[Row]:
+    folder = project(scratch / "wide", WIDE, engine="tofu")
+    usual, tenfold = (
+        best_run([TERRALOOM, "plan"], folder, {"RESOURCES": count}).seconds for count in ("200", "2000")
+    )
+    bare = best_run(["tofu", "plan", "-input=false"], folder / "cdktf.out/stacks/wide").seconds
+    yield Row("plan of 2,000 new resources", tenfold, bare, "tofu plan")
+    yield growth("plan of 2,000 new resources", tenfold, usual)
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield from synth_rows(Path(folder))
+        for engine in ("tofu", "terraform"):
+            yield many_stacks_row(Path(folder), engine)
+        yield from wide_rows(Path(folder))
+
+
+if __name__ == "__main__":
+    main(rows)

@@ -1,0 +1,218 @@
+import json
+import stat
+
+import pytest
+from cli_support import attributes
+
+PAIR = """
+    source = DataResource(stack("producer"), "source", input=os.environ.get("VALUE", "first"))
+    consumer = stack("consumer")
+    DataResource(consumer, "copy", input=source.input)
+"""
+
+
+def test_a_preview_keeps_the_types_and_the_text_of_what_is_known(each_box):
+    text = 'a "${b}" %{c} \\ \r\n é'
+    plans = each_box.write(f"""
+        producer, consumer = stack("producer"), stack("consumer")
+        later = DataResource(producer, "later")
+        names = TerraformLocal(producer, "names", Fn.toset(["x", "y"]))
+        mixed = TerraformLocal(producer, "mixed", dict(text=literal({text!r}), id=later.id, n=[1.5, None]))
+        DataResource(consumer, "a", input=mixed.expression)
+        DataResource(consumer, "b").add_override("for_each", names.expression)
+    """).plans("consumer")
+    assert list(plans) == ["consumer"]
+    found = attributes(plans["consumer"])
+    assert (found["input.text"], found["input.id"], found["input.n"]) == (
+        text,
+        "(known after apply)",
+        [1.5, None],
+    )
+    assert [each["address"] for each in plans["consumer"]["changes"][1:]] == [
+        'terraform_data.b["x"]',
+        'terraform_data.b["y"]',
+    ]
+    assert {each.name for each in (each_box.root / "cdktf.out/stacks").iterdir()} == {"producer", "consumer"}
+
+
+def test_a_stack_that_needs_an_unknown_value_is_deferred_and_still_deploys(each_box):
+    box = each_box.write("""
+        source = DataResource(stack("producer"), "source", input=2)
+        DataResource(stack("consumer"), "copies").add_override("count", source.output)
+    """)
+    assert box.plans("*")["consumer"]["status"] == "deferred"
+    box.deploy("*")
+    assert len(box.state("consumer")["resources"][-1]["instances"]) == 2
+
+
+def test_a_real_mistake_in_a_preview_fails_the_plan(box):
+    box.write(PAIR, 'DataResource(consumer, "typo").add_override("inptu", 1)')
+    assert "main.py:5: consumer/typo: inptu: " in box.run("plan", "*", code=1)
+
+
+def test_hcl_output_is_previewed_and_deployed_alike(box):
+    box.env["SYNTH_HCL_OUTPUT"] = "true"
+    box.write(PAIR, 'DataResource(consumer, "given", input=TerraformVariable(consumer, "v").value)')
+    assert attributes(box.plans("*", "--var", "v=1")["consumer"])["input"] == "first"
+    box.deploy("*", "--var", "v=1")
+    assert box.resources("consumer").keys() == {"copy", "given"}
+    assert (box.root / "cdktf.out/stacks/consumer/cdk.tf").exists()
+
+
+@pytest.mark.parametrize("hcl", ["false", "true"])
+def test_an_engine_error_points_at_the_python_line(each_box, hcl):
+    each_box.env["SYNTH_HCL_OUTPUT"] = hcl
+    shown = each_box.write("""
+        main = stack("main")
+        DataResource(main, "a", input={"text": "line\\n" * 40 + Fn.file("/no/such/file")})
+        DataResource(main, "b", input="innocent")
+        TerraformOutput(main, "c", value=Fn.tonumber("x"))
+    """).run("plan", code=1)
+    assert "Error: main.py:3: main/a: input.text: Invalid function argument" in shown
+    assert "Error: main.py:5: main/c: value: " in shown
+    assert "cdk.tf" not in shown
+
+
+def test_errors_of_init_and_of_modules_point_at_python_too(each_box):
+    box = each_box
+    (box.root / "module").mkdir()
+    (box.root / "module/main.tf").write_text('output "x" {\n  value = var.missing\n}\n')
+    box.write("""
+        TerraformHclModule(stack("inside"), "m", source="./module")
+        TerraformHclModule(stack("source"), "m", source="not a source")
+    """)
+    shown = box.run("plan", "*", code=1)
+    assert "Error: main.py:2: inside/m: " in shown
+    assert "main.tf:2" in shown
+    assert "Error: main.py:3: source/m: source: " in shown
+
+
+def test_a_saved_plan_is_private_and_applies_once(each_box):
+    box = each_box.write(PAIR)
+    box.run("plan", "*", "--out", "all.tfplan")
+    assert stat.S_IMODE((box.root / "all.tfplan").stat().st_mode) == 0o600
+    assert "consumer is only a preview" in box.deploy("--plan", "all.tfplan", code=1)
+    assert "has changed since" in box.deploy(
+        "producer", "--plan", "all.tfplan", code=1, env={"VALUE": "other"}
+    )
+    assert not box.resources("producer")
+    box.deploy("producer", "--plan", "all.tfplan")
+    created = box.resources("producer")
+    assert "stale" in box.deploy("producer", "--plan", "all.tfplan", code=1)
+    assert box.resources("producer") == created
+
+
+def test_a_saved_plan_is_refused_once_its_producer_has_moved_on(box):
+    box.write(PAIR).deploy("producer")
+    box.run("plan", "consumer", "--out", "consumer.tfplan")
+    box.deploy("producer", env={"VALUE": "second"})
+    assert 'a value that stack "consumer" reads has changed' in box.deploy(
+        "--plan", "consumer.tfplan", code=1
+    )
+    box.deploy("producer")
+    box.deploy("--plan", "consumer.tfplan")
+    assert box.resources("consumer")["copy"]["attributes"]["input"]["value"] == "first"
+    assert "not a whole plan" in box.deploy("--plan", "main.py", code=1)
+
+
+def test_target_and_replace_take_addresses_and_construct_paths(box):
+    box.write("""
+        main = stack("main")
+        group = Construct(main, "group")
+        DataResource(group, "a"), DataResource(group, "b"), DataResource(main, "c")
+        DataResource(stack("other"), "d")
+    """)
+    box.deploy("*", "--target", "main/group")
+    assert (len(box.resources("main")), box.resources("other")) == (2, {})
+    assert box.plans("main", "--replace", "main/group/a")["main"]["counts"] == {"replace": 1, "create": 1}
+    assert list(box.plans("*", "--target", "terraform_data.d")) == ["other"]
+    assert 'Did you mean "terraform_data.c"' in box.run(
+        "plan", "main", "--target", "terraform_data.cc", code=1
+    )
+
+
+def test_variables_reach_only_the_stacks_that_declare_them(each_box):
+    box = each_box.write("""
+        assert "TF_VAR_d" not in os.environ
+        main = stack("main")
+        DataResource(main, "all", input={name: TerraformVariable(main, name).value for name in "abcd"})
+        command = TerraformVariable(main, "e", ephemeral=True).string_value
+        DataResource(main, "fleeting", provisioners=[dict(type="local-exec", command=command)])
+        DataResource(stack("other"), "none")
+    """)
+    (box.root / "terraform.tfvars").write_text('a = "tfvars"\nb = "tfvars"\nc = "tfvars"\n')
+    (box.root / "x.auto.tfvars.json").write_text('{"a": "auto", "b": "auto"}')
+    (box.root / "given.tfvars").write_text('b = "file"\nc = "file"\n')
+    shown = box.deploy(
+        "*", "--var", "c=flag=1", "--var", "e=true", "--var-file", "given.tfvars", env={"TF_VAR_d": "env"}
+    )
+    assert "Warning" not in shown
+    values = box.resources("main")["all"]["attributes"]["input"]["value"]
+    assert values == {"a": "auto", "b": "file", "c": "flag=1", "d": "env"}
+    assert 'no stack declares the variable "z"' in box.run("plan", "*", "--var", "z=1", code=1)
+
+
+def test_no_secret_is_shown_unless_asked_for_by_name(each_box):
+    box = each_box.write("""
+        producer, consumer = stack("producer"), stack("consumer")
+        secret = TerraformVariable(producer, "secret", sensitive=True, type="string")
+        store = DataResource(producer, "store", input={"key": secret.value, "plain": "visible"})
+        DataResource(consumer, "copy", input=store.output)
+        DataResource(producer, "echo", input=store.output)
+        TerraformOutput(producer, "token", value=secret.value, sensitive=True)
+        TerraformOutput(producer, "open", value="visible")
+    """)
+    (box.root / "logs").mkdir()
+    box.env |= {"CDKTF_LOG_FILE_DIRECTORY": "logs", "CDKTF_LOG_LEVEL": "debug"}
+    second = ("*", "--var", "secret=hunter-two")
+    shown = [
+        box.deploy("*", "--var", "secret=hunter-one"),
+        box.run("plan", *second, "--markdown"),
+        box.run("plan", *second, "--json"),
+        box.deploy(*second, "--json", "--outputs-file", "outputs.json"),
+        box.run("output", "*"),
+        (box.root / "outputs.json").read_text(),
+        (box.root / "logs/cdktf.log").read_text(),
+    ]
+    for text in shown:
+        assert "hunter" not in text
+    assert json.loads(shown[-2]) == {"producer": {"open": "visible"}, "consumer": {}}
+    assert "-var=secret=(sensitive)" in shown[-1]
+    asked = ("--name", "token", "--outputs-file", "all.json", "--outputs-file-include-sensitive-outputs")
+    assert box.stdout("output", "producer", *asked) == "hunter-two\n"
+    assert "hunter-two" in (box.root / "all.json").read_text()
+    assert stat.S_IMODE((box.root / "all.json").stat().st_mode) == 0o600
+
+
+def test_a_secret_is_hidden_in_errors_and_in_provisioner_output(box):
+    box.write("""
+        main = stack("main")
+        secret = TerraformVariable(main, "secret", sensitive=True, type="string")
+        store = DataResource(main, "store", input=secret.value)
+        leak = dict(type="local-exec", command=f"echo {store.output}; exit 1")
+        DataResource(main, "leak", provisioners=[leak])
+    """)
+    (box.root / "terraform.tfvars").write_text('secret = "hunter-three"\n')
+    shown = box.deploy(code=1)
+    assert "hunter" not in shown
+    assert "(sensitive)" in shown
+
+
+def test_configuration_is_generated_for_an_import(box):
+    box.write("""
+        main = stack("main")
+        main.add_override("import", [{"to": "random_id.old", "id": "p-9hUg"}])
+        main.add_override("terraform.required_providers.random", {"source": "hashicorp/random"})
+    """)
+    for _ in range(2):
+        assert "generated_resources.tf" in box.run("plan")
+    assert (
+        'resource "random_id" "old"'
+        in (box.root / "cdktf.out/stacks/main/generated_resources.tf").read_text()
+    )
+
+
+def test_a_flag_beats_the_environment_through_to_the_apply(each_box):
+    each_box.write('main = stack("main"); DataResource(main, "x", input=TerraformVariable(main, "v").value)')
+    each_box.deploy("--var", "v=flag", env={"TF_VAR_v": "environment"})
+    assert each_box.resources("main")["x"]["attributes"]["input"]["value"] == "flag"

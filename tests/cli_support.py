@@ -1,0 +1,166 @@
+"""A project in a scratch folder, driven through the real command line."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+COMMAND = [sys.executable, "-m", "terraloom"]
+# On one line, so that a program's line numbers are one more than in its text.
+PRELUDE = "import os; from terraloom import *; app = App(); stack = lambda name: TerraformStack(app, name)\n"
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+class Sandbox:
+    def __init__(self, root, engine="tofu"):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.engine = engine
+        self.env = {
+            name: value for name, value in os.environ.items() if name not in ("CI", "NO_COLOR", "FORCE_COLOR")
+        }
+        self.env |= {
+            "TERRAFORM_BINARY_NAME": engine,
+            "TF_PLUGIN_CACHE_DIR": str(self.root.parent / "plugin-cache"),
+        }
+        (self.root / "pyproject.toml").write_text("[tool.terraloom]\n")
+
+    def write(self, *parts):
+        """The app, from parts that are each indented in their own way."""
+        body = "\n".join(textwrap.dedent(part).strip("\n") for part in parts)
+        (self.root / "main.py").write_text(f"{PRELUDE}{body}\napp.synth()\n", encoding="utf-8")
+        return self
+
+    def start(self, *arguments, env=None, **popen):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(
+            [*COMMAND, *map(str, arguments)],
+            cwd=self.root,
+            env=self.env | (env or {}),
+            encoding="utf-8",
+            **streams | popen,
+        )
+
+    def run(self, *arguments, code=0, env=None):
+        """Both streams of a command, which must exit with `code`."""
+        return finish(self.start(*arguments, env=env), code)
+
+    def stdout(self, *arguments, code=0, env=None):
+        return finish(self.start(*arguments, env=env, stderr=subprocess.PIPE), code)
+
+    def json(self, *arguments, code=0):
+        return json.loads(self.stdout(*arguments, "--json", code=code))
+
+    def plans(self, *arguments, code=0):
+        return {each["name"]: each for each in self.json("plan", *arguments, code=code)["stacks"]}
+
+    def deploy(self, *arguments, code=0, env=None):
+        return self.run("deploy", *arguments, "--auto-approve", code=code, env=env)
+
+    def state(self, stack):
+        file = self.root / f"terraform.{stack}.tfstate"
+        return json.loads(file.read_text() or "{}") if file.exists() else {}
+
+    def resources(self, stack):
+        return instances(self.state(stack))
+
+    def gate(self, name):
+        """Arguments for a resource whose creation says that it has begun, then waits to be let through."""
+        command = (
+            f"touch '{self.root}/{name}.begun'; until [ -e '{self.root}/{name}.open' ]; do sleep 0.05; done"
+        )
+        return f"provisioners=[dict(type='local-exec', command={command!r})]"
+
+    def wait_at(self, gate):
+        eventually((self.root / f"{gate}.begun").exists)
+
+    def open(self, gate):
+        (self.root / f"{gate}.open").touch()
+
+
+def finish(process, code=0):
+    try:
+        out, err = process.communicate(timeout=120)
+    except subprocess.TimeoutExpired:
+        process.terminate()
+        raise
+    assert process.returncode == code, f"exited with {process.returncode}\n{out}\n{err or ''}"
+    assert "Traceback" not in f"{out}{err}", f"{out}\n{err or ''}"
+    return out
+
+
+def instances(state):
+    """Each managed resource's first instance, by name."""
+    managed = (each for each in state.get("resources", ()) if each["mode"] == "managed" and each["instances"])
+    return {each["name"]: each["instances"][0] for each in managed}
+
+
+def attributes(plan, index=0):
+    """What a change in a JSON plan makes of each attribute."""
+    return {each["name"]: each["after"] for each in plan["changes"][index]["attributes"]}
+
+
+class Terminal:
+    """A command in a pseudo-terminal of its own, which is also its controlling terminal."""
+
+    def __init__(self, sandbox, *arguments, columns=80, env=None):
+        import fcntl
+        import termios
+
+        self._master, slave = os.openpty()
+        termios.tcsetwinsize(slave, (24, columns))
+        self.seen = b""
+        self._matched = 0
+        self.process = sandbox.start(
+            *arguments,
+            env={"TERM": "xterm", "COLUMNS": str(columns), **(env or {})},
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(slave)
+
+    def _read(self):
+        """False once the other side is closed."""
+        try:
+            if select.select([self._master], [], [], 0.05)[0]:
+                chunk = os.read(self._master, 65536)
+                self.seen += chunk
+                return bool(chunk)
+        except OSError:
+            return False
+        return True
+
+    def expect(self, text):
+        def arrived():
+            is_open = self._read()
+            found = text.encode() in self.seen[self._matched :]
+            assert found or is_open, f"{text!r} never came:\n{self.seen.decode()}"
+            return found
+
+        eventually(arrived)
+        self._matched = self.seen.index(text.encode(), self._matched) + len(text.encode())
+
+    def type(self, text):
+        os.write(self._master, text.encode())
+
+    def hang_up(self):
+        os.close(self._master)
+
+    def finish(self, code=0):
+        eventually(lambda: not self._read())
+        self.hang_up()
+        assert self.process.wait(60) == code, self.seen.decode()
+        return self.seen.decode()

@@ -1,0 +1,113 @@
+import json
+import os
+import shutil
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import TOOLS
+
+from terraloom.engine import Stop, find_engine, plugin_cache
+from terraloom.engine.process import run_process
+from terraloom.engine.versions import is_in_range
+from terraloom.errors import EngineError
+from terraloom.project import Settings
+
+COUNTS_INTERRUPTS = """
+import pathlib, signal, time
+seen = []
+signal.signal(signal.SIGINT, lambda *_: seen.append(1))
+print("ready", flush=True)
+while not seen:
+    time.sleep(0.01)
+time.sleep(0.2)
+pathlib.Path("interrupts").write_text(str(len(seen)))
+"""
+
+
+def test_an_exception_here_interrupts_the_child_once_and_waits_for_it(tmp_path):
+    def give_up(_line):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_process([sys.executable, "-c", COUNTS_INTERRUPTS], tmp_path, os.environ, Stop(), give_up)
+    assert (tmp_path / "interrupts").read_text() == "1"
+
+
+def test_lines_arrive_whole_however_they_are_written(tmp_path):
+    program = "import os, time; os.write(1, b'caf\\xc3'); time.sleep(0.1); os.write(1, b'\\xa9\\nlast')"
+    lines = []
+    run_process([sys.executable, "-c", program], tmp_path, os.environ, Stop(), lines.append)
+    assert lines == ["café", "last"]
+
+
+def test_the_engine_is_known_by_what_it_is_not_by_its_link(tmp_path):
+    (tmp_path / "terraform").symlink_to(shutil.which("tofu"))
+    assert find_engine(Settings(str(tmp_path), engine="./terraform")).kind == "opentofu"
+    with pytest.raises(EngineError, match="was not found"):
+        find_engine(name="no-such-engine")
+
+
+def test_a_project_that_cdktf_deployed_stays_with_terraform(tmp_path):
+    assert find_engine(Settings(str(tmp_path))).kind == "opentofu"
+    state = {"resources": [{"provider": 'provider["registry.terraform.io/hashicorp/random"]'}]}
+    (tmp_path / "terraform.main.tfstate").write_text(json.dumps(state))
+    assert find_engine(Settings(str(tmp_path))).kind == "terraform"
+
+
+@pytest.mark.parametrize(
+    ("allowed", "fits"),
+    [
+        *((">=1.5.7", True), (">=1.12", False), ("^1.6.0", True), ("~1.10.0", False), ("~> 1.6", True)),
+        *(
+            ("1.11.x", True),
+            (">=1.6 <1.11", False),
+            ("1.5 - 1.11", True),
+            ("<1.0 || >1.11.4", True),
+            ("!= 1.11.5", False),
+        ),
+    ],
+)
+def test_version_ranges(allowed, fits):
+    assert is_in_range("1.11.5", allowed) is fits
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A plugin cache behind a mirror of zips, because unpacked providers are only linked, never written."""
+    for program in TOOLS.glob("plugins/*/hashicorp/null/*/*/terraform-provider-*"):
+        host, _, _, version, platform = program.parts[-6:-1]
+        folder = tmp_path / "mirror" / host / "hashicorp/null"
+        folder.mkdir(parents=True)
+        with zipfile.ZipFile(folder / f"terraform-provider-null_{version}_{platform}.zip", "w") as archive:
+            archive.write(program, program.name)
+    (tmp_path / "rc").write_text(
+        f'provider_installation {{\n filesystem_mirror {{\n path = "{tmp_path}/mirror"\n}}\n}}\n'
+    )
+    monkeypatch.setenv("TF_CLI_CONFIG_FILE", str(tmp_path / "rc"))
+    monkeypatch.setenv("TF_PLUGIN_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def configured(folder):
+    folder.mkdir()
+    (folder / "main.tf").write_text('resource "null_resource" "a" {}\n')
+    return folder
+
+
+def test_the_plugin_cache_is_safe_in_parallel(engine, cache, tmp_path):
+    def init_and_plan(number):
+        folder, found = configured(tmp_path / str(number)), find_engine(name=engine)
+        found.init(folder)
+        return found.run(folder, "plan", "-no-color")
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all("1 to add" in plan for plan in pool.map(init_and_plan, range(4)))
+    assert list(cache.glob("*/hashicorp/null/*/*/terraform-provider-*"))
+
+
+def test_terraform_stays_out_of_a_cache_that_is_in_use(cache, tmp_path):
+    with plugin_cache.using(plugin_cache.cache_folder(os.environ), Stop()):
+        find_engine(name="terraform").init(configured(tmp_path / "stack"))
+    assert not list(cache.glob("*/hashicorp"))

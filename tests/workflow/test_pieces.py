@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import pytest
+from support import apply
+
+from terraloom.errors import ProjectError
+from terraloom.workflow import backends
+from terraloom.workflow.previews import expression
+from terraloom.workflow.records import Records
+from terraloom.workflow.renames import find_renames
+from terraloom.workflow.stacks import Stack
+
+
+def fixes(deleted, created):
+    stack = Stack("main", Path())
+    stack.metadata = {"constructs": {}}
+    entries = [
+        (address, {"actions": ["delete"], "before": {"id": "1", **body}}) for address, body in deleted.items()
+    ]
+    entries += [
+        (a, {"actions": ["create"], "after": body, "after_unknown": {"id": True}})
+        for a, body in created.items()
+    ]
+    plan = {"resource_changes": [{"address": a, "type": "t", "change": change} for a, change in entries]}
+    return {rename.new: rename.fix for rename in find_renames(plan, stack)}
+
+
+def test_only_a_twin_is_a_rename():
+    assert fixes({"t.a": {"size": 1, "tags": []}}, {"t.b": {"size": 1, "tags": None}}) == {
+        "t.b": 'resource.move_from_id("t.a")'
+    }
+    assert fixes({"t.a": {"size": 1}}, {"t.b": {"size": 2}}) == {}
+    assert fixes({"t.a": {"size": 1}}, {"t.b": {"size": None}}) == {}
+
+
+def test_resources_that_are_alike_pair_up_by_their_ids():
+    found = fixes({"t.blue": {}, "t.green": {}}, {"t.a_green_0123ABCD": {}, "t.z_blue_89ABCDEF": {}})
+    assert found["t.z_blue_89ABCDEF"] == 'resource.move_from_id("t.blue")'
+
+
+def test_one_line_moves_all_instances_or_a_whole_module():
+    assert fixes({"t.a[0]": {}, "t.a[1]": {}}, {"t.b[0]": {}, "t.b[1]": {}}) == {
+        "t.b": 'resource.move_from_id("t.a")'
+    }
+    moved = 'stack.add_override("moved", [{"from": "module.a", "to": "module.b"}])'
+    assert fixes({"module.a.t.x": {}}, {"module.b.t.x": {}}) == {"module.b": moved}
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "public"),
+    [
+        (
+            "conn_str",
+            "postgres://me:hu@nt/er@db:5/x?sslmode=disable&password=hunter",
+            "postgres://me@db:5/x?sslmode=disable",
+        ),
+        ("conn_str", "host=db password='hunter \\' two' dbname=x", "host=db dbname=x"),
+        ("address", "https://hunter@host/state?token=hunter", "https://host/state"),
+        ("secret_key", "hunter", None),
+    ],
+)
+def test_a_location_holds_no_secret(setting, value, public):
+    assert (
+        backends.location({"type": "any", "config": {setting: value}}, Path(), Path())["config"].get(setting)
+        == public
+    )
+
+
+def test_a_value_comes_back_from_its_expression(engine, tmp_path):
+    value = {"${a}": ["%{b}\r", "\\", 1.5, -2, True, None, {}], "n": 10**30}
+    outputs = {
+        "same": expression(value),
+        "set": f'{expression(["b", "a"], ["set", "string"])} == toset(["a", "b"])',
+    }
+    (tmp_path / "main.tf.json").write_text(
+        json.dumps({"output": {k: {"value": f"${{{v}}}"} for k, v in outputs.items()}})
+    )
+    assert apply(engine, tmp_path) == {"same": value, "set": True}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("<<<<<<< HEAD", "not valid JSON"), ("[]", "not the record"), ('{"format": 2}', "newer")],
+)
+def test_a_damaged_record_is_refused(tmp_path, text, cause):
+    (tmp_path / "terraloom-locks/main").mkdir(parents=True)
+    (tmp_path / "terraloom-locks/main/stack.json").write_text(text)
+    with pytest.raises(ProjectError, match=cause):
+        Records(tmp_path, "main")
