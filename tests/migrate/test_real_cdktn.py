@@ -19,8 +19,8 @@ PROGRAM = """
     from constructs import Construct
 
     from imports.badge import Badge
-    from imports.local.file import File
-    from imports.local.provider import LocalProvider
+    from imports.null.provider import NullProvider
+    from imports.null.resource import Resource
 
 
     @jsii.implements(IAspect)
@@ -43,14 +43,14 @@ PROGRAM = """
         def __init__(self, scope, id, base):
             super().__init__(scope, id)
             provider.RandomProvider(self, "random")
-            LocalProvider(self, "local")
+            NullProvider(self, "null")
             code = TerraformAsset(self, "code", path="site", type=AssetType.ARCHIVE)
             pages = TerraformAsset(self, "pages", path="site")
             keepers = {"code": Fn.filebase64sha256(code.path), "secret": base.secret}
             release = pet.Pet(self, "release", keepers=keepers)
             each = TerraformIterator.from_list(["a", "b"])
             text = f"{base.name} {release.id} {Fn.file(pages.path + '/index.html')}"
-            File(self, "page", for_each=each, filename=f"{each.key}.txt", content=text)
+            Resource(self, "page", for_each=each, triggers={"name": each.key, "text": text})
             TerraformOutput(self, "badge", value=Badge(self, "label", owner=base.name).text_output)
 
 
@@ -58,13 +58,14 @@ PROGRAM = """
     Site(app, "site", Base(app, "base"))
     app.synth()
 """
+MODULE = 'variable "owner" { default = "" }\noutput "text" { value = upper(var.owner) }\n'
 SETTINGS = {
     "language": "python",
     "app": "python main.py",
     "projectId": "0",
     "sendCrashReports": "false",
     "codeMakerOutput": "imports",
-    "terraformProviders": ["hashicorp/local@~> 2.5"],
+    "terraformProviders": ["hashicorp/null@~> 3.1"],
     "terraformModules": ["./modules/badge"],
 }
 
@@ -81,7 +82,7 @@ def test_a_deployed_project_plans_no_change(tmp_path, engine):
             "requirements.txt": "cdktn==0.24.0\ncdktn-provider-random==14.1.0\n",
             "site/index.html": "<p>Hello</p>\n" * 50,
             "site/css/main.css": "p {}\n",
-            "modules/badge/main.tf": 'variable "owner" {}\noutput "text" { value = upper(var.owner) }\n',
+            "modules/badge/main.tf": MODULE,
         },
     )
     (tmp_path / "plugins").mkdir()
@@ -109,7 +110,7 @@ def test_a_deployed_project_plans_no_change(tmp_path, engine):
 
     # The plan is empty because of what migrate kept, and would not be otherwise.
     settings = json.loads((root / "cdktf.json").read_text())
-    assert settings["terraformProviders"] == ["hashicorp/local@2.9.0", "hashicorp/random@3.9.0"]
+    assert settings["terraformProviders"] == ["hashicorp/null@3.3.0", "hashicorp/random@3.9.0"]
     del settings["context"]["terraloom:cross-stack-secrets"]
     (root / "cdktf.json").write_text(json.dumps(settings))
     assert subprocess.run(plan, cwd=root, env=ours, capture_output=True).returncode == 2
