@@ -9,6 +9,7 @@ import terraloom
 from terraloom.convert.bodies import Bodies, declared, fits_shape, grouped, keyword
 from terraloom.convert.code import Code
 from terraloom.convert.python import Entries, quote
+from terraloom.core.backends import settings as backend_settings
 from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, plain_text
 from terraloom.shapes import Shape
 
@@ -60,7 +61,9 @@ def _settings_of(class_name: str) -> Shape | None:
     """The shape of a class's `**settings`, if the package has that class."""
     if not hasattr(terraloom, class_name):
         return None
-    settings = get_type_hints(getattr(terraloom, class_name).__init__).get("settings")
+    settings = get_type_hints(getattr(terraloom, class_name).__init__, localns=vars(backend_settings)).get(
+        "settings"
+    )
     return declared(get_args(settings)[0]) if get_args(settings) else None
 
 

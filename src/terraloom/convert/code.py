@@ -27,7 +27,7 @@ class Code:
     kind: Any = "any"
     is_reference: bool = True
     rank: int = ATOM
-    depth: int = 0
+    depth: float = 0
     # Whether type checkers see `Any`, whatever the kind is at run time.
     unchecked: bool = False
 
@@ -48,8 +48,8 @@ class Writer:
     ids: dict[Declaration, str]
     engine: Kind | None
     constants: Bound
+    imports: Imports
     names: Names = field(default_factory=Names)
-    imports: Imports = field(default_factory=Imports)
     # The Python variable of each declaration that has been written.
     variables: dict[str, str] = field(default_factory=dict)
     state_readers: set[str] = field(default_factory=set)
@@ -143,7 +143,7 @@ def _wishes(declaration: Declaration) -> list[str]:
     return [name, f"{label}_{type_}"]
 
 
-def depth_of(*parts: Code) -> int:
+def depth_of(*parts: Code) -> float:
     return 1 + max((part.depth for part in parts), default=0)
 
 

@@ -152,13 +152,19 @@ class Expressions:
         return self.template("a number that a float cannot hold", str(number))
 
     def _text(self, parts: Sequence[str | Expression]) -> Code:
-        string = self._string([part if isinstance(part, str) else self._printable(part) for part in parts])
+        string = self._string(
+            [part if isinstance(part, str) else self._printable(self.code(part)) for part in parts]
+        )
         if any(isinstance(part, str) and re.search(r"[$%]\{", part) for part in parts):
-            return replace(self.writer.call("literal", string, kind="string"), is_reference=False)
+            return replace(self._call_with_text("literal", string), kind="string", is_reference=False)
         return string
 
-    def _printable(self, expression: Expression) -> Code:
-        code = self.code(expression)
+    def _call_with_text(self, function: str, string: Code) -> Code:
+        return self.writer.call(
+            function, replace(string, text=string.text.removeprefix("(").removesuffix(")"))
+        )
+
+    def _printable(self, code: Code) -> Code:
         if code.is_reference and code.kind in ("string", "number", "bool"):
             return code
         return self.writer.as_any(code)
@@ -193,8 +199,8 @@ class Expressions:
     def template(self, why: str, *source: str | Code) -> Code:
         """The fallback: Terraform's own code, with Python's references placed in it."""
         self.writer.fall_back(why)
-        parts = [part if isinstance(part, str) else self.writer.as_any(part) for part in source]
-        return self.writer.call("template", self._string(["${", *parts, "}"]))
+        parts = [part if isinstance(part, str) else self._printable(part) for part in source]
+        return self._call_with_text("template", self._string(["${", *parts, "}"]))
 
     # Collections.
 
@@ -303,8 +309,9 @@ class Expressions:
             code, steps = self.code(path.base), path.steps
         for position, step in enumerate(steps):
             if step == SPLAT:
+                # A call cannot say that an earlier splat's reach has ended.
                 return self.follow(
-                    code, steps[position:], after_splat=isinstance(path.base, Path) and not position
+                    code, steps[position:], as_template=isinstance(path.base, Path) and not position
                 )
             code = self.writer.shallow(self.step(code, text(step) if isinstance(step, str) else step))
         return code
@@ -319,12 +326,14 @@ class Expressions:
         if not container or not (is_typed or base.unchecked):
             base = self.writer.as_any(base)
         kind = base.kind[1] if isinstance(base.kind, tuple) else "any"
-        return Code(f"{base.at_most(ATOM)}[{index.text}]", kind, depth=max(base.depth, index.depth + 1))
+        return Code(
+            f"{base.at_most(ATOM)}[{index.text}]", kind, depth=max(base.depth + 0.25, index.depth + 1)
+        )
 
-    def follow(self, base: Code, steps: Sequence[str | Expression], *, after_splat: bool = False) -> Code:
+    def follow(self, base: Code, steps: Sequence[str | Expression], *, as_template: bool = False) -> Code:
         """Steps as one call, which is the only form for a splat, and for an attribute with no Python name."""
         keys = [self.code(text(step) if isinstance(step, str) else step) for step in steps]
-        if after_splat or text(SPLAT) in steps:
+        if as_template or text(SPLAT) in steps:
             source: list[str | Code] = ["(", base, ")"]
             for step, key in zip(steps, keys, strict=True):
                 source += ["[*]"] if step == SPLAT else ["[", key, "]"]

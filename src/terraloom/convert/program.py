@@ -13,7 +13,7 @@ from terraloom.convert import graph
 from terraloom.convert.catalog import Catalog, provider_of
 from terraloom.convert.code import Code, Writer
 from terraloom.convert.graph import Declaration
-from terraloom.convert.python import quote
+from terraloom.convert.python import Imports, quote
 from terraloom.convert.statements import Statement
 from terraloom.core.logical_ids import logical_id
 from terraloom.document.hcl.syntax import Attribute, Block, Place
@@ -73,8 +73,14 @@ def write_program(module: Block, catalog: Catalog, setting: Setting) -> Program:
     declarations = graph.declare(module)
     ordered = graph.order([*_implied_providers(declarations), *declarations])
     constants = {f"<{name}>": Code(name, "string") for name in setting.constants}
+    stack_class = f"{class_name(setting.stack)}Stack".replace("TerraformStack", "RootStack")
     writer = Writer(
-        catalog, {each.address: each for each in ordered}, _ids(ordered), setting.engine, constants
+        catalog,
+        {each.address: each for each in ordered},
+        _ids(ordered),
+        setting.engine,
+        constants,
+        Imports(stack_class),
     )
     for declaration in sorted(ordered, key=lambda each: each.kind != "variable"):
         if declaration.is_used:
@@ -98,7 +104,7 @@ def write_program(module: Block, catalog: Catalog, setting: Setting) -> Program:
     source = _PROGRAM.format(
         imports=writer.imports.source(),
         constants="".join(f"{note}\n{name} = {value}\n" for name, (value, note) in setting.constants.items()),
-        stack_class=f"{class_name(setting.stack)}Stack".replace("TerraformStack", "RootStack"),
+        stack_class=stack_class,
         body="\n".join("".join(f"        {line}\n" for line in lines) for lines in paragraphs if lines),
         methods=_NAMED_BY_ADDRESS if by_address else "",
         stack=quote(setting.stack),
@@ -158,10 +164,8 @@ def _ids(declarations: list[Declaration]) -> dict[Declaration, str]:
 
 
 def _formatted(source: str) -> str:
-    for command in (
-        ["check", "--select=I", "--fix-only", "--config=lint.isort.known-first-party=['imports']"],
-        ["format"],
-    ):
+    sections = "--config=lint.isort={known-first-party=['imports'], known-third-party=['terraloom']}"
+    for command in (["check", "--select=I", "--fix-only", sections], ["format"]):
         options = [
             "--isolated",
             "--no-cache",

@@ -121,7 +121,7 @@ def _write_settings(target: Path, root: Path, summary: Summary) -> None:
         if path.is_file()
     ]
     (target / ".gitignore").write_bytes(
-        b"\n".join([*kept, b"cdktf.out/\nimports/\n*.tfstate\n*.tfstate.*\n"])
+        b"\n".join([*kept, b"cdktf.out/\n/imports/\n*.tfstate\n*.tfstate.*\n"])
     )
 
 

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+import terraloom
 from terraloom.document.hcl.syntax import Comments
 
 _WIDTH = 72
@@ -90,16 +91,16 @@ class Names:
 
 def snake(text: str) -> str:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    name = re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", plain).lower()).strip("_")[:80]
+    name = re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", plain).casefold()).strip("_")[:80]
     return name if name[:1].isalpha() else f"item_{name}".rstrip("_")
 
 
 class Imports:
     """The names that the program imports. A class whose name is taken gains its package's."""
 
-    def __init__(self) -> None:
+    def __init__(self, *taken: str) -> None:
         self._names: dict[tuple[str, str], str] = {}
-        self._taken = {*dir(builtins), "Any", "App", "Construct", "Fn", "Op", "Path", "Token"}
+        self._taken = {*dir(builtins), *dir(terraloom), "Any", "Path", *taken}
 
     def core(self, name: str, module: str = "terraloom") -> str:
         return self._names.setdefault((module, name), name)
@@ -107,7 +108,7 @@ class Imports:
     def generated(self, module: str, name: str, prefix: str) -> str:
         if (module, name) not in self._names:
             alias = name
-            while alias in self._taken or re.match("Terraform|.*Backend$|.*Stack$", alias):
+            while alias in self._taken:
                 alias = prefix + alias if alias == name else f"{alias}_"
             self._taken.add(alias)
             self._names[module, name] = alias

@@ -84,20 +84,17 @@ def _element(
     if output and name in expressions.writer.state_readers:
         return Code(f"{name}.get({quote(output)})"), steps[2:]
     if steps and steps[0] == SPLAT:
-        if (
-            "count" in given
-            and declaration.kind != "module"
-            and len(steps) == 2
-            and (word := _word(steps[1]))
-        ):
+        word = _word(steps[1]) if len(steps) == 2 else None
+        if word and "count" in given and declaration.kind != "module":
             return Code(f"{name}.get_list_attribute({quote(word)})", ("list", "any")), ()
-        # On for_each, Terraform's splat wraps the map in a list, and ours lists the instances.
-        return expressions.follow(base, steps, after_splat="for_each" in given), ()
-    if steps and ("count" in given or "for_each" in given):
+        if "for_each" in given:
+            # Terraform's splat wraps the map of instances in a list, and ours lists the instances.
+            return expressions.follow(Code(f"{name}.fqn"), steps, as_template=True), ()
+    elif steps and ("count" in given or "for_each" in given):
         key = _key(expressions, steps[0])
         base, steps = Code(f"{name}[{key.text}]", depth=depth_of(key)), steps[1:]
-    if not steps:
-        return replace(base, text=f"{base.text}.fqn"), ()
+    if not steps or steps[0] == SPLAT:
+        return replace(base, text=f"{base.text}.fqn"), steps
     binding = expressions.writer.catalog.binding(declaration.block)
     # One instance of a module has no typed attributes.
     is_typed = declaration.kind != "module" or base.text == name

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -27,6 +28,7 @@ from terraloom.core import lifecycle, provisioners
 from terraloom.document.hcl.syntax import (
     Attribute,
     Block,
+    Comments,
     Expression,
     HclError,
     Item,
@@ -37,6 +39,7 @@ from terraloom.document.hcl.syntax import (
     text,
 )
 from terraloom.engine import find_engine
+from terraloom.errors import did_you_mean
 from terraloom.shapes import Shape
 
 _CONDITION = declared(lifecycle.ConditionDict)
@@ -49,6 +52,7 @@ _PROVISIONERS: dict[str, type] = {
     "local-exec": provisioners.LocalExecProvisionerDict,
     "remote-exec": provisioners.RemoteExecProvisionerDict,
 }
+_ONLY_AS_OVERRIDES = {"variable": ["const"], "output": ["deprecated", "ephemeral", "type"]}
 _FLAGS = dict.fromkeys(("sensitive", "nullable", "ephemeral"), "flag")
 _REPEAT = ("count", "for_each", "depends_on")
 _META = {
@@ -96,6 +100,12 @@ class Statement:
 
     def _pass(self, types: dict[str, Any], renamed: dict[str, str] | None = None) -> None:
         for name, attribute in self.block.attributes.items():
+            if types.get(name) == "bare":
+                # Its source is passed on whole, with the comments inside it.
+                above = attribute.comments.above
+                above[:] = [
+                    line for line in above if not re.search(f"(?m)(#|//){re.escape(line)}$", attribute.source)
+                ]
             if name in types:
                 value = (
                     address(attribute) if types[name] == "bare" else self.bodies.value(attribute, types[name])
@@ -103,6 +113,11 @@ class Statement:
                 self.arguments.add(keyword((renamed or {}).get(name, name)) + value.text, attribute.comments)
 
     def _end(self, function: str, handled: Collection[str], *, keep: bool = False) -> str:
+        known = [*handled, *_ONLY_AS_OVERRIDES.get(self.block.name, ())]
+        for entry in self.block.entries:
+            if entry.name not in known:
+                message = f'there is no argument or block "{entry.name}" here.'
+                raise HclError(entry.place, message, did_you_mean(entry.name, known))
         self.leave_to_overrides(self.block, handled)
         self.arguments.remark(self.block.closing)
         return self.create(self._core(function), keep=keep)
@@ -143,6 +158,8 @@ class Statement:
 
     def _output(self) -> None:
         self._require("value")
+        if constraint := self.block.attributes.get("type"):
+            constraint.value = text(constraint.source)
         types = {"value": "any", "description": "string", "sensitive": "flag"}
         self._pass(types)
         self._depends_on()
@@ -156,8 +173,10 @@ class Statement:
         binding = self.writer.catalog.binding(self.block)
         if binding is None:
             return
-        if requirement := self.writer.catalog.required.get(self.block.labels[0]):
-            self.writer.remark(requirement.attribute.comments.lines() if requirement.attribute else ())
+        requirement = self.writer.catalog.required.get(self.block.labels[0])
+        if requirement and (attribute := requirement.attribute):
+            self.writer.remark(attribute.comments.lines())
+            attribute.comments = Comments()
         if repeat := self.block.attributes.get("for_each"):
             self._overrides.append(("for_each", [repeat]))
             self.bodies = Bodies(self.bodies.expressions.within({"each": Code("", "raw")}))
@@ -337,6 +356,8 @@ class Statement:
             else Attribute("destroy", Keyword((self.writer.engine or find_engine().kind) == "terraform"))
         )
         self.arguments.add(f"destroy={self.bodies.value(destroy, 'flag').text}", destroy.comments)
+        for block in self.block.blocks("lifecycle"):
+            self.arguments.remark([*block.comments.lines(), *block.closing])
         self._provisioners(with_connection=False)
         self._end("TerraformRemoved", ("from", "lifecycle", "connection", "provisioner"))
 

@@ -1,0 +1,181 @@
+"""Real root modules, applied by the real engine, then converted."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import run
+
+from terraloom.cli.main import run as terraloom
+from terraloom.convert import convert_project
+from terraloom.errors import TerraloomError
+
+SAMPLE = Path(__file__).parent / "sample"
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def deploy(engine, folder, *options):
+    run(engine, "init", "-input=false", *options, cwd=folder)
+    run(engine, "apply", "-input=false", "-auto-approve", cwd=folder)
+
+
+def synthesize(project):
+    run(sys.executable, "main.py", cwd=project)
+    return project / "cdktf.out" / "stacks" / "main"
+
+
+def assert_empty_plan(engine, project):
+    folder = synthesize(project)
+    run(engine, "init", "-input=false", cwd=folder)
+    run(engine, "plan", "-input=false", "-no-color", "-detailed-exitcode", cwd=folder)
+
+
+def contents(folder):
+    return {
+        path: path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and ".terraform" not in path.parts
+    }
+
+
+def test_the_plan_is_empty_after_converting(engine, tmp_path, monkeypatch):
+    shutil.copytree(SAMPLE, old := tmp_path / "old é")
+    deploy(engine, old / "live")
+    before = contents(old)
+    summary = convert_project(old / "live", project := tmp_path / "new project")
+    assert contents(old) == before
+    assert [what for _, what in summary.program.fallbacks] == [
+        "a number that a float cannot hold",
+        "module.first",
+        "this call of range()",
+    ]
+    shutil.rmtree(old / "shared")
+    assert_empty_plan(engine, project)
+    if engine == "tofu":
+        run("mypy", "--strict", "main.py", cwd=project)
+        run("ruff", "format", "--check", "main.py", cwd=project)
+        run("ruff", "check", "--select=E4,E7,E9,F,I", "main.py", cwd=project)
+    else:
+        # The project's own command must pick the engine that wrote the state.
+        monkeypatch.chdir(project)
+        assert terraloom(["plan", "--detailed-exitcode"]) == 0
+        assert [path.name for path in project.glob("terraloom-locks/main/*.hcl")] == ["terraform.lock.hcl"]
+
+
+def test_workspace_backend_path_and_other_states_are_kept(tmp_path):
+    write(
+        tmp_path,
+        {
+            "net/main.tf": 'output "id" { value = "net-1" }',
+            "app/main.tf": """
+                terraform {
+                  backend "local" { workspace_dir = "envs" }
+                }
+                data "terraform_remote_state" "net" {
+                  backend = "local"
+                  config  = { path = "../net/terraform.tfstate" }
+                }
+                data "terraform_remote_state" "all" {
+                  for_each = toset(["net"])
+                  backend  = "local"
+                  config   = { path = "${path.module}/../${each.key}/terraform.tfstate" }
+                }
+                resource "terraform_data" "a" {
+                  input = [terraform.workspace, data.terraform_remote_state.net.outputs.id,
+                           data.terraform_remote_state.all["net"].outputs.id]
+                }
+            """,
+        },
+    )
+    deploy("tofu", tmp_path / "net")
+    run("tofu", "init", cwd=tmp_path / "app")
+    run("tofu", "workspace", "new", "prod", cwd=tmp_path / "app")
+    deploy("tofu", tmp_path / "app")
+    convert_project(tmp_path / "app", project := tmp_path / "deeper" / "new")
+    assert_empty_plan("tofu", project)
+    shutil.rmtree(tmp_path / "app")
+    assert subprocess.run([sys.executable, "main.py"], cwd=project, capture_output=True).returncode
+
+
+def test_encrypted_state_and_a_partial_backend_are_kept(tmp_path):
+    source = """
+        variable "phrase" { default = "sixteen characters or more" }
+        terraform {
+          backend "local" {}
+          encryption {
+            key_provider "pbkdf2" "k" { passphrase = var.phrase }
+            method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+            state { method = method.aes_gcm.m }
+          }
+        }
+        resource "terraform_data" "a" {}
+    """
+    deploy("tofu", write(tmp_path / "old", {"main.tf": source}), "-backend-config=path=given.tfstate")
+    convert_project(tmp_path / "old", tmp_path / "new")
+    assert_empty_plan("tofu", tmp_path / "new")
+
+
+def test_only_the_files_in_use_come_along(tmp_path):
+    source = """
+        variable "script" { description = "See docs/guide.md" }
+        output "o" { value = [file("data/a.txt"), file("main.py"), fileset("assets", "*")] }
+    """
+    files = dict.fromkeys(
+        ["data/a.txt", "data/b.txt", "main.py", "docs/guide.md", "assets/x", "run.sh"], "text"
+    )
+    files |= {
+        "main.tf": source,
+        "a.auto.tfvars": 'script = "run.sh"',
+        "envs/prod.tfvars": "",
+        ".gitignore": "*.tfvars",
+    }
+    convert_project(write(tmp_path / "old", files), project := tmp_path / "old" / "new")
+    folder = synthesize(project)
+    assert [name for name in files if (folder / name).exists()] == [
+        "data/a.txt", "main.py", "assets/x", "run.sh", "a.auto.tfvars"
+    ]  # fmt: skip
+    assert (folder / "main.py").read_text() == "text"
+    assert (project / "envs/prod.tfvars").exists()
+    assert "*.tfvars" in (project / ".gitignore").read_text().split()
+
+
+def test_a_module_that_cannot_be_fetched_keeps_its_call(tmp_path):
+    address = f"git::{(tmp_path / 'absent').as_uri()}"
+    write(
+        tmp_path / "old",
+        {
+            "main.tf": f'module "m" {{\n source = "{address}"\n a = null\n}}\n'
+            'output "o" { value = module.m.b }'
+        },
+    )
+    summary = convert_project(tmp_path / "old", tmp_path / "new")
+    config = json.loads((synthesize(tmp_path / "new") / "cdk.tf.json").read_text())
+    assert config["module"]["m"].items() >= {"source": address, "a": None}.items()
+    assert config["output"]["o"]["value"] == "${module.m.b}"
+    assert "TerraformHclModule" in summary.notes[0]
+
+
+@pytest.mark.parametrize("name", ["main.py", "pyproject.toml", "cdktf.json", "terraform.tfvars"])
+def test_nothing_is_overwritten(tmp_path, name):
+    write(tmp_path, {"old/main.tf": "", "old/terraform.tfvars": "", f"new/{name}": "mine"})
+    with pytest.raises(TerraloomError, match=f"{name} is there already"):
+        convert_project(tmp_path / "old", tmp_path / "new")
+    assert contents(tmp_path / "new") == {tmp_path / "new" / name: b"mine"}
+
+
+def test_a_failure_leaves_nothing_behind(tmp_path, capsys):
+    write(tmp_path, {"old/main.tf": '\noutput "o" { value = var.x }', "old/terraform.tfvars": ""})
+    assert terraloom(["convert", str(tmp_path / "old"), "--output", str(tmp_path / "new")]) == 1
+    printed = capsys.readouterr()
+    assert "main.tf:2: the variable var.x is not declared" in printed.err
+    assert not printed.out
+    assert not (tmp_path / "new").exists()
