@@ -341,6 +341,41 @@ def test_output_from_another_checkout(root):
     assert any("/builds/infra" in note.message for note in report.notes)
 
 
+def test_state_that_lies_elsewhere_is_a_difference(root):
+    simple(root)
+    write_output(root, {"web": outputs(a='${upper("x")}')}, home=root.parent)
+    write(root.parent, {"terraform.web.tfstate": "{}"})
+    assert "another state would be read" in refused(root).differences[0].message
+
+
+def test_text_that_never_reaches_the_output_still_needs_template_mode(root):
+    body = """
+        TerraformOutput(stack, "a", value="${path.root}").to_terraform()
+        stack.node.try_remove_child("a")
+    """
+    assert migrate(project(root, body, {})).is_written
+    run_app(load_settings(root))
+
+
+def test_a_file_that_python_cannot_read_is_named(root):
+    write(simple(root), {"template.py": "from cdktf import {{ name }}"})
+    assert ("template.py", 1) in [note.place for note in migrate(root).notes]
+    assert migrate(root).is_proven
+    (root / "main.py").unlink()
+    assert refused(root).blockers[0].place.file == "template.py"
+
+
+def test_bindings_are_never_taken_from_an_environment_or_from_outside(root):
+    write(simple(root), {"env/pyvenv.cfg": "", "env/cdktf/_jsii/x.py": ""})
+    write(root.parent, {"shared/aws/_jsii/x.py": ""})
+    listed = SETTINGS.replace("[]", '["google@7.33.0"]')
+    write(root, {"cdktf.json": listed.replace('"imports"', '"../shared"')})
+    assert "outside the project" in refused(root).blockers[0].message
+    write(root, {"cdktf.json": listed.replace('"imports"', '"."')})
+    assert migrate(root, get_bindings=lambda settings: None).is_written
+    assert (root / "env/cdktf/_jsii/x.py").exists()
+
+
 def test_the_app_runs_in_the_copy_without_its_package_manager(root, monkeypatch):
     body = """
         import names, os

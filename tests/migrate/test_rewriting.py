@@ -95,6 +95,7 @@ def test_every_import_style(old, new):
         "from .constructs import Network",
         "from my.constructs import Network",
         "import cdktf_helpers",
+        'client.patch("constructs/1")',
         "from imports.google_beta.provider import GoogleBetaProvider",
         "from imports.mine import Vpc",
     ],

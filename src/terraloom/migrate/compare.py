@@ -177,19 +177,23 @@ def asset_folder(name: str) -> str:
 def _compare_assets(stack: str, old: Stack, new: Stack) -> Iterator[Difference]:
     """An asset's path holds a hash of it, so one that moved has shown up in the configuration already."""
     shared = {asset_folder(name) for name in old.assets} & {asset_folder(name) for name in new.assets}
+    users = archives_in_use(new)
     for name in sorted(old.assets.keys() | new.assets.keys()):
         was, now = old.assets.get(name), new.assets.get(name)
         if asset_folder(name) not in shared or was == now:
             continue
         if not (was and now and was.members is not None and was.members == now.members):
             yield Difference("asset", stack, name, old=was, new=now)
-        elif was.digest and (user := user_of(name, new)):
-            yield Difference("archive", stack, user, old=name, new=name)
+        elif was.digest and name in users:
+            yield Difference("archive", stack, users[name], old=name, new=name)
 
 
-def user_of(asset: str, stack: Stack) -> str | None:
-    """The address of the first block that names an asset's file."""
-    folder = json.dumps(asset_folder(asset))[1:-1]
-    return next(
-        (address for address, body in blocks_of(stack.config).items() if folder in json.dumps(body)), None
-    )
+def archives_in_use(stack: Stack) -> dict[str, str]:
+    """Each archive that the configuration names, and the address of the first block that does."""
+    archives = {asset_folder(name): name for name, file in stack.assets.items() if file.members is not None}
+    users: dict[str, str] = {}
+    for address, body in blocks_of(stack.config).items() if archives else ():
+        for folder in re.findall(r'assets/[\w-]+/[^/"\\]+', json.dumps(body, ensure_ascii=False)):
+            if folder in archives:
+                users.setdefault(archives[folder], address)
+    return users

@@ -12,8 +12,8 @@ from terraloom.engine import LOCKS_FOLDER
 from terraloom.errors import EngineError, ProjectError
 from terraloom.migrate.bridge import remove_bridge
 from terraloom.migrate.changes import OLD_BINDINGS, Change, commit
-from terraloom.migrate.compare import user_of
-from terraloom.migrate.findings import Finding
+from terraloom.migrate.compare import archives_in_use
+from terraloom.migrate.findings import Finding, Place
 from terraloom.migrate.homes import Homes, ProviderHome
 from terraloom.migrate.installed import Environment
 from terraloom.migrate.output import Output, read_old_output
@@ -72,8 +72,9 @@ def migrate(
     survey = Survey(folder)
     environment = Environment(survey.root)
     blockers = environment.construct_libraries(survey.uses, survey.own_names)
-    if not (blockers or survey.uses_old_tool() or survey.notes or survey.old_bindings()):
-        return Report()
+    if not (blockers or survey.uses_old_tool() or survey.old_bindings()):
+        # A file that cannot be read may be all there is to the program.
+        return Report([] if survey.uses_terraloom() else survey.notes)
     if survey.settings.file and not survey.settings.file.endswith(CDKTF_JSON):
         raise ProjectError(
             "the project has terraloom's settings, but still imports the old tool.",
@@ -87,6 +88,11 @@ def migrate(
     report = Report(
         blockers, notes=[*survey.notes, *unpinned_notes(providers)], stacks=list(old), providers=providers
     )
+    if not survey.bindings.resolve().is_relative_to(survey.root):
+        message = (
+            f"the bindings in {survey.settings.imports} are outside the project, where others may use them."
+        )
+        blockers.append(Finding(message, 'Point "codeMakerOutput" at a folder inside it.', Place(CDKTF_JSON)))
     if not blockers:
         _Migration(survey, old, report).run(app, dry_run, accept_changes, get_bindings)
     return report
@@ -175,8 +181,8 @@ class _Migration:
         return {
             kept / stack_name / name.removeprefix("assets/"): stack.folder / name
             for stack_name, stack in self._old.items()
-            for name, file in stack.assets.items()
-            if stack.folder and file.members is not None and user_of(name, stack)
+            if stack.folder
+            for name in archives_in_use(stack)
         }
 
     def _list_changes(self, context: dict[str, str]) -> None:
@@ -205,6 +211,11 @@ class _Migration:
             message = f"the old tool's bindings were moved to {PRIVATE_FOLDER}/{OLD_BINDINGS}."
             self._report.notes.append(
                 Finding(message, "Delete that folder when you no longer need the old tool.")
+            )
+        if any(not (provider.bundled or provider.listed) for provider in self._report.providers):
+            message = f"bindings in {self._survey.settings.imports} take the place of prebuilt packages."
+            self._report.notes.append(
+                Finding(message, "Commit them, or run `terraloom get` in each checkout.")
             )
         if archives:
             self._report.notes.append(

@@ -13,7 +13,7 @@ from types import ModuleType, TracebackType
 from typing import Any
 
 VARIABLE = "TERRALOOM_TRIAL"
-# Stands in a string that the text rule refuses, so that one trial finds them all, and none passes for equal.
+# Stands in a string that the text rule refuses, so that one trial finds them all.
 REFUSED = "<needs template mode>"
 
 
@@ -26,14 +26,19 @@ class _Finder:
         if name in ("cdktf", "cdktn", "jsii"):
             raise ModuleNotFoundError(f"{name} is still imported", name=name)
         if name == "terraloom":
+            if sys.version_info < (3, 11):  # noqa: UP036
+                raise ImportError(f"terraloom needs Python 3.11 or later, and {sys.executable} is older.")
             return PathFinder.find_spec(name, [self._trial["library"]])
         if name == "terraloom.expr.text" and (spec := PathFinder.find_spec(name, path)):
-            spec.loader = _MarkingLoader(name, str(spec.origin))
+            spec.loader = loader = _MarkingLoader(name, str(spec.origin))
+            loader.flag = self._trial["refused"]
             return spec
         return None
 
 
 class _MarkingLoader(SourceFileLoader):
+    flag: str
+
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
         refuse = module.refuse_ambiguous
@@ -43,6 +48,7 @@ class _MarkingLoader(SourceFileLoader):
                 refuse(texts)
             except module.TextError:
                 texts[0] = REFUSED + texts[0]
+                open(self.flag, "wb").close()
 
         vars(module)["refuse_ambiguous"] = mark
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import filecmp
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from terraloom.migrate.compare import Difference, asset_folder, compare, user_of
+from terraloom.migrate.compare import Difference, archives_in_use, compare
 from terraloom.migrate.explain import Explainer, only_marks_secrets
 from terraloom.migrate.expressions import read_template
 from terraloom.migrate.findings import Finding
@@ -38,6 +40,7 @@ class _Attempt(NamedTuple):
     new: Output
     differences: list[Difference]
     notes: list[Finding]
+    refused_text: bool
 
 
 class Proof:
@@ -54,15 +57,17 @@ class Proof:
         needs: dict[tuple[str, str], list[Finding]] = {}
         best = self._attempt({})
         for habit in (TEMPLATE_MODE, UNMARKED_SECRETS):
-            if isinstance(best, _Attempt) and not best.differences:
-                break
-            if isinstance(best, Finding) and habit != TEMPLATE_MODE:
+            if isinstance(best, Finding):
+                # Some errors are the text rule's. If this one is not, it comes again.
+                if habit == TEMPLATE_MODE:
+                    needs[habit] = [best._replace(message="", fix="")]
+                    best = self._attempt(dict([habit]))
+                continue
+            if not (best.differences or best.refused_text):
                 break
             tried = self._attempt(dict([*needs, habit]))
-            if isinstance(best, Finding):
-                needs[habit] = [best._replace(message="", fix="")]
-                best = tried
-            elif isinstance(tried, _Attempt) and (cured := _cured(best.differences, tried.differences)):
+            cured = [] if isinstance(tried, Finding) else _cured(best.differences, tried.differences)
+            if cured or best.refused_text:
                 needs[habit] = list(map(self._explainer(best).locate, cured))
                 best = tried
         if isinstance(best, Finding):
@@ -73,9 +78,10 @@ class Proof:
         return Explainer(attempt.new, self._places, Secrecy(attempt.new, self._packages))
 
     def _attempt(self, context: Mapping[str, str]) -> _Attempt | Finding:
-        new = synthesize(self._scratch, self._settings, context)
-        if isinstance(new, Finding):
-            return new
+        trial = synthesize(self._scratch, self._settings, context)
+        if isinstance(trial, Finding):
+            return trial
+        new = trial.output
         old, notes = _as_if_written_here(self._old, new, self._scratch.real)
         secrecy = Secrecy(new, self._packages)
         differences = [
@@ -83,7 +89,7 @@ class Proof:
             for each in compare(old, new)
             if not (_marks_secret(each) and secrecy.is_sensitive_anyway(each))
         ]
-        return _Attempt(new, differences, [*notes, *_unchecked_archives(old, new)])
+        return _Attempt(new, differences, [*notes, *_unchecked_archives(old, new)], trial.refused_text)
 
 
 def _cured(before: list[Difference], after: list[Difference]) -> list[Difference]:
@@ -111,23 +117,27 @@ def _marks_secret(difference: Difference) -> bool:
 
 def _as_if_written_here(old: Output, new: Output, root: Path) -> tuple[Output, list[Finding]]:
     """Output from another checkout has that folder in its default state paths. Here it would be this one."""
-    for name in sorted(old.keys() & new.keys()):
+    homes = set()
+    for name in old.keys() & new.keys():
         was, now = (_state_path(side[name].config) for side in (old, new))
         file = f"terraform.{name}.tfstate"
-        if was != now and now == str(root / file) and was.endswith(file) and (home := was[: -len(file) - 1]):
-            if not (os.path.isabs(home) or home[1:2] == ":"):
-                continue
-            there, here = (json.dumps(each)[1:-1] for each in (was[: -len(file)], os.path.join(root, "")))
-            moved = {
-                key: stack._replace(config=json.loads(json.dumps(stack.config).replace(there, here)))
-                for key, stack in old.items()
-            }
-            note = Finding(
-                f"the old output was written in {home}, and local state lies in the project's folder.",
-                "Make sure that the terraform.*.tfstate files are here before you plan.",
-            )
-            return moved, [] if (root / file).exists() else [note]
-    return old, []
+        if was != now == str(root / file) and re.fullmatch(rf"(?:/|\w:)(?:.*[/\\])?{re.escape(file)}", was):
+            if os.path.isfile(was) and not (os.path.isfile(now) and filecmp.cmp(was, now, shallow=False)):
+                return old, []  # The state is there and not here, so the path is a real difference.
+            homes.add(was.removesuffix(file))
+    if len(homes) != 1:
+        return old, []
+    (home,) = homes
+    there, here = (json.dumps(each)[1:-1] for each in (home, os.path.join(root, "")))
+    moved = {
+        name: stack._replace(config=json.loads(json.dumps(stack.config).replace(there, here)))
+        for name, stack in old.items()
+    }
+    note = Finding(
+        f"the old output was written in {home}, and local state lies in the project's folder.",
+        "Make sure that the terraform.*.tfstate files are here before you plan.",
+    )
+    return moved, [note]
 
 
 def _state_path(config: dict[str, object]) -> str:
@@ -140,11 +150,11 @@ def _state_path(config: dict[str, object]) -> str:
 def _unchecked_archives(old: Output, new: Output) -> list[Finding]:
     return [
         Finding(
-            f"the old output lacks {asset_folder(name)}, so the bytes of this archive could not be compared.",
-            "It holds the same files. Whatever hashes it may change once.",
-            construct=stack_name,
+            f"the old output lacks {name}, so its bytes could not be compared.",
+            "Whatever hashes the archive may change once.",
+            construct=stack,
         )
-        for stack_name in sorted(old.keys() & new.keys())
-        for name, file in new[stack_name].assets.items()
-        if file.members is not None and name not in old[stack_name].assets and user_of(name, old[stack_name])
+        for stack in sorted(old.keys() & new.keys())
+        for name in archives_in_use(new[stack])
+        if name not in old[stack].assets
     ]

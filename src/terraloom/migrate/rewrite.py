@@ -44,7 +44,7 @@ class Rewriter:
     def _note_string(self, call: ast.Call) -> None:
         if getattr(call.func, "attr", getattr(call.func, "id", None)) in _TAKES_MODULE_NAME:
             start, end = self.source.span(call.args[0])
-            if found := re.match(rb"""(?i)[fr]*["'](\w+(?:\.\w+)*)""", self.source.data[start:end]):
+            if found := re.match(rb"""(?i)[fr]*["'](\w+(?:\.\w+)*)\.?["'{]""", self.source.data[start:end]):
                 name = _Named(found[1].decode(), start + found.start(1), call.lineno)
                 self._strings.append(name)
 

@@ -30,19 +30,20 @@ def is_old_bindings(folder: Path) -> bool:
     return os.path.isdir(folder / "_jsii")
 
 
+def is_foreign(folder: Path) -> bool:
+    """An environment, an output folder, a hidden folder or another project."""
+    is_known = folder.name.startswith(".") or folder.name in _NOT_SOURCE
+    return is_known or is_environment(folder) or is_output(folder) or os.path.isfile(folder / CDKTF_JSON)
+
+
 def own_files(root: Path, skipped: Collection[Path]) -> Iterator[Path]:
-    """Without environments, generated folders, hidden folders, links, and other projects inside this one."""
+    """Without foreign folders, generated bindings and links."""
     for name, children, files in os.walk(root):
         folder = Path(name)
-        children[:] = sorted(
-            child
-            for child in children
-            if not child.startswith(".")
-            and child not in _NOT_SOURCE
-            and (path := folder / child) not in skipped
-            and not (is_environment(path) or is_output(path) or is_old_bindings(path))
-            and not os.path.isfile(path / CDKTF_JSON)
-        )
+        paths = sorted(folder / child for child in children)
+        children[:] = [
+            each.name for each in paths if not (each in skipped or is_foreign(each) or is_old_bindings(each))
+        ]
         yield from (
             path for file in sorted(files) if (path := folder / file).is_file() and not path.is_symlink()
         )

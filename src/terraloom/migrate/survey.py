@@ -14,7 +14,7 @@ from terraloom.migrate.findings import Finding, Place
 from terraloom.migrate.homes import CORE, split_bindings
 from terraloom.migrate.providers import GENERATED_VERSIONS
 from terraloom.migrate.rewrite import Rewriter
-from terraloom.migrate.sources import Source, is_old_bindings, own_files
+from terraloom.migrate.sources import Source, is_foreign, is_old_bindings, own_files
 from terraloom.project import Settings, find_settings
 from terraloom.project.settings import CDKTF_JSON
 
@@ -35,7 +35,7 @@ class Survey:
         programs = [path for path in self.files if path.suffix in (".py", ".pyi")]
         # A project may hold thousands of files that are only packed, such as a function's libraries.
         folder = re.escape(Path(settings.imports).name).encode()
-        of_interest = re.compile(rb"cdk|jsii|constructs|%b" % folder)
+        of_interest = re.compile(rb"cdk|jsii|constructs|terraloom|imports|%b" % folder)
         for path in programs:
             if of_interest.search(content := path.read_bytes()):
                 self._read(path.relative_to(self.root).as_posix(), content)
@@ -73,19 +73,24 @@ class Survey:
         home = posixpath.normpath(posixpath.dirname(script[1].replace("\\", "/")) if script else "")
         home = "." if home.startswith(("/", "..")) else home
         parts = posixpath.relpath(folder, home).split("/")
-        if not (settings.providers or settings.modules) and not all(part.isidentifier() for part in parts):
+        is_in_use = (settings.providers or settings.modules) and (self.root / folder).is_dir()
+        if not is_in_use and not all(part.isidentifier() for part in parts):
             self.settings = settings._replace(imports=posixpath.normpath(f"{home}/imports"))
             return "imports"
         return ".".join(part for part in parts if part != "..")
 
     def old_bindings(self) -> list[Path]:
         """What the old tool generated, apart from anything that the project keeps beside it."""
-        found = []
+        found: list[Path] = []
         for folder, children, _ in os.walk(self.bindings):
-            found += [path for child in children if is_old_bindings(path := Path(folder, child))]
-            children[:] = [child for child in children if Path(folder, child) not in found]
+            paths = [path for child in children if not is_foreign(path := Path(folder, child))]
+            found += filter(is_old_bindings, paths)
+            children[:] = [path.name for path in paths if not is_old_bindings(path)]
         records = [self.bindings / name for name in (GENERATED_VERSIONS, "constraints.json")]
         return sorted([*found, *filter(Path.is_file, records)])
+
+    def uses_terraloom(self) -> bool:
+        return any(use.name.partition(".")[0] == "terraloom" for use in self.uses)
 
     def uses_old_tool(self) -> bool:
         tops = {use.name.partition(".")[0] for use in self.uses}

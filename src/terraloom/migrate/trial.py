@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import terraloom
 from terraloom.errors import SynthesisError
@@ -28,6 +29,12 @@ _RUNNER = re.compile(
 _PYTHON = re.compile(r"(?<![^\s;&|])python[\d.]*(?=\s)")
 
 
+class Trial(NamedTuple):
+    output: Output
+    # Whether the text rule would have stopped the app. The probe marks such strings and goes on.
+    refused_text: bool
+
+
 def trial_command(settings: Settings) -> str | None:
     """The app's command, less a package manager in front, which would set up an environment for the copy."""
     if not settings.app:
@@ -39,17 +46,19 @@ def trial_command(settings: Settings) -> str | None:
     return _PYTHON.sub(lambda found: found[0] if shutil.which(found[0]) else quoted, command)
 
 
-def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str]) -> Output | Finding:
+def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str]) -> Trial | Finding:
     """What the app in the copy writes with that much more context, or why it writes nothing."""
-    hook, failure = scratch.folder / "hook", scratch.folder / "failure.json"
+    hook, failure, refused = (scratch.folder / name for name in ("hook", "failure.json", "refused"))
     hook.mkdir(exist_ok=True)
     shutil.copyfile(probe.__file__, hook / "sitecustomize.py")
     failure.unlink(missing_ok=True)
+    refused.unlink(missing_ok=True)
     trial = {
         "library": str(Path(terraloom.__file__).parent.parent),
         "root": str(scratch.real),
         "copy": str(scratch.root),
         "failure": str(failure),
+        "refused": str(refused),
     }
     env = {
         probe.VARIABLE: json.dumps(trial),
@@ -81,4 +90,4 @@ def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str])
         return Finding(
             "the app's output was not written by terraloom.", "Run the app's Python without -I, -E or -S."
         )
-    return output
+    return Trial(output, refused.exists())
