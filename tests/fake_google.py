@@ -139,6 +139,9 @@ class FakeGoogle(ThreadingHTTPServer):
             spread = thing.setdefault("distributionPolicy", {})
             spread.setdefault("zones", [{"zone": f"zones/{zone}"} for zone in _zones_of(where)])
             spread.setdefault("targetShape", "EVEN")
+        # The provider sends a list of one null here, and crashes if that comes back.
+        scheduling = thing.get("properties", {}).get("scheduling", {})
+        scheduling["nodeAffinities"] = list(filter(None, scheduling.get("nodeAffinities") or []))
         self.things[path] = thing
         return DONE | {"targetLink": COMPUTE + path, "targetId": thing["id"]}
 

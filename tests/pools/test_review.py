@@ -321,6 +321,16 @@ def test_a_sensitive_size_gives_no_forecast():
     assert not {"777", "2,331", "2331"} & set(everything_shown(plan(change)).replace("(", " ").split())
 
 
+def test_a_sensitive_size_is_not_shown_through_its_unmarked_copy():
+    before, address = {"node_count": 77, "actual_node_count": 77}, "digitalocean_kubernetes_node_pool.a"
+    assert only(entry(before, None, "delete", address, before_sensitive={"node_count": True})).nodes is None
+
+
+def test_a_short_list_is_spelled_out():
+    (cause,) = only(entry(gke(), gke() | {"node_locations": ["b"]})).causes
+    assert cause.change == '["b", "c", "d"] → ["b"]'
+
+
 def test_a_sensitive_template_is_not_shown_through_its_group():
     template, change = new_template("metadata", {SECRET: "a"}, {SECRET: "b"})
     template["change"] |= {"after_sensitive": {"metadata": True}, "replace_paths": [["metadata", SECRET]]}

@@ -11,25 +11,26 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from terraloom.cli.terminal import printable, wants_colour
-from terraloom.pools.review import Effect, PoolChange, Review
-from terraloom.pools.rollout import Forecast
-from terraloom.pools.rules import Finding
 from terraloom.pools.values import counted, seconds
+
+# Every `plan` loads this module for its options, and the review only later.
+if TYPE_CHECKING:
+    from terraloom.pools import Finding, Forecast, PoolChange, Review
 
 STOPPED = 3
 
 # The sign, the word in a summary, and the colour.
 _EFFECTS = {
-    Effect.CREATE: ("+", "created", "green"),
-    Effect.KEEP: ("~", "kept", "cyan"),
-    Effect.ROLL: ("↻", "rolled", "yellow"),
-    Effect.REPLACE: ("±", "replaced", "red"),
-    Effect.DELETE: ("-", "deleted", "red"),
+    "create": ("+", "created", "green"),
+    "keep": ("~", "kept", "cyan"),
+    "roll": ("↻", "rolled", "yellow"),
+    "replace": ("±", "replaced", "red"),
+    "delete": ("-", "deleted", "red"),
 }
 _OLD, _NEW, _MOVING = "░", "█", "▒"
 _BAR_WIDTH = 32
@@ -115,7 +116,7 @@ def as_json(review: Review, allowed: Collection[str] = ()) -> list[dict[str, Any
 
 
 def summary(review: Review) -> str:
-    counts = Counter(pool.effect for pool in review)
+    counts = Counter[str](pool.effect for pool in review)
     parts = [f"{counts[effect]:,} {word}" for effect, (_, word, _) in _EFFECTS.items() if counts[effect]]
     return f"Node pools: {', '.join(parts) or 'no changes'}"
 
@@ -148,9 +149,9 @@ def question(pool: PoolChange) -> str:
 
 
 def _outcome(pool: PoolChange, is_allowed: bool) -> str:
-    if pool.effect is Effect.ROLL:
+    if pool.effect == "roll":
         what = {1: "rolls once", 2: "rolls twice"}.get(pool.rolls) or f"rolls {pool.rolls} times"
-    elif pool.effect is Effect.KEEP:
+    elif pool.effect == "keep":
         what = "is kept"
     else:
         what = f"is {_EFFECTS[pool.effect][1]}{', as allowed' * (pool.disruptive and is_allowed)}"

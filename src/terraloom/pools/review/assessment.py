@@ -155,12 +155,20 @@ def _step(value: Any, step: object) -> Any:
 def _describe(before: object, after: object) -> str:
     if before is WAS_HIDDEN or after is HIDDEN:
         return HIDDEN.label
-    if type(before) in (list, dict) or type(after) in (list, dict):
+    if not (_is_short(before) and _is_short(after)):
         return after.label if type(after) is Unknown else ""
     return f"{_spell(before)} → {_spell(after)}"
 
 
+def _is_short(value: object) -> bool:
+    if type(value) is list:
+        return len(value) <= 4 and not any(type(item) in (list, dict) for item in value)
+    return type(value) is not dict
+
+
 def _spell(value: object) -> str:
+    if type(value) is list:
+        return f"[{', '.join(map(_spell, value))}]"
     if type(value) is Unknown:
         return value.label
     if type(value) is str:

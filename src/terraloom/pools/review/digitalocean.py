@@ -8,7 +8,7 @@ from terraloom.pools.review.assessment import Assessment, changed
 from terraloom.pools.review.plan import Change, Plan
 from terraloom.pools.rules import digitalocean as rules
 from terraloom.pools.strategies import DigitalOceanSurge
-from terraloom.pools.values import ABSENT, Block, block, text, whole
+from terraloom.pools.values import ABSENT, WAS_HIDDEN, Block, block, text, whole
 
 POOL = "digitalocean_kubernetes_node_pool"
 
@@ -52,6 +52,8 @@ def _assess(change: Change, before: Block, after: Block, result: Assessment, nam
 
 
 def _size(pool: Block) -> int | None:
+    if pool.get("node_count") is WAS_HIDDEN:
+        return None
     return whole(pool.get("actual_node_count")) or whole(pool.get("node_count"))
 
 
