@@ -21,7 +21,7 @@ def generate_bundled_bindings() -> None:
     origin = {"schemas": hashlib.sha256(b"".join(path.read_bytes() for path in files.values())).hexdigest()}
     packages = {output / package_name(name) for name in files}
     for package in generated_packages(output).keys() - packages:
-        remove_package(output, package)
+        remove_package(package)
     if not all(origin.items() <= (current_origin(package) or {}).items() for package in packages):
         providers = {name: read_schemas(path)[0] for name, path in files.items()}
         for name, provider in providers.items():

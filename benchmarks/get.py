@@ -71,9 +71,8 @@ def from_file(scratch: Path, copies: int) -> float:
         f"{name}_v{copy}": block for name, block in resources for copy in range(copies)
     }
     (schema := scratch / f"{copies}.json").write_text(json.dumps(document))
-    return best_run(
-        [TERRALOOM, "get", "--schema", schema, "--output", scratch / f"out-{copies}"], runs=2
-    ).seconds
+    outputs = [scratch / f"out-{copies}-{attempt}" for attempt in range(3)]
+    return min(run([TERRALOOM, "get", "--schema", schema, "--output", output]).seconds for output in outputs)
 
 
 def rows() -> Iterator[Row]:
@@ -84,7 +83,7 @@ def rows() -> Iterator[Row]:
         scratch = Path(name)
         for provider in ("random", "google", "azurerm", "aws"):
             yield from provider_rows(scratch, provider)
-        yield growth("get --schema, 7,000 resources", from_file(scratch, 100), from_file(scratch, 10))
+        yield growth("get --schema, 3,500 resources", from_file(scratch, 50), from_file(scratch, 5))
 
 
 if __name__ == "__main__":

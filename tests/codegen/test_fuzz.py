@@ -136,6 +136,6 @@ def test_a_damaged_module(tmp_path_factory, expression, key):
     folder = tmp_path_factory.mktemp("module")
     (file := folder / "main.tf").write_text(f'variable "v" {{\n  {key} = {expression}\n}}\n')
     with suppress(TerraloomError):
-        generate_module(read_module([file], "M", './"""\n'), folder, folder / "m", {})
+        generate_module(read_module([file], "M", './"""\n'), folder / "m", {})
         for path in (folder / "m").glob("__init__.py*"):
             check_only_declares(path.read_text(encoding="utf-8"))

@@ -122,7 +122,7 @@ def test_what_is_no_longer_listed_is_removed_but_for_the_users_files():
     get(project(("null", "3.3.0"), ("null", "3.3.0", "other")))
     Path("imports/other/mine.txt").write_text("mine")
     assert outcome(ensure_bindings("imports", [])) == []
-    assert outcome(get(project())) == [("other", "3.3.0", "removed"), ("null", "3.3.0", "removed")]
+    assert outcome(get(project())) == [("null", "3.3.0", "removed"), ("other", "3.3.0", "removed")]
     assert sorted(path.as_posix() for path in Path("imports").rglob("*.*")) == [
         "imports/__init__.py",
         "imports/other/mine.txt",
@@ -135,6 +135,7 @@ def test_what_is_no_longer_listed_is_removed_but_for_the_users_files():
     [
         ([("null", "9.9.9")], [], EngineError, "could not install the provider hashicorp/null 9.9.9"),
         ([("null",), ("acme/null",)], [], ProjectError, "would both become the package null"),
+        ([("null",)], [("./modules/null",)], ProjectError, "would both become the package null"),
         ([("a b",)], [], ProjectError, "not a provider's address"),
         ([], [("git::file:///no/such/repository", "1.0")], ProjectError, "only a module from a registry"),
         ([], [("git::file:///no/such/repository",)], EngineError, "could not fetch the module"),
@@ -171,7 +172,7 @@ def stub_of(package):
     return Path("imports", package, "__init__.pyi").read_text(encoding="utf-8")
 
 
-def test_local_modules_follow_their_files_and_may_nest():
+def test_local_modules_follow_their_files():
     write_module("net", "first")
     write_module("net/modules/subnet", "inner")
     settings = project(modules=[("./net/modules/subnet",), ("./net",)], engine=NO_ENGINE)
@@ -179,7 +180,7 @@ def test_local_modules_follow_their_files_and_may_nest():
     write_module("net", "second")
     assert outcome(get(settings)) == [("subnet", None, "current"), ("net", None, "generated")]
     assert "second: str" in stub_of("net")
-    assert "inner: str" in stub_of("net/modules/subnet")
+    assert "inner: str" in stub_of("subnet")
     get(project())
     assert os.listdir("imports") == ["__init__.py"]
 
@@ -233,5 +234,5 @@ def test_a_registry_module_under_a_constraint(engine, tmp_path, monkeypatch):
             get(project(modules=[("modules.test/acme/net/cloud", "~> 1.0")], engine=engine))
         finally:
             server.shutdown()
-    assert "class Net(" in stub_of("modules_test/acme/net/cloud")
-    assert "in_release120" in stub_of("modules_test/acme/net/cloud")
+    assert "class Net(" in stub_of("net")
+    assert "in_release120" in stub_of("net")

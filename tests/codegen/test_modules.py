@@ -39,7 +39,7 @@ def fleet(importable):
     Path("modules/fleet").mkdir(parents=True)
     Path("modules/fleet/main.tf").write_text(MODULE)
     ensure_bindings(importable, [], [("./modules/fleet", None)])
-    return importlib.import_module("made.modules.fleet")
+    return importlib.import_module("made.fleet")
 
 
 def test_inputs_and_outputs_through_the_engine(fleet, engine):

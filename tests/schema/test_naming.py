@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 from schema_documents import attribute, block, document, element, save
 
-from terraloom.schema import module_location, naming, provider_source, read_schemas
+from terraloom.schema import module_names, naming, provider_source, read_schemas
 
 
 @pytest.mark.parametrize(
@@ -122,20 +122,19 @@ def test_provider_sources(given_source, source):
 @pytest.mark.parametrize(
     ("source", "name", "location"),
     [
-        ("terraform-aws-modules/vpc/aws", None, "terraform_aws_modules.vpc.aws.Vpc"),
+        ("terraform-aws-modules/vpc/aws", None, "aws.Vpc"),
         ("terraform-aws-modules/vpc/aws", "my-vpc", "my_vpc.MyVpc"),
-        ("acme/vpc/aws//modules/vpc-endpoints", None, "acme.vpc.aws.modules.vpc_endpoints.VpcEndpoints"),
-        ("./modules/badge", None, "modules.badge.Badge"),
-        ("../../shared/lambda/", None, "shared.lambda_.Lambda"),
-        (".\\modules\\badge", None, "modules.badge.Badge"),
-        ("github.com/acme/dns", None, "acme.dns.Dns"),
-        ("git@github.com:acme/dns.git", None, "acme.dns.Dns"),
-        ("git::https://example.com/acme/dns.git//zone?ref=v1.3.0", None, "acme.dns.zone.Zone"),
-        ("git::ssh://git@example.com:2222/acme/dns.git", None, "acme.dns.Dns"),
+        ("acme/vpc/aws//modules/vpc-endpoints", None, "vpc_endpoints.VpcEndpoints"),
+        ("./modules/badge", None, "badge.Badge"),
+        ("../../shared/lambda/", None, "lambda_.Lambda"),
+        (".\\modules\\badge", None, "badge.Badge"),
+        ("github.com/acme/dns", None, "dns.Dns"),
+        ("git@github.com:acme/dns.git", None, "dns.Dns"),
+        ("git::https://example.com/acme/dns.git//zone?ref=v1.3.0", None, "zone.Zone"),
+        ("git::ssh://git@example.com:2222/acme/dns.git", None, "dns.Dns"),
         ("https://example.com/vpc-module.zip", None, "vpc_module.VpcModule"),
         ("./x", "../../escape", "escape.Escape"),
     ],
 )
 def test_where_a_module_is_imported_from(source, name, location):
-    parts, class_name = module_location(source, name)
-    assert ".".join([*parts, class_name]) == location
+    assert ".".join(module_names(source, name)) == location

@@ -12,10 +12,9 @@ from terraloom.codegen.records import call, field_record, heading, shape_argumen
 from terraloom.schema import ModuleSchema, Shape
 
 
-def generate_module(module: ModuleSchema, output: Path, package: Path, origin: Origin) -> None:
-    """Write a module's bindings as `package`, a folder at any depth under `output`."""
+def generate_module(module: ModuleSchema, package: Path, origin: Origin) -> None:
     files = [("__init__.py", _source(module)), ("__init__.pyi", _stub(module))]
-    write_package(output, package, files, origin)
+    write_package(package, files, origin)
 
 
 def _source(module: ModuleSchema) -> str:

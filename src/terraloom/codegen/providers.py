@@ -42,7 +42,7 @@ def generate_provider(
     """
     package = Path(output, package_name(provider.name))
     made_from = {"kind": "provider", "source": provider.source, "version": provider.version, **(origin or {})}
-    write_package(Path(output), package, _files(provider, beside and Twins(beside)), made_from)
+    write_package(package, _files(provider, beside and Twins(beside)), made_from)
     return package
 
 

@@ -19,6 +19,7 @@ from terraloom.schema.modules import (
     is_local,
     is_registry,
     module_location,
+    module_names,
     module_schema,
 )
 from terraloom.schema.naming import package_name, python_name
@@ -40,6 +41,7 @@ __all__ = [
     "is_local",
     "is_registry",
     "module_location",
+    "module_names",
     "module_schema",
     "package_name",
     "parse_provider",

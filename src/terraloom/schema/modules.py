@@ -16,8 +16,6 @@ from terraloom.schema.model import Field, ModuleSchema
 _REGISTRY = re.compile(
     r"(?:(?!github\.com/|bitbucket\.org/)[\w-]+(?:\.[\w-]+)+(?::\d+)?/)?[\w-]+/([\w-]+)/\w+"
 )
-# A getter, a scheme, a user and a host: `git::ssh://git@example.com:22/`, `git@github.com:`.
-_SERVER = re.compile(r"(?:\w+::)?(?:\w+://)?(?:[^/@]*@)?(?:[^/:]*(?::\d+/|:)|[^/]*\.[^/]*/)?")
 
 
 def is_local(source: str) -> bool:
@@ -28,23 +26,21 @@ def is_registry(source: str) -> bool:
     return bool(_REGISTRY.fullmatch(source.partition("//")[0]))
 
 
-def module_location(source: str, name: str | None = None) -> tuple[list[str], str]:
-    """The parts of a module's Python package, and its class.
+def module_names(source: str, name: str | None = None) -> tuple[str, str]:
+    """A module's Python package and class: `terraform-aws-modules/vpc/aws` gives `vpc` and `Vpc`."""
+    if name is None and (registered := _REGISTRY.fullmatch(source)):
+        name = registered[1]
+    elif name is None:
+        last = re.split(r"[/\\:]", source.partition("?")[0].rstrip("/\\"))[-1]
+        name = last if is_local(source) else re.sub(r"\.(git|hg|zip)$", "", last)
+    if not naming.pascal_case(name):
+        raise SchemaError(f"cannot name a package after {shown(source)}.", "Give the module a name.")
+    return naming.package_name(name), naming.class_name(name)
 
-    `terraform-aws-modules/vpc/aws` is `terraform_aws_modules.vpc.aws.Vpc`, and `./modules/badge` is
-    `modules.badge.Badge`. With a name, both are made from that.
-    """
-    if name or is_local(source):
-        path = name or source
-    elif is_registry(source):
-        path = source
-        name = found[1] if (found := _REGISTRY.fullmatch(source)) else None
-    else:
-        path = re.sub(r"\.(git|hg|zip)\b", "", _SERVER.sub("", source.partition("?")[0], count=1), count=1)
-    parts = [part for part in re.split(r"[/\\]", path) if part.strip(".")]
-    if not parts:
-        raise SchemaError(f"cannot make a package name from {shown(source)}.", "Give the module a name.")
-    return [naming.package_name(part) for part in parts], naming.class_name(name or parts[-1])
+
+def module_location(source: str, name: str | None = None) -> tuple[list[str], str]:
+    package, class_name = module_names(source, name)
+    return [package], class_name
 
 
 def configuration_files(folder: Path, *, opentofu: bool = True) -> list[Path]:

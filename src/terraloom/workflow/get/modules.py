@@ -10,7 +10,7 @@ from pathlib import Path
 from terraloom.engine import find_engine
 from terraloom.errors import EngineError, ProjectError
 from terraloom.project import Dependency, Settings
-from terraloom.schema import ModuleSchema, configuration_files, is_local, is_registry, module_location
+from terraloom.schema import ModuleSchema, configuration_files, is_local, is_registry, module_names
 from terraloom.workflow.get.schemas import PRIVATE_DATA, stub_configuration
 
 # Terraform fails a call that lacks required inputs, and then writes no modules.json. By then it has fetched
@@ -24,9 +24,7 @@ def module_interface(module: Dependency, settings: Settings) -> ModuleSchema:
     from terraloom.document.module_interface import read_module
 
     with module_files(module, settings) as files:
-        return read_module(
-            files, module_location(module.source, module.name)[1], module.source, module.version
-        )
+        return read_module(files, module_names(module.source, module.name)[1], module.source, module.version)
 
 
 def local_files(module: Dependency, settings: Settings) -> list[Path]:

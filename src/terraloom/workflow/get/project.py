@@ -15,7 +15,7 @@ from terraloom.project import Dependency, Settings
 from terraloom.schema import (
     collector_paused,
     is_local,
-    module_location,
+    module_names,
     package_name,
     parse_provider,
     provider_source,
@@ -86,11 +86,11 @@ def get(
             if binding.kind == "provider":
                 binding = _get_provider(binding, output, settings, newest=newest, use_cache=not force)
             else:
-                binding = _get_module(binding, output, settings)
+                binding = _get_module(binding, settings)
         report(binding)
         done.append(binding)
     for binding in _unlisted(output, {binding.package for binding in done}) if prune else ():
-        codegen.remove_package(output, binding.package)
+        codegen.remove_package(binding.package)
         report(binding)
         done.append(binding)
     return done
@@ -125,9 +125,7 @@ def _provider(entry: Dependency, output: Path, settings: Settings) -> Binding:
 
 
 def _module(entry: Dependency, output: Path) -> Binding:
-    return Binding(
-        "module", entry, output.joinpath(*module_location(entry.source, entry.name)[0]), None, "missing"
-    )
+    return Binding("module", entry, output / module_names(entry.source, entry.name)[0], None, "missing")
 
 
 def _request(binding: Binding, settings: Settings) -> dict[str, str | None]:
@@ -169,17 +167,16 @@ def _get_provider(
     return binding._replace(version=version, state="generated")
 
 
-def _get_module(binding: Binding, output: Path, settings: Settings) -> Binding:
+def _get_module(binding: Binding, settings: Settings) -> Binding:
     version = binding.dependency.version
     origin = {**_request(binding, settings), "version": version}
-    codegen.generate_module(module_interface(binding.dependency, settings), output, binding.package, origin)
+    codegen.generate_module(module_interface(binding.dependency, settings), binding.package, origin)
     return binding._replace(version=version, state="generated")
 
 
 def _unlisted(output: Path, listed: Collection[Path]) -> list[Binding]:
-    """Innermost first, so that a submodule's package is gone before its parent's folder is looked at."""
     bindings = []
-    for package, (origin, _, _) in sorted(codegen.generated_packages(output).items(), reverse=True):
+    for package, (origin, _, _) in codegen.generated_packages(output).items():
         if origin.get("by") == _LISTED and package not in listed:
             dependency = Dependency(str(origin.get("source")), origin.get("constraint"), origin.get("name"))
             kind: Literal["provider", "module"] = "module" if origin.get("kind") == "module" else "provider"
