@@ -122,7 +122,7 @@ def test_provider_sources(given_source, source):
 @pytest.mark.parametrize(
     ("source", "name", "location"),
     [
-        ("terraform-aws-modules/vpc/aws", None, "aws.Vpc"),
+        ("terraform-aws-modules/vpc/aws", None, "vpc.Vpc"),
         ("terraform-aws-modules/vpc/aws", "my-vpc", "my_vpc.MyVpc"),
         ("acme/vpc/aws//modules/vpc-endpoints", None, "vpc_endpoints.VpcEndpoints"),
         ("./modules/badge", None, "badge.Badge"),

@@ -31,7 +31,7 @@ _DONE = {"current": "Up to date", "generated": "Generated", "removed": "Removed"
     "-o",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Where the bindings go.  [default: the project's setting, or imports]",
+    help="Where the bindings go.  [default: the project's setting; imports with --schema]",
 )
 @click.option("--force", is_flag=True, help="Fetch and generate even what is up to date.")
 # CDKTF's own, so that scripts written for it still run.

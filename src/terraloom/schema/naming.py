@@ -96,7 +96,7 @@ def python_names(names: Sequence[str], members: Collection[str]) -> list[str]:
         return wanted
     # CDKTF drops one of `ipv6_state` and `ipv6state`. Here a field keeps its own spelling where it can.
     taken = {*members, *wanted}
-    owners = dict(zip(wanted, names, strict=True)) | {n: n for n in wanted if n in names}
+    owners = dict(zip(wanted, names, strict=True)) | {name: name for name in set(wanted) & set(names)}
     for index, name in enumerate(names):
         if owners[wanted[index]] != name:
             wanted[index] = unused(package_name(name), taken, "_")
