@@ -47,7 +47,7 @@ def test_structs_and_dicts_in_either_spelling_give_one_block(stack, google):
             disk_size_gb=8.0, taint=[pools.ContainerNodePoolNodeConfigTaint(**TAINT)]
         ),
         {"disk_size_gb": 8, "taint": (TAINT,), "spot": None},
-        [{"diskSizeGb": 8, "taint": [TAINT]}],
+        {"diskSizeGb": 8, "taint": [TAINT]},
     ]
     forms.append(pickle.loads(pickle.dumps(forms[0])))
     for place, form in enumerate(forms):
@@ -88,7 +88,7 @@ def test_an_error_never_shows_the_value(stack):
 
 
 def test_setters_puts_and_resets(stack, google):
-    pool = ContainerNodePool(stack, "pool", cluster="c", node_count=1, management={"auto_repair": True})
+    pool = ContainerNodePool(stack, "pool", cluster="c", node_count=1, management=[{"auto_repair": True}])
     pool.reset_node_count()
     pool.management.reset_auto_repair()
     pool.node_config.kubelet_config.pod_pids_limit = 9

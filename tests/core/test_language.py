@@ -165,6 +165,12 @@ def test_an_output_keeps_its_precondition(stack):
     }
 
 
+def test_a_misspelt_setter_of_an_output_is_refused(stack):
+    output = TerraformOutput(stack, "o", value=1)
+    with refused("main/o", '"sensitive"'):
+        output.sensitve = True
+
+
 @pytest.mark.parametrize(
     ("overrides", "result"),
     [

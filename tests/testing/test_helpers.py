@@ -74,6 +74,15 @@ def test_cdktfs_helpers(fleet):
     )
 
 
+def test_cdktfs_helpers_need_no_provider_unless_they_validate():
+    stack = TerraformStack(Testing.app(), "main")
+    pet = Pet(stack, "pet", length=1)
+    assert Testing.to_have_resource(Testing.synth(stack), "random_pet")
+    assert pet.to_terraform()["resource"]["random_pet"]["pet"]["length"] == 1
+    with refused("RandomProvider"):
+        Testing.synth(stack, run_validations=True)
+
+
 def test_the_engine_judges_a_full_synthesis(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     stack = TerraformStack(Testing.app(), "main")

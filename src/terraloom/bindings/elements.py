@@ -76,7 +76,7 @@ class _Generated(ProvidedElement):
 
     @property
     def terraform_arguments(self) -> dict[str, Any]:
-        """The current arguments under Terraform's names, for reading only. A single block is a dict."""
+        """The current arguments under Terraform's names, for reading only. Blocks are as they were given."""
         return self._values
 
     def _read(self, field: Field) -> Any:

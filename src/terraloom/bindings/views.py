@@ -115,6 +115,8 @@ class _Place:
     def value(self, create: bool) -> Data:
         stored = self.holder._stored(create)
         value: Data = stored.get(self.field.name) if stored else None
+        if self.field.is_single and type(value) is list and value:
+            value = value[0]
         if create and stored is not None and self.field.is_single and (value is None or value == []):
             value = stored[self.field.name] = {}
         for key in self.keys:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, cast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, cast
 
 from terraloom.core.element import TerraformElement
 from terraloom.core.index import StackIndex
@@ -14,6 +17,9 @@ from terraloom.expr.refs import StringRef
 
 if TYPE_CHECKING:
     from terraloom.core.sensitivity import Sensitivity
+
+
+_CURRENT: ContextVar[Linker] = ContextVar("linker")
 
 
 def export(producer: TerraformStack, identifier: str, code: str) -> str:
@@ -28,13 +34,25 @@ def export(producer: TerraformStack, identifier: str, code: str) -> str:
 class Linker:
     """What the stacks of one synthesis know of each other."""
 
-    # The linker of the running synthesis, for a subclass that calls `super().to_terraform()` during it.
-    current: ClassVar[Linker | None] = None
-
-    def __init__(self) -> None:
+    def __init__(self, strict: bool) -> None:
+        # Whether to check that providers and referenced elements are there. A unit test may have neither.
+        self.strict = strict
         self.plain_strings: set[str] = set()
         self._indexes: dict[TerraformStack, StackIndex] = {}
         self._sensitivity: Sensitivity | None = None
+
+    @staticmethod
+    def current() -> Linker:
+        """That of the running synthesis, for a subclass that calls `super().to_terraform()` during it."""
+        return _CURRENT.get(None) or Linker(strict=False)
+
+    @contextmanager
+    def as_current(self) -> Iterator[None]:
+        token = _CURRENT.set(self)
+        try:
+            yield
+        finally:
+            _CURRENT.reset(token)
 
     def index(self, stack: TerraformStack) -> StackIndex:
         if stack not in self._indexes:
@@ -45,7 +63,7 @@ class Linker:
         target = cast("TerraformElement | None", attribute.target())
         if target is None or target.node._tree is not consumer.node._tree:
             raise SynthesisError("a reference belongs to another app.", "Use only this app's constructs.")
-        if self.index(target.cdktf_stack).addresses.get(target._address or "") is not target:
+        if self.strict and self.index(target.cdktf_stack).addresses.get(target._address or "") is not target:
             raise SynthesisError(
                 f"a reference names {target.node.path}, which has no address or was removed from its stack."
             )
@@ -70,7 +88,8 @@ class Linker:
         tree = consumer.node._tree
         locks, tree.locked = tree.locked, []
         try:
-            self.index(consumer).add(consumer.register_incoming_cross_stack_reference(producer))
+            index = self.index(consumer)
+            index.add(consumer.register_incoming_cross_stack_reference(producer))
         finally:
             tree.locked = locks
 

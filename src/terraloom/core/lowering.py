@@ -6,11 +6,13 @@ import gc
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from terraloom._version import __version__
 from terraloom.core.element import TerraformElement, names_attribute
 from terraloom.core.features import ProviderFeature, Targets
+from terraloom.core.index import StackIndex
 from terraloom.core.linking import Linker
 from terraloom.core.provider import ProvidedElement, TerraformProvider
 from terraloom.core.stack import TerraformStack
@@ -48,9 +50,10 @@ def lower_alone(construct: TerraformElement | TerraformStack) -> Lowering:
     """Lower an element or a stack outside an app's synthesis, as its own class would write it."""
     with room_to_work():
         stack = TerraformStack.of(construct)
-        lowering = Lowering(stack, Linker.current or Linker())
+        lowering = Lowering(stack, Linker.current())
         if isinstance(construct, TerraformStack):
-            lowering.add_everything()
+            with lowering.linker.as_current():
+                lowering.add_everything()
         else:
             lowering.add(construct, as_declared=False)
         return lowering
@@ -58,10 +61,11 @@ def lower_alone(construct: TerraformElement | TerraformStack) -> Lowering:
 
 def lower_stack(stack: TerraformStack, linker: Linker) -> Lowering:
     lowering = Lowering(stack, linker)
-    lowering.add_everything()
-    if type(stack).to_terraform is not TerraformStack.to_terraform:
-        lowering.start(stack)
-        lowering.config = lowering.raw(data.snapshot(stack.to_terraform()))
+    with linker.as_current():
+        lowering.add_everything()
+        if type(stack).to_terraform is not TerraformStack.to_terraform:
+            lowering.start(stack)
+            lowering.config = lowering.raw(data.snapshot(stack.to_terraform()))
     return lowering
 
 
@@ -72,7 +76,6 @@ class Lowering(Renderer):
         super().__init__(stack, linker.plain_strings)
         self.stack = stack
         self.linker = linker
-        self.index = linker.index(stack)
         self.config: dict[str, Any] = {}
         self.output_names: dict[str, Any] = {}
         self._layouts: dict[tuple[str, str], Shape] = {}
@@ -83,6 +86,10 @@ class Lowering(Renderer):
             self.targets = Targets(context.get("targetVersions"), context.get(ENGINE))
         except TerraloomError as error:
             raise error.at(stack.node.site, stack.node.path) from None
+
+    @cached_property
+    def index(self) -> StackIndex:
+        return self.linker.index(self.stack)
 
     def add_everything(self) -> None:
         # A reference to another stack adds its data source to this list while it is walked.
@@ -265,7 +272,8 @@ class Lowering(Renderer):
         if element.terraform_generator_metadata is None:
             return
         name = element.terraform_generator_metadata._values["provider_name"]
-        if name not in self.index.providers and "provider" not in body and not self._declared_by_hand(name):
+        missing = self.linker.strict and name not in self.index.providers
+        if missing and "provider" not in body and not self._declared_by_hand(name):
             raise SynthesisError(
                 f'the stack has no "{name}" provider.',
                 f"Create a {name.title().replace('-', '')}Provider in {self.stack.node.path}.",

@@ -57,8 +57,9 @@ class TerraformModule(RepeatableElement):
 
             source = copied_source(self, source)
         self._source, self._version = source, version
-        providers = settings.pop("providers", None) or ()
-        for each in providers:
+        providers = settings.pop("providers", None)
+        self._names_providers = providers is not None
+        for each in providers or ():
             self.add_provider(*((providers[each], each) if isinstance(providers, Mapping) else (each,)))
         self._apply_settings(settings)
 
@@ -136,7 +137,7 @@ class TerraformModule(RepeatableElement):
         body |= lowering.arguments({"source": self._source})
         if self._version is not None:
             body |= lowering.constants({"version": typed("string")(self._version)})
-        if self._providers:
+        if self._providers or self._names_providers:
             body["providers"] = {
                 name: lowering.provider_name(
                     each.provider if isinstance(each, TerraformModuleProvider) else each

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from terraloom.core.aspects import AnnotationMetadataEntryType, run_aspects
 from terraloom.core.construct import Construct
@@ -37,21 +35,14 @@ def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> Non
                 run_validations(top)
         for stack in stacks if validate else ():
             stack.run_all_validations()
-        with _linking(top) as linker, Staging(manifest.outdir) as staging:
-            _stage(stacks, linker, manifest, staging)
-            staging.commit()
-
-
-@contextmanager
-def _linking(top: Construct) -> Iterator[Linker]:
-    """Locks the tree: a construct that a lazy value added now would not be written."""
-    top.node.lock()
-    Linker.current = linker = Linker()
-    try:
-        yield linker
-    finally:
-        Linker.current = None
-        top.node._tree.locked.remove(top.node)
+        # A construct that a lazy value added from here on would not be written.
+        top.node.lock()
+        try:
+            with Staging(manifest.outdir) as staging:
+                _stage(stacks, Linker(strict=validate), manifest, staging)
+                staging.commit()
+        finally:
+            top.node._tree.locked.remove(top.node)
 
 
 def _stage(stacks: list[TerraformStack], linker: Linker, manifest: Manifest, staging: Staging) -> None:

@@ -29,7 +29,7 @@ class Tokenization:
         """A value as it would be written in the stack of `scope`."""
         stack = TerraformStack.of(scope)
         with room_to_work():
-            lowering = Lowering(stack, Linker.current or Linker())
+            lowering = Lowering(stack, Linker.current())
             lowering.start(stack)
             lowering.loops.assume_each = True
             value = lowering.value(data.snapshot(obj))

@@ -16,7 +16,7 @@ from terraloom.core.meta_arguments import (
     typed,
 )
 from terraloom.document import merging
-from terraloom.errors import SynthesisError
+from terraloom.errors import FieldError, SynthesisError, did_you_mean
 from terraloom.expr import data
 from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRef, StringRef
 
@@ -69,6 +69,17 @@ def _nested(type: str) -> str:
 
 class _NamedValue(TerraformElement):
     _settings: Mapping[str, Any] = NO_SETTINGS
+
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name, value):
+            # Setting a misspelt argument would do nothing. A user's subclass may add attributes of its own.
+            if name[0] != "_" and not hasattr(type(self), name) and type(self).__module__ == __name__:
+                known = [each for each in dir(type(self)) if each[0] != "_"]
+                raise FieldError(f'there is no argument "{name}".', did_you_mean(name, known)).here(
+                    self.node.path
+                )
+            object.__setattr__(self, name, value)
 
     def _typed(self, kind: Kind) -> Any:
         return kind(self._attribute(""))

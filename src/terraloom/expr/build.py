@@ -67,10 +67,6 @@ def step(key: Any) -> Step:
     """A key as CDKTF writes it: after a dot where it can be, else in brackets."""
     if type(key) is int and key >= 0:
         return str(key)
-    if (
-        type(key) is str
-        and key.isascii()
-        and (key.isidentifier() or (key.isdigit() and str(int(key)) == key))
-    ):
+    if type(key) is str and key.isascii() and key.isidentifier():
         return key
     return (operand(key),)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from enum import Enum
+from itertools import islice
 from typing import Any
 
 from terraloom.errors import FieldError, LimitError, TerraloomError, TextError
@@ -120,12 +121,10 @@ def number(value: float) -> Data:
 
 def as_items(value: object) -> list[Any] | None:
     """A new list of a collection's items; None for anything else. A set is sorted, so that runs agree."""
-    if isinstance(value, str | bytes | bytearray | Mapping) or not isinstance(value, Iterable):
+    if isinstance(value, str | bytes | bytearray | Mapping) or not isinstance(value, Collection | Iterator):
         return None
     if isinstance(value, Set) and not hasattr(value, "mapping"):
         return sorted(value, key=_set_order)
-    from itertools import islice
-
     items = list(islice(value, MOST_VALUES + 1))
     if len(items) > MOST_VALUES:
         raise LimitError(f"the list has over {MOST_VALUES:,} items.")
@@ -135,9 +134,8 @@ def as_items(value: object) -> list[Any] | None:
 def _set_order(item: object) -> tuple[int, float, str]:
     if type(item) is int or type(item) is float:
         return 0, item, ""
-    text = str(simplify(item))
     # The nonce differs between runs but is the same in every marker, so it never decides an order.
-    return 1, 0, text
+    return 1, 0, str(simplify(item))
 
 
 def string_keyed(mapping: Mapping[Any, Any]) -> dict[str, Any]:

@@ -355,6 +355,9 @@ class AnyRef(_Arithmetic, _Logic, _Textual):
             _refusal("slice it", "Say what it is first, with Token.as_list or Token.as_string.")(self)
         return ListRef(self._node)[key] if type(key) is int else AnyRef(build.index(self, key))
 
+    def lookup(self, key: str) -> Any:
+        return self[key]
+
     def __add__(self, other: Any) -> Any:
         return self._like(other) + other
 

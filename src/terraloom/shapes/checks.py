@@ -192,7 +192,7 @@ def _blocks(field: Field, shape: Shape) -> Check:
             )
         if len(items) < least:
             raise FieldError(f"at least {least} of this block must be given, not {len(items)}.")
-        return items[0] if single and items else items
+        return items
 
     def one(value: Any) -> Data:
         if type(value) is dict or isinstance(value := data.simplify(value), Mapping):

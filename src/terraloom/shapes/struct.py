@@ -50,7 +50,9 @@ def field_property(name: str) -> property:
 
 def given_value(field: Field, value: Data) -> Any:
     """A copy of a stored value, with structs for its objects, as a program reads it back."""
-    return _as_given(field.shape if field.is_single and field.shape else field.type, value)
+    if field.is_single and field.shape:
+        return _as_given(field.shape, value[0] if type(value) is list and value else value)
+    return _as_given(field.type, value)
 
 
 def _as_given(kind: FieldType, value: Data) -> Any:

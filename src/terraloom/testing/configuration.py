@@ -21,7 +21,7 @@ def lowered(stack: TerraformStack, validate: bool) -> Lowering:
         run_aspects(stack)
         if validate:
             stack.run_all_validations()
-        lowering = lower_stack(stack, Linker())
+        lowering = lower_stack(stack, Linker(strict=validate))
     lowering.config.pop("//", None)
     for section in ("resource", "data", "ephemeral"):
         for blocks in lowering.config.get(section, {}).values():
