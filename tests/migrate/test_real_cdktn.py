@@ -13,7 +13,7 @@ PROGRAM = """
     import jsii
     from cdktn import (
         App, Aspects, AssetType, Fn, IAspect, TerraformAsset, TerraformIterator, TerraformOutput,
-        TerraformStack,
+        TerraformStack, Token,
     )
     from cdktn_provider_random import password, pet, provider
     from constructs import Construct
@@ -50,7 +50,7 @@ PROGRAM = """
             release = pet.Pet(self, "release", keepers=keepers)
             each = TerraformIterator.from_list(["a", "b"])
             text = f"{base.name} {release.id} {Fn.file(pages.path + '/index.html')}"
-            Resource(self, "page", for_each=each, triggers={"name": each.key, "text": text})
+            Resource(self, "page", for_each=each, triggers={"name": Token.as_string(each.key), "text": text})
             TerraformOutput(self, "badge", value=Badge(self, "label", owner=base.name).text_output)
 
 
