@@ -7,7 +7,14 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 import terraloom.pools
-from terraloom import App, Aspects, TerraformHclModule, TerraformStack, TerraformVariable
+from terraloom import (
+    App,
+    Aspects,
+    TerraformHclModule,
+    TerraformResourceLifecycle,
+    TerraformStack,
+    TerraformVariable,
+)
 from terraloom.errors import FieldError, SynthesisError, UnknownValueError
 from terraloom.pools import (
     Autoscale,
@@ -241,9 +248,10 @@ def test_a_regional_group_multiplies_a_size_per_zone(place):
     assert place(RegionalInstanceGroup, SMALL.replace(per_zone=True))["target_size"] == 6
 
 
-def test_a_lifecycle_adds_to_the_safe_one(place):
+@pytest.mark.parametrize("form", [dict, TerraformResourceLifecycle])
+def test_a_lifecycle_adds_to_the_safe_one(place, form):
     pool = place(
-        GkePool, name_prefix="batch-", lifecycle={"ignore_changes": ["version"], "prevent_destroy": True}
+        GkePool, name_prefix="batch-", lifecycle=form(ignore_changes=["version"], prevent_destroy=True)
     )
     assert "name" not in pool
     assert pool["lifecycle"] == {
@@ -315,6 +323,8 @@ def test_every_field_of_a_pool_is_tried():
         (DigitalOceanPool, {"machine": None}, {}, r"replace\(machine="),
         (DigitalOceanPool, {}, {"bindings": google_beta}, "have no kubernetes_node_pool"),
         (GkePool, {}, {"bindings": "google"}, "package of bindings"),
+        (GkePool, {}, {"lifecycle": "x"}, "must be a dict"),
+        (GkePool, {}, {"zones": [["a"]]}, "must be a string"),
         (GkePool, {}, {"zone": ["a"]}, 'Did you mean "zones"'),
     ],
 )

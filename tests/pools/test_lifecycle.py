@@ -101,6 +101,7 @@ def test_create_replan_roll_replace_and_destroy(terraloom, cloud):
         template["properties"]["machineType"] for template in cloud.named("instanceTemplates").values()
     ]
     assert (machines, deleted(cloud)) == (["n2-standard-8"] * 4, [])
+    assert not any("autoscalers" in path for _, path, _ in cloud.writes)
 
     disruptive = {"machine": "n2-standard-8", "spot": True, "zones": "cd"}
     allow = [f"--allow-disruption={address}" for address in (FIXED, ZONAL, REGIONAL)]
@@ -114,7 +115,8 @@ def test_create_replan_roll_replace_and_destroy(terraloom, cloud):
     assert effects(replaced["plan"]) == dict.fromkeys([FIXED, ZONAL, REGIONAL], "replace") | {SCALED: "keep"}
     assert deleted(cloud) == ["fixed", "regional", "zonal"]
     assert cloud.named("nodePools")["fixed"]["config"]["spot"] is True
-    assert list(cloud.named("autoscalers")) == ["regional"]
+    steps = [(method, "autoscalers" in path) for method, path, _ in cloud.writes if "/regions/" in path]
+    assert steps == [("DELETE", True), ("DELETE", False), ("POST", False), ("POST", True)]
 
     terraloom("destroy", "--auto-approve", **disruptive)
     assert cloud.things == {}

@@ -132,7 +132,12 @@ def every_google_target(stack, given=lambda value: value):
         stack, "spread", machines.replace(per_zone=True, gpus=gpus, spot=given(False)), **regional
     )
     recreate = UpdatePolicy(replacement_method=given("RECREATE"), max_unavailable=given(2))
-    zonal = {"zone": given(ZONES[0]), "image": IMAGE, "subnetwork": "nodes", "name": given("zonal")}
+    zonal = {
+        "zone": f"{given('europe-west1')}-b",
+        "image": IMAGE,
+        "subnetwork": "nodes",
+        "name": f"a-{given('zonal')}",
+    }
     ZonalInstanceGroup(
         stack, "zonal", machines.replace(size=scaled, rollout=recreate), cpu_target=given(0.5), **zonal
     )

@@ -438,6 +438,17 @@ def test_a_file_that_is_not_a_plan(review, content, words):
     assert words in errors
 
 
+def test_a_file_past_the_size_limit(review, monkeypatch):
+    monkeypatch.setattr("terraloom.cli.review.LARGEST_PLAN", 2**20)
+    code, _, errors = review(b" " * (2**20 + 1))
+    assert (code, "larger than 1 MiB" in errors) == (1, True)
+
+
+def test_an_absurd_size_gives_no_forecast():
+    huge = {"node_count": 10**18}
+    assert only(entry(gke() | huge, gke(machine_type="m") | huge)).rollouts == ()
+
+
 @pytest.mark.parametrize("flags", [["--waive", "a"], ["--waive", "a=gke-disk"], ["--time-per-node", "5"]])
 def test_bad_flags(review, flags):
     assert review(plan(), *flags)[0] == 1

@@ -16,6 +16,9 @@ from terraloom.errors import FieldError
 from terraloom.pools.review import HOW_TO_SAVE, PlanError, review_plan
 from terraloom.pools.waivers import require_rule
 
+# About 60,000 changed pools.
+LARGEST_PLAN = 2**30
+
 
 def _read_waivers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
     waivers = [value.rpartition("=")[::2] for value in values]
@@ -60,7 +63,7 @@ def command(
     # A large plan is millions of objects with no cycle, which the collector would walk again and again.
     gc.disable()
     try:
-        document = _parse(plan.read())
+        document = _parse(_read(plan))
         review = review_plan(document, waivers=waive, time_per_node=time_per_node)
         if as_json:
             # One pool to a line: indenting would leave the fast encoder.
@@ -84,7 +87,18 @@ def command(
         )
 
 
-def _parse(content: bytes) -> Any:
+def _read(plan: BinaryIO) -> bytearray:
+    content = bytearray()
+    while part := plan.read(2**24):
+        content += part
+        if len(content) > LARGEST_PLAN:
+            raise PlanError(
+                f"the file is larger than {LARGEST_PLAN // 2**20:,} MiB.", "Plan fewer resources at once."
+            )
+    return content
+
+
+def _parse(content: bytearray) -> Any:
     if content.startswith(b"PK\x03\x04"):
         raise PlanError("this is the engine's own plan file, not JSON.", "Pass it through `tofu show -json`.")
     try:

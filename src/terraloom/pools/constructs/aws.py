@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from terraloom.core.construct import Construct
-from terraloom.pools.constructs.base import Options, PoolConstruct, choose, taint_blocks
+from terraloom.pools.constructs.base import Options, PoolConstruct, choose, label_map, taint_blocks
 from terraloom.pools.description import Pool
 from terraloom.pools.fields import Number, Text
 from terraloom.pools.strategies import Surge
@@ -57,7 +57,7 @@ class GkeOnAwsPool(PoolConstruct["ContainerAwsNodePool"]):
                     "config_encryption": {"kms_key_arn": kms_key_arn},
                     "root_volume": pool.disk
                     and {"size_gib": pool.disk.size_gb, "volume_type": pool.disk.type},
-                    "labels": pool.labels,
+                    "labels": label_map(pool),
                     "taints": taint_blocks(pool),
                     **self._machine(pool),
                 },

@@ -6,14 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypedDict, TypeVar
 
 from terraloom.core.aspects import Annotations
 from terraloom.core.construct import Construct
 from terraloom.errors import FieldError, TerraloomError, did_you_mean
+from terraloom.expr.data import simplify
 from terraloom.expr.refs import ListRef, Ref
 from terraloom.pools.description import Pool
-from terraloom.pools.fields import Text, plain, reference
+from terraloom.pools.fields import Text, as_text, given, plain, reference
 from terraloom.pools.rules import CHECKS, Finding
 from terraloom.pools.values import ABSENT
 from terraloom.pools.waivers import NOTE, waive
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from types import ModuleType
 
     from terraloom.bindings import Resource
-    from terraloom.core.lifecycle import LifecycleDict
+    from terraloom.core.lifecycle import LifecycleDict, TerraformResourceLifecycle
     from terraloom.core.provider import TerraformProvider
 
 Main = TypeVar("Main", bound="Resource")
@@ -45,7 +47,7 @@ class Options(TypedDict, total=False):
     provider: TerraformProvider | None
     depends_on: Sequence[object] | None
     # For the main resource, on top of the construct's own settings.
-    lifecycle: LifecycleDict | None
+    lifecycle: LifecycleDict | TerraformResourceLifecycle | None
 
 
 class PoolConstruct(Construct, Generic[Main]):
@@ -127,17 +129,18 @@ class PoolConstruct(Construct, Generic[Main]):
             self._cannot(field, "no default for this", f"Pass pool.replace({field}=...).")
         return value
 
-    def _add(self, id: str, module: str, **arguments: Any) -> Any:
+    def _add(self, id: str, module: str, arguments: dict[str, Any]) -> Any:
         """Make a resource from the bindings' module of that name."""
-        options = self._options
-        if (provider := options.get("provider")) is not None:
-            arguments["provider"] = provider
-        if (depends_on := options.get("depends_on")) is not None:
-            arguments["depends_on"] = depends_on
-        return _resource_class(self._package(), module)(self, id, **arguments)
+        package = self._bundled
+        if options := self._options:
+            package = self._package()
+            arguments |= given(provider=options.get("provider"), depends_on=options.get("depends_on"))
+        return _resource_class(package, module)(self, id, **arguments)
 
     def _add_main(self, module: str, lifecycle: dict[str, Any] | None = None, **arguments: Any) -> None:
-        if own := self._options.get("lifecycle"):
+        if (own := self._options.get("lifecycle")) is not None:
+            if not isinstance(own := simplify(own), Mapping):
+                raise FieldError("must be a dict or a TerraformResourceLifecycle.").inside("lifecycle")
             ignored = (lifecycle or {}).get("ignore_changes")
             lifecycle = {**(lifecycle or {}), **own}
             if ignored and not isinstance(also := own.get("ignore_changes") or (), str):
@@ -145,7 +148,7 @@ class PoolConstruct(Construct, Generic[Main]):
         if lifecycle:
             arguments["lifecycle"] = lifecycle
         # A logical id leaves "Default" out.
-        self.resource = self._add("Default", module, **arguments)
+        self.resource = self._add("Default", module, arguments)
 
     def _package(self) -> str:
         if (bindings := self._options.get("bindings")) is not None:
@@ -180,6 +183,11 @@ def blocks_of(parts: Any, block: Callable[[Callable[[str], Any]], dict[str, Any]
     return each.dynamic(block(each.get_any))
 
 
+def label_map(pool: Pool) -> Any:
+    """The bindings check a dict much faster than another mapping."""
+    return pool.labels.copy() if type(pool.labels) is MappingProxyType else pool.labels
+
+
 def taint_blocks(pool: Pool, spell: Callable[[Any], Any] = plain) -> Any:
     return blocks_of(
         pool.taints, lambda get: {"key": get("key"), "value": get("value"), "effect": spell(get("effect"))}
@@ -205,7 +213,7 @@ def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
 def count_zones(zones: object) -> Any:
     """How many zones a list has, or a reference to that number."""
     if isinstance(zones, list | tuple):
-        if not zones or len(set(zones)) < len(zones):
+        if not zones or len({str(as_text("zones", zone)) for zone in zones}) < len(zones):
             raise FieldError("must name at least one zone, and none twice.").inside("zones")
         return len(zones)
     from terraloom.expr.fn import Fn

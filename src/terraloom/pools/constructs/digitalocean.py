@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from terraloom.core.construct import Construct
-from terraloom.pools.constructs.base import Options, PoolConstruct, taint_blocks
+from terraloom.pools.constructs.base import Options, PoolConstruct, label_map, taint_blocks
 from terraloom.pools.description import Autoscale, Pool, TaintEffect
 from terraloom.pools.fields import Text
 
@@ -48,7 +48,7 @@ class DigitalOceanPool(PoolConstruct["KubernetesNodePool"]):
                 name=self._name,
                 cluster_id=cluster,
                 size=self._need(pool, "machine"),
-                labels=pool.labels,
+                labels=label_map(pool),
                 taint=taint_blocks(pool, _in_kubernetes),
                 tags=tags,
                 **size,

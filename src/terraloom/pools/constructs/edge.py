@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from terraloom.core.construct import Construct
-from terraloom.pools.constructs.base import Options, PoolConstruct, blocks_of
+from terraloom.pools.constructs.base import Options, PoolConstruct, blocks_of, label_map
 from terraloom.pools.description import Autoscale, Pool, as_parts
 from terraloom.pools.fields import Frozen, Number, Text, as_count, as_text, given, refuse
 
@@ -181,7 +181,7 @@ class EdgePool(PoolConstruct["EdgecontainerNodePool"]):
                 name=self._name,
                 node_count=pool.size,
                 machine_filter=pool.machine,
-                node_config=None if pool.labels is None else {"labels": pool.labels},
+                node_config=None if pool.labels is None else {"labels": label_map(pool)},
                 **place,
             )
 

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from terraloom.core.construct import Construct
 from terraloom.errors import FieldError
-from terraloom.pools.constructs.base import Options, PoolConstruct, count_zones, gpu_blocks, taint_blocks
+from terraloom.pools.constructs.base import (
+    Options,
+    PoolConstruct,
+    count_zones,
+    gpu_blocks,
+    label_map,
+    taint_blocks,
+)
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text
 from terraloom.pools.rules.groups import DEFAULT_ZONES
@@ -81,7 +88,7 @@ def _node_config(pool: Pool, service_account: object) -> dict[str, Any]:
         "machine_type": pool.machine,
         "disk_size_gb": pool.disk and pool.disk.size_gb,
         "disk_type": pool.disk and pool.disk.type,
-        "labels": pool.labels,
+        "labels": label_map(pool),
         "taint": taint_blocks(pool),
         "spot": None if pool.spot is False else pool.spot,
         "guest_accelerator": gpu_blocks(pool),

@@ -13,6 +13,7 @@ from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text, as_fraction, as_text, refuse
 from terraloom.pools.rules.groups import DEFAULT_ZONES
 from terraloom.pools.strategies import BlueGreen, Surge, UpdatePolicy
+from terraloom.pools.values import text
 
 if TYPE_CHECKING:
     from terraloom.bindings import Resource
@@ -80,11 +81,14 @@ class _InstanceGroup(PoolConstruct[Manager]):
             **more,
         )
         if scales:
-            self.autoscaler = self._add(
+            group_id = self.resource.get_string_attribute("id")
+            self.autoscaler = self._add_part(
                 "autoscaler",
                 f"{kind}_autoscaler",
                 name=self._name,
-                target=self.resource.get_string_attribute("id"),
+                target=group_id,
+                # An autoscaler has to go before its group does, and come back after it.
+                lifecycle={"replace_triggered_by": [group_id]},
                 autoscaling_policy={
                     "min_replicas": least,
                     "max_replicas": most,
@@ -96,6 +100,9 @@ class _InstanceGroup(PoolConstruct[Manager]):
             )
         elif target is not None:
             refuse("cpu_target", "is for an autoscaled pool.")
+
+    def _add_part(self, id: str, module: str, **arguments: Any) -> Any:
+        return self._add(id, module, arguments)
 
     def _policy(self, pool: Pool) -> UpdatePolicy:
         if isinstance(pool.rollout, BlueGreen):
@@ -115,12 +122,12 @@ class _InstanceGroup(PoolConstruct[Manager]):
             if subnetwork is None
             else place["region"]
             if "region" in place
-            else Token.as_string(place["zone"])[:-2]
+            else _sliceable(place["zone"])[:-2]
         )
-        self.template = self._add(
+        self.template = self._add_part(
             "template",
             "compute_instance_template",
-            name_prefix=f"{Token.as_string(name)[:_LONGEST_PREFIX]}-",
+            name_prefix=f"{_sliceable(name)[:_LONGEST_PREFIX]}-",
             project=place["project"],
             region=region,
             machine_type=self._need(pool, "machine"),
@@ -204,3 +211,12 @@ def _scheduling(pool: Pool) -> dict[str, Any] | None:
         "instance_termination_action": choose(spot, "STOP", None),
         "on_host_maintenance": choose(pinned, "TERMINATE", "MIGRATE"),
     }
+
+
+def _sliceable(words: str) -> str:
+    """Text that holds a reference would be damaged by a slice, so it becomes one reference first."""
+    if text(words, "") is not None:
+        return words
+    from terraloom.expr.fn import Fn
+
+    return Fn.tostring(words)

@@ -62,7 +62,7 @@ class Assessment:
         try:
             settings, value = strategy()
             result = forecast(value, zones, time_per_node=each, spot=spot)
-        except TerraloomError:
+        except (TerraloomError, OverflowError):
             self.roll_notes.append("There is no forecast: the rollout settings are unknown or cannot work.")
             return
         if timeout and result.duration and result.duration.total_seconds() > timeout:
@@ -106,10 +106,10 @@ def changed(before: Block, after: Block, prefix: str = "", names: Iterable[str] 
     if type(before) is not dict or type(after) is not dict:
         if names is None:
             return [Cause(prefix.rstrip("."), _describe(before, after))]
-    elif before == after:
-        return []
     elif names is None:
-        names = before | after
+        names = [name for name, value in after.items() if value != before.get(name)]
+        if before.keys() != after.keys():
+            names += [name for name in before if name not in after]
     return [
         Cause(prefix + name, _describe(old, new))
         for name in names

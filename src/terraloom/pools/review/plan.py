@@ -104,6 +104,8 @@ def read_plan(document: Any, types: Collection[str]) -> tuple[Plan, Plan]:
     """The plan with its real values, and as it may be shown. A change with no secret is in both."""
     _require_plan(document)
     real, shown = [], []
+    # Resources of one type mostly have the same marks, and comparing is far quicker than searching.
+    harmless: dict[str, object] = {}
     for position, entry in enumerate(document.get("resource_changes") or ()):
         try:
             if entry["type"] not in types or entry.get("mode") == "data":
@@ -114,7 +116,12 @@ def read_plan(document: Any, types: Collection[str]) -> tuple[Plan, Plan]:
                 f"resource_changes[{position}] is not a change as a plan holds it.", HOW_TO_SAVE
             ) from None
         real.append(change)
-        shown.append(_hide(change, entry["change"]))
+        marks = [entry["change"].get("before_sensitive"), entry["change"].get("after_sensitive")]
+        if marks == harmless.get(change.type) or "True" not in repr(marks):
+            harmless[change.type] = marks
+            shown.append(change)
+        else:
+            shown.append(_hide(change, marks))
     configuration = block(document, "configuration")
     return Plan(real, configuration), Plan(shown, configuration)
 
@@ -165,11 +172,8 @@ def _read_change(entry: dict[str, Any]) -> Change:
     return Change(address, entry["type"], action, before, after, paths, reason, actions[0] == "delete")
 
 
-def _hide(change: Change, entry: dict[str, Any]) -> Change:
+def _hide(change: Change, marks: list[Any]) -> Change:
     """A value that is sensitive on one side of the change is hidden on both."""
-    marks = [entry.get("before_sensitive"), entry.get("after_sensitive")]
-    if "True" not in repr(marks):
-        return change
     before, after = (
         side if side is ABSENT else _mark(_mark(side, marks[0], hidden), marks[1], hidden)
         for side, hidden in ((change.before, WAS_HIDDEN), (change.after, HIDDEN))
