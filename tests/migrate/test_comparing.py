@@ -10,6 +10,7 @@ from terraloom.migrate.output import Stack
 
 SAME = [
     ("${a.b+1}", "${ (a.b + 1) }"),
+    ("caf\u00e9", "cafe\u0301"),
     ("${a.0.b}", "${a[0].b}"),
     ("${a.b.0.1}", "${(a.b)[0][1]}"),
     ('${a["k"]}', "${a.k}"),

@@ -429,6 +429,7 @@ def test_code_outside_the_project_cannot_reach_the_old_tool(root):
         ),
         ({"cdktf.out/stacks/web/cdk.tf.json": "{"}, "not valid JSON"),
         ({"cdktf.out/stacks/web/cdk.tf.json": '{"resource": 1}'}, "not laid out"),
+        ({"main.py": "print(1)"}, "no Python file in the project imports"),
         ({"cdktf.json": None, "main.py": None}, "no CDKTF project"),
     ],
 )

@@ -55,7 +55,7 @@ def command(
 
     report = migrate(against=against, app=app, dry_run=dry_run, accept_changes=accept_changes)
     if report.is_proven and not report.stacks and not report.changes:
-        echo("Nothing to migrate: the project does not use CDKTF.")
+        echo("Nothing to migrate: the project uses terraloom already.")
         return
     if dry_run:
         for line in (line for change in report.changes for line in change.diff()):

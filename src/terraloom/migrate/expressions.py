@@ -6,6 +6,7 @@ Whatever this does not understand has no tree, and so equals only the very same 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -39,10 +40,12 @@ class _UnreadableError(Exception):
 
 def read_template(source: str) -> Tree | None:
     """The meaning of a JSON string in a position where it is a template."""
+    # The engine does the same to every string.
+    source = unicodedata.normalize("NFC", source.removeprefix("\ufeff"))
     if _ONLY_ITSELF.search(source):
-        return None if "{" in source else ("text", source.removeprefix("\ufeff"))
+        return None if "{" in source else ("text", source)
     try:
-        return _Parser(source.removeprefix("\ufeff")).template(until="")
+        return _Parser(source).template(until="")
     except (_UnreadableError, RecursionError, ArithmeticError):
         return None
 

@@ -73,8 +73,10 @@ def migrate(
     environment = Environment(survey.root)
     blockers = environment.construct_libraries(survey.uses, survey.own_names)
     if not (blockers or survey.uses_old_tool() or survey.old_bindings()):
-        # A file that cannot be read may be all there is to the program.
-        return Report([] if survey.uses_terraloom() else survey.notes)
+        unused = Finding(
+            "no Python file in the project imports CDKTF.", "Hidden folders and links are not read."
+        )
+        return Report([] if survey.uses_terraloom() else survey.notes or [unused])
     if survey.settings.file and not survey.settings.file.endswith(CDKTF_JSON):
         raise ProjectError(
             "the project has terraloom's settings, but still imports the old tool.",

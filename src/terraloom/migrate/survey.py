@@ -20,7 +20,7 @@ from terraloom.project.settings import CDKTF_JSON
 
 # For a project that was only ever run as `python main.py`.
 NEW_SETTINGS = b'{\n  "language": "python",\n  "app": "python main.py"\n}\n'
-_IMPORTS_OLD_TOOL = re.compile(rb"(?m)^\W*(?:from|import)\s+(?:cdkt[fn]|constructs)")
+_IMPORTS_OLD_TOOL = re.compile(rb"(?:from|import)\W+(?:cdkt[fn]|constructs)")
 
 
 class Survey:
