@@ -22,7 +22,7 @@ app = App()
 stack = TerraformStack(app, "fleet")
 GoogleProvider(stack, "google", project="example")
 cluster = ContainerCluster(stack, "cluster", name="main", location="europe-west1", initial_node_count=1)
-ContainerNodePool(stack, "pool", cluster=cluster.id, node_count=3, node_config={"machine_type": "n2-standard-8"})
+ContainerNodePool(stack, "pool", cluster=cluster.id, node_count=3, node_config={"spot": True})
 app.synth()
 """
 
@@ -58,7 +58,9 @@ ROUNDS = 5
 def project(folder: Path, program: str, **settings: object) -> Path:
     folder.mkdir()
     (folder / "main.py").write_text(program)
-    (folder / "cdktf.json").write_text(json.dumps({"language": "python", **settings}))
+    (folder / "cdktf.json").write_text(
+        json.dumps({"language": "python", "codeMakerOutput": "imports", **settings})
+    )
     return folder
 
 

@@ -99,8 +99,8 @@ def test_a_mistake_in_the_app_is_brief(box):
     )
 
 
-def test_validate_finds_hashed_references_and_engine_errors(each_box):
-    box = each_box.write("""
+def test_validate_finds_hashed_references_and_engine_errors(either_box):
+    box = either_box.write("""
         import hashlib
         good, hashed, wrong = stack("good"), stack("hashed"), stack("wrong")
         PgBackend(good, conn_str="postgres://127.0.0.1:1/nowhere")
@@ -156,6 +156,8 @@ def test_providers_are_added_upgraded_and_listed(box):
         "version": "3.3.0",
         "bindings": "current",
     }
+    settings.write_text(settings.read_text().replace(">= 3.3", "3.2.0"))
+    assert "hashicorp/null are out of date" in box.write('stack("main")').run("synth")
 
 
 def test_exec_passes_on_the_exit_code(box):
@@ -207,12 +209,11 @@ def test_every_command_has_help_and_refuses_unknown_flags(command, capsys):
 
 @pytest.mark.parametrize("page", ["cli.md", "ci.md"])
 def test_the_commands_in_the_docs_parse(page):
-    lines = re.findall(
-        r"^ *(?:- run: |run: )?terraloom (.+)", (ROOT / "docs" / page).read_text(), re.MULTILINE
-    )
+    blocks = re.findall(r"^```(?:sh|yaml)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+    lines = re.findall(r"^ *(?:- run: )?terraloom (.+)", "".join(blocks), re.M)
     assert lines
     for line in lines:
-        name, *words = shlex.split(re.split(r" [>|<] |\)", line)[0], comments=True)
+        name, *words = shlex.split(line.partition(" > ")[0], comments=True)
         context = main.terraloom.make_context("terraloom", [name])
         command = main.terraloom.get_command(context, name)
         if hasattr(command, "commands"):

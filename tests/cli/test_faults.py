@@ -50,12 +50,12 @@ def test_signals_stop_the_engine_once(each_box, number):
     assert_stopped_cleanly(box)
 
 
-def test_ctrl_c_at_a_terminal(each_box):
-    terminal = Terminal(slow_app(each_box), "deploy", "*", "--auto-approve")
-    each_box.wait_at("slow")
+def test_ctrl_c_at_a_terminal(either_box):
+    terminal = Terminal(slow_app(either_box), "deploy", "*", "--auto-approve")
+    either_box.wait_at("slow")
     terminal.type("\x03\x03")
     terminal.finish(130)
-    assert_stopped_cleanly(each_box)
+    assert_stopped_cleanly(either_box)
 
 
 def test_a_closed_pipe_does_not_stop_the_deploy(each_box):

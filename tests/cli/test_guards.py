@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from cli_support import Sandbox, finish, instances
 
 ONE = 'main = stack("main"); DataResource(main, "thing")'
@@ -92,6 +93,13 @@ def test_a_project_can_move_and_a_stack_can_be_renamed_with_its_state(box, tmp_p
     assert "unchanged" in moved.deploy()
 
 
+def test_a_removed_stack_is_destroyed_where_the_project_now_is(box, tmp_path):
+    box.write(ONE, 'DataResource(stack("gone"), "x")').deploy("gone")
+    moved = Sandbox(box.root.rename(tmp_path / "elsewhere")).write(ONE)
+    moved.run("destroy", "gone", "--auto-approve")
+    assert not moved.resources("gone")
+
+
 def test_a_removed_stack_is_noticed_with_nothing_but_its_committed_record(box):
     box.write(
         ONE,
@@ -166,6 +174,7 @@ def test_a_project_stays_with_its_engine(box, tmp_path):
     assert "initialised with Terraform" in box.run("plan", code=1, env={"PATH": str(tmp_path / "bin")})
 
 
+@pytest.mark.slow
 def test_encrypted_state_is_read_with_the_projects_variables(box):
     encryption = {
         "key_provider": {"pbkdf2": {"k": {"passphrase": "${var.passphrase}", "iterations": 200000}}},

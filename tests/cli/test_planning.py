@@ -35,14 +35,25 @@ def test_a_preview_keeps_the_types_and_the_text_of_what_is_known(each_box):
     assert {each.name for each in (each_box.root / "cdktf.out/stacks").iterdir()} == {"producer", "consumer"}
 
 
-def test_a_stack_that_needs_an_unknown_value_is_deferred_and_still_deploys(each_box):
-    box = each_box.write("""
+def test_a_stack_that_needs_an_unknown_value_is_deferred_and_still_deploys(either_box):
+    box = either_box.write("""
         source = DataResource(stack("producer"), "source", input=2)
         DataResource(stack("consumer"), "copies").add_override("count", source.output)
     """)
     assert box.plans("*")["consumer"]["status"] == "deferred"
     box.deploy("*")
     assert len(box.state("consumer")["resources"][-1]["instances"]) == 2
+
+
+def test_a_stack_whose_data_source_is_not_there_yet_is_deferred(box):
+    box.write("""
+        producer, consumer = stack("producer"), stack("consumer")
+        DataResource(producer, "source")
+        consumer.add_dependency(producer)
+        DataTerraformRemoteStateLocal(consumer, "by-hand", path=os.path.abspath("terraform.producer.tfstate"))
+    """)
+    plan = box.plans("consumer")["consumer"]
+    assert (plan["status"], plan["notes"][0][:28]) == ("deferred", "main.py:5: consumer/by-hand:")
 
 
 def test_a_real_mistake_in_a_preview_fails_the_plan(box):
@@ -60,9 +71,9 @@ def test_hcl_output_is_previewed_and_deployed_alike(box):
 
 
 @pytest.mark.parametrize("hcl", ["false", "true"])
-def test_an_engine_error_points_at_the_python_line(each_box, hcl):
-    each_box.env["SYNTH_HCL_OUTPUT"] = hcl
-    shown = each_box.write("""
+def test_an_engine_error_points_at_the_python_line(either_box, hcl):
+    either_box.env["SYNTH_HCL_OUTPUT"] = hcl
+    shown = either_box.write("""
         main = stack("main")
         DataResource(main, "a", input={"text": "line\\n" * 40 + Fn.file("/no/such/file")})
         DataResource(main, "b", input="innocent")
@@ -73,8 +84,8 @@ def test_an_engine_error_points_at_the_python_line(each_box, hcl):
     assert "cdk.tf" not in shown
 
 
-def test_errors_of_init_and_of_modules_point_at_python_too(each_box):
-    box = each_box
+def test_errors_of_init_and_of_modules_point_at_python_too(either_box):
+    box = either_box
     (box.root / "module").mkdir()
     (box.root / "module/main.tf").write_text('output "x" {\n  value = var.missing\n}\n')
     box.write("""
@@ -87,8 +98,8 @@ def test_errors_of_init_and_of_modules_point_at_python_too(each_box):
     assert "Error: main.py:3: source/m: source: " in shown
 
 
-def test_a_saved_plan_is_private_and_applies_once(each_box):
-    box = each_box.write(PAIR)
+def test_a_saved_plan_is_private_and_applies_once(either_box):
+    box = either_box.write(PAIR)
     box.run("plan", "*", "--out", "all.tfplan")
     assert stat.S_IMODE((box.root / "all.tfplan").stat().st_mode) == 0o600
     assert "consumer is only a preview" in box.deploy("--plan", "all.tfplan", code=1)
@@ -131,8 +142,8 @@ def test_target_and_replace_take_addresses_and_construct_paths(box):
     )
 
 
-def test_variables_reach_only_the_stacks_that_declare_them(each_box):
-    box = each_box.write("""
+def test_variables_reach_only_the_stacks_that_declare_them(either_box):
+    box = either_box.write("""
         assert "TF_VAR_d" not in os.environ
         main = stack("main")
         DataResource(main, "all", input={name: TerraformVariable(main, name).value for name in "abcd"})
@@ -212,7 +223,9 @@ def test_configuration_is_generated_for_an_import(box):
     )
 
 
-def test_a_flag_beats_the_environment_through_to_the_apply(each_box):
-    each_box.write('main = stack("main"); DataResource(main, "x", input=TerraformVariable(main, "v").value)')
-    each_box.deploy("--var", "v=flag", env={"TF_VAR_v": "environment"})
-    assert each_box.resources("main")["x"]["attributes"]["input"]["value"] == "flag"
+def test_a_flag_beats_the_environment_through_to_the_apply(either_box):
+    either_box.write(
+        'main = stack("main"); DataResource(main, "x", input=TerraformVariable(main, "v").value)'
+    )
+    either_box.deploy("--var", "v=flag", env={"TF_VAR_v": "environment"})
+    assert either_box.resources("main")["x"]["attributes"]["input"]["value"] == "flag"

@@ -12,19 +12,19 @@ THREE = """
 QUESTION = "[s]top everything: "
 
 
-def test_each_stack_is_approved_or_dismissed(each_box):
-    terminal = Terminal(each_box.write(THREE), "deploy", "*", "--parallelism", "1")
+def test_each_stack_is_approved_or_dismissed(either_box):
+    terminal = Terminal(either_box.write(THREE), "deploy", "*", "--parallelism", "1")
     terminal.type("yes\n")  # Typed before there was a plan to see.
     terminal.expect('input = "shown"')
     terminal.expect(QUESTION)
     terminal.type("\n")
     terminal.expect(QUESTION)
-    assert not each_box.resources("a")
+    assert not either_box.resources("a")
     for answer, following in (("y", "Deploy b"), ("n", "Deploy c"), ("yes", "dismissed")):
         terminal.type(f"{answer}\n")
         terminal.expect(following)
     terminal.finish(0)
-    assert [bool(each_box.resources(name)) for name in "abc"] == [True, False, True]
+    assert [bool(either_box.resources(name)) for name in "abc"] == [True, False, True]
 
 
 def test_stop_ctrl_c_and_end_of_input_apply_nothing(box):

@@ -9,6 +9,7 @@ import pytest
 from support import TOOLS
 
 from terraloom.engine import Stop, find_engine, plugin_cache
+from terraloom.engine.lockfiles import lock_entries, locked_version, read_lock
 from terraloom.engine.process import run_process
 from terraloom.engine.versions import is_in_range
 from terraloom.errors import EngineError
@@ -111,3 +112,10 @@ def test_terraform_stays_out_of_a_cache_that_is_in_use(cache, tmp_path):
     with plugin_cache.using(plugin_cache.cache_folder(os.environ), Stop()):
         find_engine(name="terraform").init(configured(tmp_path / "stack"))
     assert not list(cache.glob("*/hashicorp"))
+
+
+def test_a_lock_file_is_read_however_an_editor_saved_it(tmp_path):
+    text = '\ufeffprovider  "a/b/c" { \r\n\tversion = "1.2.3" \r\n} \r\n# provider "x/y/z" {}\r\n'
+    (tmp_path / "lock").write_bytes(text.encode())
+    entries = lock_entries(read_lock(tmp_path / "lock"))
+    assert {name: locked_version(entry) for name, entry in entries.items()} == {"a/b/c": "1.2.3"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
 import sys
 import threading
 import time
@@ -137,8 +138,9 @@ class Console(Observer):
 
     def show_plan(self, plan: StackPlan, *, with_verdict: bool = False) -> None:
         with self._lock:
+            width = shutil.get_terminal_size().columns if self.out.isatty() else 0
             heading = ("bold", f"{plan.stack}: {plan_text.summary(plan)}")
-            self.show([("", ""), heading, *plan_text.body(plan)])
+            self.show([("", ""), heading, *plan_text.body(plan, width)])
             self.show((line for item in plan.diagnostics for line in plan_text.diagnostic(item)), err=True)
             if plan.review is not None:
                 self._show_pools(plan, with_verdict)
@@ -167,7 +169,7 @@ class Console(Observer):
             "failed": ("red", f"failed while {doing}"),
         }[event.state]
         name = plan_text.named(event.construct_path or event.stack, event.address)
-        self.show([(style, f"{name}: {text}")])
+        self.show([(style, f"{plan_text.short_name(event) if self._live else name}: {text}")])
 
     def finished(self, result: StackResult) -> None:
         self.show((line for item in result.diagnostics for line in plan_text.diagnostic(item)), err=True)

@@ -13,6 +13,7 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
+from terraloom.cli.plan_text import short_name
 from terraloom.cli.terminal import printable, wants_colour, write
 from terraloom.workflow.results import Progress, StackPlan
 
@@ -87,9 +88,13 @@ class LiveDisplay:
             activity.in_flight.pop((event.address, event.action), None)
             activity.done += 1
 
+    @property
+    def _name_width(self) -> int:
+        return max(self._console.width - _BAR_WIDTH - 22, 10)
+
     def _render(self) -> RenderableType:
         table = Table.grid(padding=(0, 2))
-        table.add_column(no_wrap=True, max_width=max(self._console.width - _BAR_WIDTH - 22, 10))
+        table.add_column(no_wrap=True, max_width=self._name_width)
         table.add_column(no_wrap=True)
         table.add_column(no_wrap=True, justify="right", style="dim")
         # Copies, because the stacks' own threads change these meanwhile.
@@ -112,11 +117,12 @@ class LiveDisplay:
         yield title, status, _elapsed(now - activity.since)
         in_flight = list(activity.in_flight.values())
         for event, since in in_flight[:_MOST_PER_STACK]:
-            key = event.address[event.address.index("[") :] if event.address.endswith("]") else ""
-            is_own = event.construct_path and not event.address.startswith("module.")
-            label = event.construct_path.partition("/")[2] + key if is_own else event.address
+            label = printable(short_name(event).removeprefix(f"{name}/"))
+            # Its end tells one resource from another, so its start gives way.
+            room = self._name_width - 4
+            label = label if len(label) <= room else f"…{label[1 - room :]}"
             doing = self._verbs.get(event.action, (event.action,))[0]
-            yield Text(f"    {printable(label)}"), Text(doing), _elapsed(now - since)
+            yield Text(f"    {label}"), Text(doing), _elapsed(now - since)
         if len(in_flight) > _MOST_PER_STACK:
             yield Text(f"    and {len(in_flight) - _MOST_PER_STACK} more", "dim"), Text(), ""
 

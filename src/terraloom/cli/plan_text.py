@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from terraloom.engine.plans import AttributeChange, Change, Hidden
-from terraloom.workflow.results import Diagnostic, StackPlan
+from terraloom.workflow.results import Diagnostic, Progress, StackPlan
+from terraloom.workflow.stacks import block_address
 
 # A style, and one line of text.
 Line = tuple[str, str]
@@ -39,14 +40,14 @@ def summary(plan: StackPlan) -> str:
     return f"{text} (preview)" if plan.status == "preview" else text
 
 
-def body(plan: StackPlan) -> Iterator[Line]:
+def body(plan: StackPlan, width: int = 0) -> Iterator[Line]:
     if plan.status == "preview":
         yield (
             "magenta",
             f"  This preview assumes the plan of {', '.join(plan.waits_for)}. It cannot be applied.",
         )
     for change in plan.changes:
-        yield from _change(change)
+        yield from _change(change, width)
     for change in plan.outputs:
         sign, style = _ACTIONS[change.action]
         value = change.attributes[0]._replace(name=f"output {change.attributes[0].name}")
@@ -57,7 +58,7 @@ def body(plan: StackPlan) -> Iterator[Line]:
         yield "yellow", f"    If it was renamed or moved, keep it by adding, near {rename.source}:"
         yield "bold", f"{_INDENT}{rename.fix}"
     for note in plan.notes:
-        yield "dim", f"  {note}"
+        yield from (("dim", f"  {line}") for line in note.split("\n"))
 
 
 def diagnostic(item: Diagnostic) -> Iterator[Line]:
@@ -70,6 +71,13 @@ def named(construct_path: str, address: str) -> str:
     return f"{construct_path} ({address})" if construct_path else address
 
 
+def short_name(event: Progress) -> str:
+    """The construct path, with only what the address adds to it: a key, or a resource inside a module."""
+    if not event.construct_path:
+        return f"{event.stack}/{event.address}"
+    return event.construct_path + event.address.removeprefix(block_address(event.address))
+
+
 def shown(value: Any) -> str:
     if isinstance(value, Hidden):
         return str(value.value)
@@ -80,9 +88,15 @@ def shown(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _change(change: Change) -> Iterator[Line]:
+def _change(change: Change, width: int) -> Iterator[Line]:
     sign, style = _ACTIONS.get(change.action, ("?", ""))
-    yield style, f"  {'+/-' if change.creates_first else sign} {named(change.construct_path, change.address)}"
+    sign = "+/-" if change.creates_first else sign
+    headline = f"  {sign} {named(change.construct_path, change.address)}"
+    if change.construct_path and 0 < width < len(headline):
+        yield style, f"  {sign} {change.construct_path}"
+        yield "dim", f"    ({change.address})"
+    else:
+        yield style, headline
     remarks = (
         change.reason and change.action != "forget" and f"{change.action}d: {change.reason}",
         change.action == "forget" and "left as it is, but no longer managed",

@@ -11,7 +11,7 @@ from terraloom.cli.terminal import echo, warn
 from terraloom.workflow.files import shown_path
 from terraloom.workflow.results import Observer
 from terraloom.workflow.stacks import Stack
-from terraloom.workflow.synthesis import synth
+from terraloom.workflow.synthesis import check_bindings, synth
 
 
 class _Messages(Observer):
@@ -33,9 +33,11 @@ class _Messages(Observer):
 @click.command("synth")
 @click.option("--hcl/--no-hcl", default=None, help="Write HCL instead of JSON.")
 @options.app
-@options.ignored_flag("--check-code-maker-output/--no-check-code-maker-output")
-def command(hcl: bool | None, **given: Any) -> None:
+@click.option("--check-code-maker-output/--no-check-code-maker-output", "check", default=True, hidden=True)
+def command(hcl: bool | None, check: bool, **given: Any) -> None:
     """Run the app, and write each stack's configuration."""
+    if check:
+        check_bindings(options.settings_from(given), _Messages(keep_stdout_clean=False))
     stacks = synthesized(given, hcl=hcl, keep_stdout_clean=False)
     folder = shown_path(stacks[0].folder.parent) if stacks else ""
     echo(

@@ -17,7 +17,7 @@ WORKING_LOCK = ".terraform.lock.hcl"
 
 REGISTRIES: dict[Kind, str] = {"opentofu": "registry.opentofu.org", "terraform": "registry.terraform.io"}
 
-_ENTRY = re.compile(r'^provider "([^"]+)" \{\n.*?^\}\n?', re.MULTILINE | re.DOTALL)
+_ENTRY = re.compile(r'^[ \t]*provider\s+"([^"]+)"\s*\{[^}]*\}\n?', re.MULTILINE)
 
 
 def lock_path(root: str | os.PathLike[str], stack: str, kind: Kind) -> Path:

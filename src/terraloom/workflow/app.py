@@ -33,7 +33,7 @@ def run_app(
     manifest_path = os.path.join(settings.root, outdir, MANIFEST_FILE)
     before = _identity(manifest_path)
     done = subprocess.run(
-        _command(settings),
+        app_command(settings),
         shell=bool(settings.app),
         cwd=settings.root,
         env={**_environment(settings, outdir, hcl), **(env or {})},
@@ -51,7 +51,8 @@ def run_app(
     return AppRun(read_manifest(os.path.dirname(manifest_path)), printed)
 
 
-def _command(settings: Settings) -> str | list[str]:
+def app_command(settings: Settings) -> str | list[str]:
+    """A shell command or an argument list. Raises if the folder has no app."""
     if settings.app:
         return settings.app
     if not os.path.isfile(os.path.join(settings.root, DEFAULT_PROGRAM)):

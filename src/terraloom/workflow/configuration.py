@@ -13,8 +13,9 @@ from terraloom.project.manifest import ADDED_FILES, HCL_FILE, JSON_FILE, UNTYPED
 
 CONFIGURATION_FILES = (JSON_FILE, HCL_FILE, UNTYPED_FILE)
 
+_REMOTE = "data.terraform_remote_state."
 _HCL_BLOCK = re.compile(
-    r'^(terraform|module|variable|import)(?: "([^"]*)")? \{(?:\}|\n(.*?)^\})', re.M | re.S
+    r'^(terraform|module|variable|import|provider)(?: "([^"]*)")? \{(?:\}|\n(.*?)^\})', re.M | re.S
 )
 
 
@@ -29,6 +30,7 @@ class Configuration(NamedTuple):
     requirements: list[object]  # Whatever `init` acts on: the backend, providers and module sources.
     variables: dict[str, Variable]
     has_imports: bool
+    providers_read_stacks: bool = False
     encryption: object = None  # The block, if the configuration is JSON and has one.
 
 
@@ -76,7 +78,11 @@ def _read_json(text: str, into: Configuration) -> Configuration:
             bool(body.get("sensitive")), bool(body.get("ephemeral")), body.get("default")
         )
     encryption = document.get("terraform", {}).get("encryption")
-    return into._replace(has_imports=into.has_imports or "import" in document, encryption=encryption)
+    return into._replace(
+        has_imports=into.has_imports or "import" in document,
+        providers_read_stacks=into.providers_read_stacks or _REMOTE in json.dumps(document.get("provider")),
+        encryption=encryption,
+    )
 
 
 def _read_hcl(text: str, into: Configuration) -> Configuration:
@@ -89,6 +95,8 @@ def _read_hcl(text: str, into: Configuration) -> Configuration:
         elif kind == "variable":
             flags = (arguments.get(flag) == "true" for flag in ("sensitive", "ephemeral"))
             into.variables[name] = Variable(next(flags), next(flags), arguments.get("default", "").strip('"'))
-        else:
+        elif kind == "import":
             into = into._replace(has_imports=True)
+        elif _REMOTE in body:
+            into = into._replace(providers_read_stacks=True)
     return into

@@ -30,7 +30,10 @@ _JSON_KEY = re.compile(r'( *)(?:("(?:[^"\\]|\\.)*"): )?')
 _HCL_KEY = re.compile(r'( *)(?:([\w-]+)((?: "[^"]*")*) +[={])?')
 _PLAIN_PLACE = re.compile(r"^  on (\S+) line (\d+).*\n(?:(?: *\d+:|    [│├]).*\n)*", re.MULTILINE)
 _DECORATION = re.compile(r"^[│╷╵] ?", re.MULTILINE)
+_DEPLOY_PRODUCER = "Deploy the stack that this one reads first: its state does not have the value yet."
 _HINTS = {
+    'attribute named "cross-stack-output-': _DEPLOY_PRODUCER,
+    "Unable to find remote state": _DEPLOY_PRODUCER,
     "Error acquiring the state lock": "Another run holds this stack's state. Try again when it has ended, "
     "or raise --lock-timeout. If it died, run `terraloom exec {stack} -- force-unlock ID`.",
     "Saved plan is stale": "Someone else has deployed this stack meanwhile. Nothing was applied; plan again.",
@@ -72,14 +75,17 @@ class Locator:
         elif file:
             details.append(f"In {file}:{start['line']}.")
             address = address or self._module_at(file)
+        elif named := re.match(r"(\S+\.\S+): ", report["summary"]):
+            address = address or (named[1] if self._stack.origin(named[1])[0] else "")
         values = (report.get("snippet") or {}).get("values", ())
         details += [f"{value['traversal']} {value['statement']}." for value in values]
-        details.append(_HINTS.get(report["summary"], "").format(stack=self._stack.name))
+        said = f"{report['summary']} {details[0]}"
+        details += [hint.format(stack=self._stack.name) for sign, hint in _HINTS.items() if sign in said]
         path, source = self._stack.origin(address)
         texts = (report["summary"], "\n".join(filter(None, details)))
         summary, detail = map(self._secrets.hide, texts)
         place = path or ": ".join(filter(None, (self._stack.name, address)))
-        return Diagnostic(report.get("severity", "error"), summary, detail, source, place, field)
+        return Diagnostic(report.get("severity", "error"), summary, detail, source, place, field, address)
 
     def _keys_at(self, file: str, start: dict[str, int]) -> list[str]:
         """The keys around a position, outermost first. Our files are indented, so indents tell them."""

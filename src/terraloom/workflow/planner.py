@@ -30,6 +30,7 @@ from terraloom.workflow.retention import outputs_to_retain
 from terraloom.workflow.scheduler import run_in_order
 from terraloom.workflow.session import Session
 from terraloom.workflow.stacks import upstream
+from terraloom.workflow.validation import validate_stack
 
 _NOT_KNOWN_YET = re.compile(
     r"until apply|only after apply|\(known after apply\)|unknown value", re.IGNORECASE
@@ -106,12 +107,28 @@ class Planner:
                     draft.document()
             return self._finish(outcome, promised, waits_for)
         errors = [item for item in outcome.diagnostics if item.severity == "error"]
-        if promised and all(_NOT_KNOWN_YET.search(str(item)) for item in errors):
-            reasons = tuple(
-                f"{item._replace(detail='')!s}: it needs a value that is not known yet." for item in errors
-            )
+        if waits_for and self._may_pass_later(name, errors, promised):
+            reasons = tuple(str(item._replace(detail=item.detail.partition("\n")[0])) for item in errors)
             return Planned(StackPlan(name, "deferred", waits_for=waits_for, notes=reasons))
         return Planned(_failed(name, outcome).plan._replace(waits_for=waits_for))
+
+    def _may_pass_later(self, name: str, errors: Sequence[Diagnostic], promised: Promised) -> bool:
+        """Whether these errors may only be for want of what the stacks above have yet to create."""
+        workdir = self.session.workdir(name)
+        has_unknowns = any(UNKNOWN in value for values in promised.values() for value in values.values())
+        is_unconnected = has_unknowns and workdir.configuration.providers_read_stacks
+
+        def is_explained(error: Diagnostic) -> bool:
+            if has_unknowns and _NOT_KNOWN_YET.search(str(error)):
+                return True
+            # A data source looks for something that is not there yet, or a provider has nowhere to connect.
+            is_resource = "." in error.address and not error.address.startswith(("var.", "local.", "output."))
+            return error.address.startswith("data.") or (is_unconnected and is_resource)
+
+        if not all(map(is_explained, errors)):
+            return False
+        with workdir.busy:
+            return not any(item.severity == "error" for item in validate_stack(workdir))
 
     def plan_now(self, name: str) -> Planned:
         """A plan against what is deployed at this moment, which can be applied."""

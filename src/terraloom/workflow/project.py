@@ -13,6 +13,7 @@ from terraloom.engine import Stop
 from terraloom.errors import ProjectError
 from terraloom.project import Settings, find_settings
 from terraloom.workflow import removed
+from terraloom.workflow.app import app_command
 from terraloom.workflow.arguments import check_variables, variable_flags
 from terraloom.workflow.files import SCRATCH_PREFIX
 from terraloom.workflow.options import Options
@@ -34,7 +35,7 @@ from terraloom.workflow.rollout import Rollout, check_no_leftovers
 from terraloom.workflow.scheduler import run_in_order
 from terraloom.workflow.session import Session
 from terraloom.workflow.stacks import Stack, select, upstream
-from terraloom.workflow.synthesis import last_output, project_lock, synth, synthesize
+from terraloom.workflow.synthesis import check_bindings, last_output, project_lock, synth, synthesize
 from terraloom.workflow.workdir import ERRORED_STATE
 
 _DEFAULTS = Options()
@@ -209,10 +210,13 @@ class Project:
 
     @contextmanager
     def _session(self, options: Options) -> Iterator[Session]:
+        if not options.skip_synth:
+            app_command(self.settings)
         with project_lock(self.root, self.outdir, options.lock_timeout, self.observer):
             if options.skip_synth:
                 stacks = last_output(self.root, self.outdir, self.observer)
             else:
+                check_bindings(self.settings, self.observer)
                 stacks = synthesize(self.settings, self.outdir, self.observer)
             with (
                 self.stop.on_signals(),

@@ -7,6 +7,7 @@ machine's own: it holds whole backend settings and the configuration that was la
 from __future__ import annotations
 
 import json
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -41,6 +42,7 @@ class PrivateRecord(TypedDict, total=False):
     backend: BackendEntry
     location: BackendEntry
     dependencies: list[str]
+    root: str  # Where the project was when its configuration was kept.
     deployments: dict[str, Deployment]  # By workspace.
 
 
@@ -62,6 +64,7 @@ def recorded_stacks(root: Path) -> set[str]:
 
 class Records:
     def __init__(self, root: Path, stack: str) -> None:
+        self._root = root
         self.shared_file = root / LOCKS_FOLDER / stack / RECORD_FILE
         self._private_file = root / PRIVATE_FOLDER / "stacks" / stack / RECORD_FILE
         self._deployed = self._private_file.with_name("deployed")
@@ -81,10 +84,24 @@ class Records:
     def keep_configuration(self, folder: Path) -> None:
         """Keep what is about to be deployed, so that it can be destroyed after its code is gone."""
         _copy_configuration(folder, self._deployed)
+        self.update_private({"root": str(self._root)})
 
     def restore_configuration(self, folder: Path) -> None:
-        if configuration_files(self._deployed):
-            _copy_configuration(self._deployed, folder)
+        if not configuration_files(self._deployed):
+            return
+        _copy_configuration(self._deployed, folder)
+        # Paths of local state are absolute, and the project may have moved since.
+        roots = (self.private.get("root", self._root), self._root)
+        for file in (
+            (*configuration_files(folder), folder / METADATA_FILE) if str(roots[0]) != str(roots[1]) else ()
+        ):
+            content = file.read_bytes()
+            for as_ascii in (True, False):
+                old, new = (
+                    json.dumps(f"{root}{os.sep}", ensure_ascii=as_ascii)[:-1].encode() for root in roots
+                )
+                content = content.replace(old, new)
+            write_file(file, content)
 
     def forget(self) -> None:
         shutil.rmtree(self._private_file.parent, ignore_errors=True)

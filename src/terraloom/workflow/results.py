@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from terraloom.engine.plans import Change
 from terraloom.errors import TerraloomError
+
+if TYPE_CHECKING:
+    from terraloom.engine.plans import Change
 
 
 class Diagnostic(NamedTuple):
@@ -20,6 +22,7 @@ class Diagnostic(NamedTuple):
     source: str = ""
     construct_path: str = ""
     field: str = ""
+    address: str = ""
 
     def __str__(self) -> str:
         headline = ": ".join(filter(None, (self.source, self.construct_path, self.field, self.summary)))

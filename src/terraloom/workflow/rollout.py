@@ -144,7 +144,8 @@ class Rollout:
             each in results and results[each].succeeded for each in (name, *readers)
         ):
             again = self._attempt(name, lambda: self._settle(self.planner.plan_now(name), "deployed"))
-            if results[name].status == "unchanged" or not again.succeeded:
+            is_news = again.status == "deployed" and results[name].status == "unchanged"
+            if is_news or again.status in ("failed", "blocked", "interrupted"):
                 results[name] = again
                 self.session.observer.finished(again)
 

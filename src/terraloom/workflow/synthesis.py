@@ -6,7 +6,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from terraloom.engine.filelock import FileLock
@@ -14,7 +14,7 @@ from terraloom.engine.process import POLL_SECONDS
 from terraloom.errors import ProjectError, SynthesisError
 from terraloom.project import Settings
 from terraloom.project.manifest import MANIFEST_FILE, STACKS_FOLDER, read_manifest
-from terraloom.workflow.app import run_app
+from terraloom.workflow.app import app_command, run_app
 from terraloom.workflow.files import SCRATCH_PREFIX
 from terraloom.workflow.options import Options
 from terraloom.workflow.records import private_folder
@@ -46,7 +46,10 @@ def project_lock(root: Path, outdir: Path, timeout: float, observer: Observer) -
 def synth(settings: Settings, observer: Observer, *, hcl: bool | None = None) -> list[Stack]:
     """A run that only synthesizes."""
     root = Path(os.path.realpath(settings.root))
-    with project_lock(root, root / settings.output, Options().lock_timeout, observer):
+    app_command(settings)
+    # A read-only project, with its output elsewhere, can have no deploy going on to disturb.
+    lock = project_lock(root, root / settings.output, Options().lock_timeout, observer)
+    with lock if os.access(root, os.W_OK) else nullcontext():
         return list(synthesize(settings, root / settings.output, observer, hcl=hcl).values())
 
 
@@ -63,6 +66,18 @@ def synthesize(
     if run.printed:
         observer.app_printed(run.printed)
     return _checked(load_stacks(run.manifest, outdir), observer)
+
+
+def check_bindings(settings: Settings, observer: Observer) -> None:
+    """Bindings pin their provider, so an edited constraint has no effect until they are generated again."""
+    if not (settings.providers or settings.modules) or not os.path.isdir(
+        Path(settings.root, settings.imports)
+    ):
+        return
+    from terraloom.workflow.get import binding_states
+
+    if stale := [each.dependency.source for each in binding_states(settings) if each.state == "stale"]:
+        observer.warning("", f"the bindings of {', '.join(stale)} are out of date. Run `terraloom get`.")
 
 
 def last_output(root: Path, outdir: Path, observer: Observer) -> dict[str, Stack]:

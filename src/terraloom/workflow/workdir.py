@@ -144,10 +144,11 @@ class Workdir:
     def _first_lock(self) -> str:
         """What CDKTF left here, or else the other stacks' choices, whose packages are in the cache."""
         kind = self.session.engine.kind
-        found = lock_entries(read_lock(self._working_lock))
-        entries = {name: entry for name, entry in found.items() if name.startswith(REGISTRIES[kind])}
-        if entries or (found and not any(name.startswith(tuple(REGISTRIES.values())) for name in found)):
-            return "\n".join(found.values())
+        left = {} if self.records.private else lock_entries(read_lock(self._working_lock))
+        others = tuple(host for other, host in REGISTRIES.items() if other != kind)
+        if left and not any(name.startswith(others) for name in left):
+            return "\n".join(left.values())
+        entries: dict[str, str] = {}
         for file in sorted(self.session.root.glob(f"{LOCKS_FOLDER}/*/{kind}.lock.hcl")):
             entries |= lock_entries(read_lock(file))
         return "\n".join(entries.values())
