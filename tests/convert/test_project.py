@@ -1,9 +1,11 @@
 """Real root modules, applied by the real engine, then converted."""
 
+import http.server
 import json
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -71,7 +73,7 @@ def test_the_plan_is_empty_after_converting(engine, tmp_path, monkeypatch):
         assert [path.name for path in project.glob("terraloom-locks/main/*.hcl")] == ["terraform.lock.hcl"]
 
 
-def test_workspace_backend_path_and_other_states_are_kept(tmp_path):
+def test_workspace_absolute_paths_and_other_states_are_kept(tmp_path, monkeypatch):
     write(
         tmp_path,
         {
@@ -91,7 +93,8 @@ def test_workspace_backend_path_and_other_states_are_kept(tmp_path):
                 }
                 resource "terraform_data" "a" {
                   input = [terraform.workspace, data.terraform_remote_state.net.outputs.id,
-                           data.terraform_remote_state.all["net"].outputs.id]
+                           data.terraform_remote_state.all["net"].outputs.id,
+                           basename(path.cwd), abspath(path.module), abspath("../x")]
                 }
             """,
         },
@@ -101,7 +104,8 @@ def test_workspace_backend_path_and_other_states_are_kept(tmp_path):
     run("tofu", "workspace", "new", "prod", cwd=tmp_path / "app")
     deploy("tofu", tmp_path / "app")
     convert_project(tmp_path / "app", project := tmp_path / "deeper" / "new")
-    assert_empty_plan("tofu", project)
+    monkeypatch.chdir(project)
+    assert terraloom(["plan", "--detailed-exitcode"]) == 0
     shutil.rmtree(tmp_path / "app")
     assert subprocess.run([sys.executable, "main.py"], cwd=project, capture_output=True).returncode
 
@@ -122,6 +126,33 @@ def test_encrypted_state_and_a_partial_backend_are_kept(tmp_path):
     deploy("tofu", write(tmp_path / "old", {"main.tf": source}), "-backend-config=path=given.tfstate")
     convert_project(tmp_path / "old", tmp_path / "new")
     assert_empty_plan("tofu", tmp_path / "new")
+
+
+def test_a_remote_backend_keeps_what_init_was_given(tmp_path, monkeypatch):
+    class Store(http.server.BaseHTTPRequestHandler):
+        state = b""
+
+        def do_GET(self):
+            self.send_response(200 if Store.state else 404)
+            self.end_headers()
+            self.wfile.write(Store.state)
+
+        def do_POST(self):
+            Store.state = self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+
+    write(tmp_path, {"old/main.tf": 'terraform {\nbackend "http" {}\n}\nresource "terraform_data" "a" {}'})
+    with http.server.HTTPServer(("127.0.0.1", 0), Store) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        given = f"address=http://127.0.0.1:{server.server_port}", "password=hunter2"
+        deploy("tofu", tmp_path / "old", *[f"-backend-config={each}" for each in given])
+        notes = convert_project(tmp_path / "old", tmp_path / "new").notes
+        monkeypatch.chdir(tmp_path / "new")
+        assert terraloom(["plan", "--detailed-exitcode"]) == 0
+        server.shutdown()
+    assert "password" in notes[1]
+    assert not any(b"hunter2" in content for content in contents(tmp_path / "new").values())
 
 
 def test_only_the_files_in_use_come_along(tmp_path):

@@ -68,6 +68,8 @@ def test_comments_go_with_their_entries():
         ("x = [1,\n 2 3]", 2, 'expect "3"'),
         ('x = "\\d"', 1, "not an escape"),
         ("x = <<E\n\n${a +}\nE", 3, "did not expect"),
+        ("x = <<E \nE", 1, "not even a space"),
+        ("x = 1\ry = 2", 1, "character '\\r'"),
         ("x = <<E\n", 1, "no closing line"),
         ('x = "%{if a}"', 1, "never ended"),
         ("x = “a”", 1, "cannot stand here"),

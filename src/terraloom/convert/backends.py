@@ -83,7 +83,7 @@ def _write_backend(bodies: Bodies, block: Block) -> None:
         entries = [
             Attribute("workspaces", Object(())) if entry is workspaces[0] else entry for entry in entries
         ]
-    if shape and fits_shape(entries, shape):
+    if shape and "workspaces" not in block.attributes and fits_shape(entries, shape):
         bodies.fill(arguments, block, shape, keyword, ("workspaces",))
         for each in workspaces:
             given = Entries()

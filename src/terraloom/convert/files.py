@@ -19,6 +19,7 @@ from terraloom.document.hcl import syntax
 from terraloom.document.hcl.syntax import Attribute, Block, Call, Expression, HclError, Name, Text, plain_text
 
 OUTSIDE = "external"
+PATH_CWD, PATH_ROOT = (syntax.Path(Name("path"), (which,)) for which in ("cwd", "root"))
 # Stand for the module's folder, the root's, and a part that only the engine knows.
 _MODULE, _ROOT, _UNKNOWN = "\1", "\2", "\3"
 _FOLDERS = {"module": _MODULE, "root": _ROOT, "cwd": _ROOT}
@@ -165,6 +166,11 @@ class Files:
         for folder in folders:
             if folder not in self._modules:
                 self._modules[folder] = Sources.of_files(self._list_files(folder)).read()
+                if _names_working_folder(self._modules[folder]):
+                    self.notes.append(
+                        f"{folder}: the module uses path.cwd or abspath(), which now give the stack's "
+                        "folder. Where that reaches an argument, the plan shows it changing."
+                    )
             module = self._modules[folder]
             paths += [*schema.configuration_files(folder), *self._used_by(module, folder)]
             called = [self._called(inner, folder) for inner in module.blocks("module")]
@@ -189,7 +195,7 @@ class Files:
 
     def _read_from_copy(self, call: Expression) -> Expression:
         """A file outside the root that a function reads is copied in. Only its content reaches state."""
-        if not (isinstance(call, Call) and _reads(call)):
+        if not (isinstance(call, Call) and reads_file(call)):
             return call
         argument = call.arguments[0]
         parts = list(argument.parts) if isinstance(argument, Text) else []
@@ -214,7 +220,7 @@ def _in_project(name: str) -> str:
     return f"{_ASIDE}/{name}" if _OURS.fullmatch(name.partition("/")[0]) else name
 
 
-def _reads(call: Call) -> bool:
+def reads_file(call: Call) -> bool:
     name = call.name.removeprefix("core::")
     return bool(call.arguments) and (name.startswith("file") or name == "templatefile")
 
@@ -234,7 +240,7 @@ def _patterns(expression: Expression) -> Iterator[tuple[str, bool]]:
     while pending:
         current = pending.pop()
         inner = syntax.children(current)
-        if isinstance(current, Call) and _reads(current):
+        if isinstance(current, Call) and reads_file(current):
             yield _pattern(inner[0]), True
         if (pattern := _pattern(current)) != _UNKNOWN:
             yield pattern, False
@@ -246,3 +252,13 @@ def _all_patterns(module: Block) -> Iterator[str]:
     for entry in module.descendants():
         if isinstance(entry, Attribute):
             yield from (pattern for pattern, _ in _patterns(entry.value))
+
+
+def _names_working_folder(module: Block) -> bool:
+    values = [entry.value for entry in module.descendants() if isinstance(entry, Attribute)]
+    return any(is_absolute(node) for value in values for node in syntax.walk(value))
+
+
+def is_absolute(node: Expression) -> bool:
+    """Whether this is one of the two expressions that give the engine's working folder."""
+    return node == PATH_CWD or (isinstance(node, Call) and node.name == "abspath")

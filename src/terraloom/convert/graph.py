@@ -146,7 +146,7 @@ def order(declarations: list[Declaration]) -> list[Declaration]:
 
     Modules may feed each other, so a cycle is no error: one of its references will point forward.
     """
-    by_address = {declaration.address: declaration for declaration in declarations}
+    by_address = {declaration.address: declaration for declaration in declarations if declaration.address}
     for declaration in declarations:
         for address in _needs(declaration, by_address):
             if needed := by_address.get(address):

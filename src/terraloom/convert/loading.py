@@ -46,7 +46,7 @@ class Sources:
 
     def __init__(self, texts: dict[str, str]) -> None:
         self.texts = texts
-        self.has_json = any(name.endswith(".json") for name in texts)
+        self.has_json = any(name.lower().endswith(".json") for name in texts)
 
     @classmethod
     def of_files(cls, paths: list[Path]) -> Sources:
@@ -60,7 +60,11 @@ class Sources:
         """The whole module. Without layouts, the nested blocks of JSON files come out as attributes."""
         module = Block("")
         for name, text in self.texts.items():
-            file = _read_json(text, name, find_layout) if name.endswith(".json") else read_hcl(text, name)
+            file = (
+                _read_json(text, name, find_layout)
+                if name.lower().endswith(".json")
+                else read_hcl(text, name)
+            )
             stem = Path(name.removesuffix(".json")).stem
             for entry in file.entries:
                 if isinstance(entry, Attribute):

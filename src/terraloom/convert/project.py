@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tomlkit
 
@@ -22,12 +22,15 @@ from terraloom.core.lowering import room_to_work
 from terraloom.document.hcl import Layout
 from terraloom.document.hcl.syntax import Block
 from terraloom.engine import find_engine, lock_path
+from terraloom.engine.lockfiles import WORKING_LOCK
 from terraloom.engine.runner import Kind
 from terraloom.errors import ProjectError, TerraloomError
 from terraloom.project import Dependency, Settings, load_settings
-from terraloom.schema import configuration_files, package_name, provider_source
+from terraloom.project.settings import CDKTF_JSON, PYPROJECT
+from terraloom.schema import configuration_files, provider_source
 from terraloom.workflow.app import run_app
 from terraloom.workflow.get import get
+from terraloom.workflow.scaffold import project_files
 
 PROGRAM = "main.py"
 
@@ -63,10 +66,10 @@ def convert_source(
 def convert_project(source: Path, target: Path, *, stack: str | None = None) -> Summary:
     """Write a project into `target` for the root module, or the one file, at `source`."""
     root, target = (source.parent if source.is_file() else source).resolve(), target.resolve()
-    _refuse_existing(target, [PROGRAM, "pyproject.toml", "cdktf.json", "imports"])
+    _refuse_existing(target, [PROGRAM, PYPROJECT, CDKTF_JSON, "imports"])
     state = State(root, target)
     setting = Setting(stack or "main", state.engine)
-    settings = Settings(str(target), engine={"opentofu": "tofu", None: None}.get(state.engine, state.engine))
+    settings = Settings(str(target), engine=state.engine)
     list_files = partial(_configuration_files, engine=state.engine)
     with room_to_work(), _undone_on_failure(target):
         sources = Sources.of_files([source] if source.is_file() else list_files(source))
@@ -90,7 +93,7 @@ def convert_project(source: Path, target: Path, *, stack: str | None = None) -> 
         (target / PROGRAM).write_bytes(program.source.encode())
         _write_settings(target, root, summary)
         if state.engine:
-            _copy(root / ".terraform.lock.hcl", lock_path(target, setting.stack, state.engine))
+            _copy(root / WORKING_LOCK, lock_path(target, setting.stack, state.engine))
         for name, path in state.working_files.items():
             _copy(path, target / settings.output / "stacks" / setting.stack / name)
         get(settings := load_settings(target) or settings)
@@ -104,25 +107,20 @@ def _write_settings(target: Path, root: Path, summary: Summary) -> None:
             return {key: value for key, value in dependency._asdict().items() if value}
         return "@".join(filter(None, dependency[:2]))
 
-    project = {
-        "name": package_name(target.name).replace("_", "-"),
-        "version": "0",
-        "requires-python": ">=3.11",
-        "dependencies": ["terraloom"],
-    }
-    table = {"providers": list(map(entry, summary.providers)), "modules": list(map(entry, summary.modules))}
-    (target / "pyproject.toml").write_bytes(
-        tomlkit.dumps({"project": project, "tool": {"terraloom": table}}).encode()
-    )
+    files = project_files(target.name)
+    document: Any = tomlkit.parse(files[PYPROJECT])
+    for key, dependencies in (("providers", summary.providers), ("modules", summary.modules)):
+        listed = document["tool"]["terraloom"][key] = tomlkit.array()
+        listed.extend(map(entry, dependencies))
+        listed.multiline(len(dependencies) > 1)
+    (target / PYPROJECT).write_bytes(tomlkit.dumps(document).encode())
     # What the old folder kept out of version control, such as secret values, stays out.
     kept = [
         path.read_bytes()
         for path in dict.fromkeys([target / ".gitignore", root / ".gitignore"])
         if path.is_file()
     ]
-    (target / ".gitignore").write_bytes(
-        b"\n".join([*kept, b"cdktf.out/\n/imports/\n*.tfstate\n*.tfstate.*\n"])
-    )
+    (target / ".gitignore").write_bytes(b"\n".join([*kept, files[".gitignore"].encode()]))
 
 
 def _try_out(settings: Settings) -> None:

@@ -30,7 +30,7 @@ def quote(text: str) -> str:
 
 
 def comment(line: str) -> str:
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line.expandtabs(4))
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line.expandtabs(4).replace("\xa0", " "))
     return "#" + _PRAGMA.sub(r"\1 :", shown).rstrip()
 
 

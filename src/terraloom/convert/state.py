@@ -1,21 +1,42 @@
-"""Keep the project on the state, workspace and provider versions that the module has now."""
+"""Keep the project on the state, workspace, provider versions and absolute paths that the module has now."""
 
 from __future__ import annotations
 
-import json
 import os
+import re
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from terraloom.convert.files import PATH_CWD, PATH_ROOT, is_absolute, reads_file
 from terraloom.convert.program import Setting
 from terraloom.convert.python import quote
-from terraloom.document.hcl.syntax import Attribute, Block, Expression, Item, Name, Object, Text, plain_text
+from terraloom.document.hcl.syntax import (
+    Attribute,
+    Block,
+    Call,
+    Expression,
+    HclError,
+    Item,
+    Keyword,
+    Name,
+    Number,
+    Object,
+    Text,
+    Tuple,
+    plain_text,
+    rewrite,
+    text,
+    walk,
+)
 from terraloom.engine.lockfiles import REGISTRIES, WORKING_LOCK, lock_entries, locked_version, read_lock
 from terraloom.engine.runner import Kind
 from terraloom.schema import provider_source
+from terraloom.workflow.backends import initialised_backend, private_settings
 
 _DATA = ".terraform"
+_SECRET = re.compile(r"^(\w+_key|headers|http_auth|exec)=|://[^/]*@|://.*\?|password|token")
 _DEFAULTS = {"path": "terraform.tfstate", "workspace_dir": "terraform.tfstate.d"}
 _STAYS = (
     "# The state stays where the Terraform configuration has it, so that there is only one.\n"
@@ -53,14 +74,11 @@ class State:
             )
         if not backends or backends[0].labels == ("local",):
             self._keep_local(module, backends[0] if backends else None, setting)
-        elif extra := sorted(
-            self._initialised(backends[0]).keys() - {entry.name for entry in backends[0].entries}
-        ):
-            self.working_files[f"{_DATA}/terraform.tfstate"] = self._root / _DATA / "terraform.tfstate"
-            self.notes.append(
-                f"The backend got {', '.join(extra)} from -backend-config. This machine keeps them; "
-                "elsewhere, add them to the backend in main.py."
-            )
+        else:
+            self._complete(backends[0])
+        for entry in module.descendants():
+            if isinstance(entry, Attribute):
+                self._keep_absolute_paths(entry, setting)
         for reader in module.blocks("data"):
             config = reader.attributes.get("config")
             is_local = (
@@ -74,16 +92,39 @@ class State:
 
     def _initialised(self, backend: Block) -> dict[str, Any]:
         """The backend's settings at the last `init`, which may have added some."""
-        try:
-            recorded = json.loads((self._root / _DATA / "terraform.tfstate").read_bytes())["backend"]
-            same = recorded["type"] == ("".join(backend.labels) or "cloud")
-            return {
-                key: value
-                for key, value in recorded["config"].items()
-                if same and value not in (None, [], {})
-            }
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        recorded = initialised_backend(self._root)
+        if not recorded or recorded["type"] != ("".join(backend.labels) or "cloud"):
             return {}
+        return {name: value for name, value in recorded["config"].items() if value not in ([], {})}
+
+    def _complete(self, backend: Block) -> None:
+        """Write in what `-backend-config` gave, without which the backend could mean another state."""
+        written = {entry.name for entry in backend.entries}
+        added: list[str] = []
+        secret: list[str] = []
+        for name, value in self._initialised(backend).items():
+            if name not in written:
+                is_secret = private_settings({"type": "", "config": {name: value}}) or _SECRET.search(
+                    f"{name}={value}"
+                )
+                (secret if is_secret else added).append(name)
+                if not is_secret:
+                    backend.entries.append(Attribute(name, _constant(value), place=backend.place))
+            elif plain_text(backend.value(name)) not in (None, value) and isinstance(value, str):
+                raise HclError(
+                    backend.attributes[name].place,
+                    f"the backend was last initialised with another {name}, so its state is in doubt.",
+                    "Make the two agree: change this line, or run init again.",
+                )
+        if added:
+            self.notes.append(
+                f"The backend's {', '.join(added)} came from -backend-config, and is now in main.py."
+            )
+        if secret:
+            self.notes.append(
+                f"The backend's {', '.join(secret)} came from -backend-config, and may be secret, so main.py "
+                "lacks it. Give it in the backend's environment variable."
+            )
 
     def _keep_local(self, module: Block, backend: Block | None, setting: Setting) -> None:
         block = backend or Block("backend", ("local",))
@@ -133,18 +174,51 @@ class State:
             if os.path.isabs(first):
                 return path
             parts[0] = f"/{first}"
+        elif first == Name("<ORIGIN>"):
+            return path
         elif getattr(first, "base", None) == Name("path"):
             del parts[0]
         else:
-            self.notes.append("A path to a local state is computed. If it is relative, make it absolute.")
+            self.notes.append(
+                "A path for abspath() or to a local state is computed. If it is relative, it now starts from "
+                "the stack's folder: make it absolute."
+            )
             return path
+        return Text((self._origin(setting), *parts)) if parts else self._origin(setting)
+
+    def _origin(self, setting: Setting) -> Name:
         _add_project(setting)
-        setting.constants["ORIGIN"] = (
-            f"PROJECT / {quote(self._relative(self._root))}",
-            "# Where the Terraform configuration was.",
-        )
-        return Text((Name("<ORIGIN>"), *parts))
+        value = f"str((PROJECT / {quote(self._relative(self._root))}).resolve())"
+        setting.constants["ORIGIN"] = value, "# The folder in which the Terraform configuration was run."
+        return Name("<ORIGIN>")
+
+    def _keep_absolute_paths(self, attribute: Attribute, setting: Setting) -> None:
+        """`path.cwd` and `abspath` name the folder that the engine runs in, which is now another."""
+
+        def from_copy(call: Expression) -> Expression:
+            if isinstance(call, Call) and reads_file(call):
+                path = rewrite(call.arguments[0], lambda node: PATH_ROOT if node == PATH_CWD else node)
+                return replace(call, arguments=(path, *call.arguments[1:]))
+            return call
+
+        def from_origin(node: Expression) -> Expression:
+            if isinstance(node, Call) and node.name == "abspath" and len(node.arguments) == 1:
+                return replace(node, arguments=(self._anchored(node.arguments[0], setting),))
+            return self._origin(setting) if node == PATH_CWD else node
+
+        if any(map(is_absolute, walk(attribute.value))):
+            attribute.value = rewrite(rewrite(attribute.value, from_copy), from_origin)
 
 
 def _add_project(setting: Setting) -> None:
     setting.constants.setdefault("PROJECT", ("Path(__file__).resolve().parent", ""))
+
+
+def _constant(value: Any) -> Expression:
+    if isinstance(value, dict):
+        return Object(tuple(Item(text(key), _constant(item)) for key, item in value.items()))
+    if isinstance(value, list):
+        return Tuple(tuple(Item(None, _constant(item)) for item in value))
+    if isinstance(value, str):
+        return text(value)
+    return Keyword(value) if value is None or isinstance(value, bool) else Number(Decimal(str(value)))

@@ -14,6 +14,7 @@ from terraloom.convert.bodies import (
     address,
     declared,
     dict_key,
+    field_name,
     fits_shape,
     grouped,
     keyword,
@@ -181,6 +182,13 @@ class Statement:
             self._overrides.append(("for_each", [repeat]))
             self.bodies = Bodies(self.bodies.expressions.within({"each": Code("", "raw")}))
         self._pass({"alias": "string"})
+        given = set(map(field_name, self.block.entries))
+        for name, field in binding.arguments.fields.items():
+            # A provider may take even a required setting from the environment.
+            if field.required and name not in given:
+                self.block.entries.append(
+                    Block(name, place=self.block.place) if field.is_block else Attribute(name, Keyword(None))
+                )
         self.bodies.fill(
             self.arguments, self.block, binding.arguments, keyword, ("alias", "for_each", "version")
         )

@@ -13,8 +13,8 @@ DEEPEST = 500
 
 _IN_CODE = re.compile(
     r"""(?P<comment>(?:\#|//)[^\n]*|/\*(?:.*?\*/)?)
-      | <<-?(?P<heredoc>[^\W\d][\w-]*)\n
-      | (?P<name>::|[^\x00-\x7f])
+      | <<-?(?P<heredoc>[^\W\d][\w-]*)[ \t]*\n
+      | (?P<name>::|[^\t\n -~])
       | (?P<loop>\{)(?=(?:\s|(?:\#|//)[^\n]*\n|/\*.*?\*/)*+for\s+[^\W\d])
       | [\n"()\[\]{}]""",
     re.S | re.X,
@@ -53,6 +53,8 @@ def mask(source: str) -> Masked:
             comments.append(found.span())
             token = " " * len(token)
         elif found.lastgroup == "heredoc":
+            if token[-2] in " \t":
+                raise Fault(start, "nothing may follow a heredoc's marker on its line, not even a space.")
             end = re.compile(rf"^[^\S\n]*{found['heredoc']}[^\S\n]*$", re.M).search(source, found.end())
             if not end:
                 raise Fault(start, f"the heredoc has no closing line {found['heredoc']}.")
