@@ -54,14 +54,15 @@ REWRITES = [
     ),
     (
         "from imports.terraform_aws_modules.aws import Vpc",
-        "from imports.terraform_aws_modules.vpc.aws import Vpc",
+        "from imports.vpc import Vpc",
     ),
     (
         "from imports.terraform_aws_modules.vpc.aws import TerraformAwsModulesVpcAws",
-        "from imports.terraform_aws_modules.vpc.aws import Vpc as TerraformAwsModulesVpcAws",
+        "from imports.vpc import Vpc as TerraformAwsModulesVpcAws",
     ),
-    ("from imports.badge import Badge", "from imports.modules.badge import Badge"),
-    ("from imports import badge", "from imports.modules import badge"),
+    ("from imports.modules.badge import Badge", "from imports.badge import Badge"),
+    ("import imports.modules.badge as b", "import imports.badge as b"),
+    ("from imports.modules import badge", "from imports import badge"),
     ('import_module(f"cdktn_provider_google.{x}")', f'import_module(f"{G}.{{x}}")'),
     ('mock.patch("cdktf.App")', 'mock.patch("terraloom.App")'),
     ("import jsii\nx = 1", "x = 1"),
@@ -98,6 +99,8 @@ def test_every_import_style(old, new):
         'client.patch("constructs/1")',
         "from imports.google_beta.provider import GoogleBetaProvider",
         "from imports.mine import Vpc",
+        "from imports.badge import Badge, BadgeConfig",
+        "import imports.vpc",
     ],
 )
 def test_what_only_looks_like_an_old_import_stays(text):

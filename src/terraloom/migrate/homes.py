@@ -12,7 +12,7 @@ import terraloom
 from terraloom.errors import ProjectError
 from terraloom.migrate.findings import Place
 from terraloom.project import Dependency
-from terraloom.schema import module_location
+from terraloom.schema import module_names, package_name
 from terraloom.schema.naming import class_name
 
 CORE = frozenset(["cdktf", "cdktn", "constructs"])
@@ -62,7 +62,7 @@ class Homes:
     ) -> None:
         self._prefix = prefix
         self._providers = providers
-        self._modules = [(*module_location(each.source, each.name), each.source) for each in modules]
+        self._modules = [(*module_names(each.source, each.name), each.source) for each in modules]
         self._listings: dict[str, frozenset[str]] = {}
 
     def _split(self, name: str) -> Bindings | None:
@@ -99,8 +99,8 @@ class Homes:
                 raise self._not_in_provider(found.package, ".".join(found.rest))
         elif (found := self._split(name)) and found.head and found.package:
             parts = [found.package, *found.rest]
-            if home := self._terraform_module(parts, class_name(parts[-1])):
-                return ".".join([found.head, *home[0]])
+            if home := self._terraform_module(parts, "*"):
+                return f"{found.head}.{home[0]}"
         return self.renamed(name)
 
     def name(self, module: str, name: str) -> tuple[str, str]:
@@ -157,16 +157,23 @@ class Homes:
             return self._package(found._replace(package=name)).rpartition(".")[0], name
         parts = [found.package, *found.rest] if found.package else []
         if name[0].isupper() or name == "*":
-            home = self._terraform_module(parts, name if name != "*" else class_name("".join(parts[-1:])))
-            return home and (".".join([str(found.head), *home[0]]), name if name == "*" else home[1])
-        home = self._terraform_module([*parts, name], class_name(name))
-        return home and (".".join([str(found.head), *home[0][:-1]]), home[0][-1])
+            home = self._terraform_module(parts, name)
+            return home and (f"{found.head}.{home[0]}", name if name == "*" else home[1])
+        home = self._terraform_module([*parts, name], "*")
+        return home and (str(found.head), home[0])
 
-    def _terraform_module(self, parts: list[str], name: str) -> tuple[list[str], str] | None:
-        """Releases of the old tool differ in where a module's class is. Early ones gave it a long name."""
-        fitting = [
-            (home, class_)
-            for home, class_, source in self._modules
-            if name in (class_, class_name(source)) and not set(parts).isdisjoint([*home, class_.lower()])
-        ]
-        return max(fitting, key=lambda each: (each[0] == parts, len({*each[0]} & {*parts})), default=None)
+    def _terraform_module(self, parts: list[str], name: str) -> tuple[str, str] | None:
+        """The package and class of the module that an import means. `name` is its class, or "*" for any.
+
+        Earlier releases of the old tool nested the package by its source, and gave the class a long name.
+        """
+        path = {package_name(part) for part in parts}
+        for package, class_, source in sorted(self._modules, key=lambda each: each[0] not in path):
+            words = {package, *map(package_name, source.split("/"))}
+            if (
+                path
+                and path <= words
+                and (package in path if name == "*" else name in (class_, class_name(source)))
+            ):
+                return package, class_
+        return None
