@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import run
+from support import apply, run
 
 from terraloom.cli.main import run as terraloom
 from terraloom.convert import convert_project
@@ -177,6 +177,15 @@ def test_only_the_files_in_use_come_along(tmp_path):
     assert (folder / "main.py").read_text() == "text"
     assert (project / "envs/prod.tfvars").exists()
     assert "*.tfvars" in (project / ".gitignore").read_text().split()
+
+
+def test_modules_with_awkward_names_get_bindings_of_their_own(tmp_path):
+    folders = ["a/net", "b/net", "模块"]
+    files = {f"{folder}/main.tf": f'output "o" {{ value = {n} }}' for n, folder in enumerate(folders)}
+    calls = [f'module "m{n}" {{ source = "./{folder}" }}\n' for n, folder in enumerate(folders)]
+    files["main.tf"] = "".join(calls) + 'output "o" { value = [module.m0.o, module.m1.o, module.m2.o] }'
+    convert_project(write(tmp_path / "old", files), tmp_path / "new")
+    assert apply("tofu", synthesize(tmp_path / "new")) == {"o": [0, 1, 2]}
 
 
 def test_a_module_that_cannot_be_fetched_keeps_its_call(tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from packaging.version import InvalidVersion, Version
 from terraloom import schema
 from terraloom.bindings.terraform_data import DataResource
 from terraloom.convert.graph import provider_address
+from terraloom.convert.python import snake
 from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, Place, plain_text
 from terraloom.errors import EngineError, SchemaError, did_you_mean
 from terraloom.project import Dependency, Settings
@@ -179,11 +181,14 @@ class Catalog:
         return self._packages.setdefault(name, package)
 
     def _module(self, block: Block, source: str, version: str | None) -> Binding | None:
-        taken = {tuple(schema.module_location(each.source, each.name)[0]) for each in self.modules.values()}
-        taken |= {(schema.package_name(name),) for name in (*self.required, *self._packages)}
-        dependency, name = Dependency(source, version), f"{block.labels[0]}_module"
-        while tuple((location := schema.module_location(source, dependency.name))[0]) in taken:
-            dependency, name = dependency._replace(name=name), f"{name}_2"
+        taken = {schema.module_names(each.source, each.name)[0] for each in self.modules.values()}
+        taken |= {schema.package_name(name) for name in (*self.required, *self._packages)}
+        for name in (None, *(f"{snake(block.labels[0])}_module{n or ''}" for n in range(len(taken) + 1))):
+            with suppress(SchemaError):
+                package, class_name = schema.module_names(source, name)
+                if package not in taken:
+                    break
+        dependency = Dependency(source, version, name)
         try:
             interface = module_interface(dependency, self._settings)
         except EngineError as error:
@@ -199,8 +204,8 @@ class Catalog:
         ]
         outputs = schema.Shape(interface.name, interface.outputs)
         return Binding(
-            ".".join(["imports", *location[0]]),
-            location[1],
+            f"imports.{package}",
+            class_name,
             _shapes([interface.shapes[0], *inner]),
             _shapes([outputs]),
         )

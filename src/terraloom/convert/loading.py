@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -44,17 +45,22 @@ def decode(data: bytes, name: str) -> str:
 class Sources:
     """The text of a module's files, by the names that messages give them. Override files come last."""
 
-    def __init__(self, texts: dict[str, str]) -> None:
-        self.texts = texts
-        self.has_json = any(name.lower().endswith(".json") for name in texts)
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self.texts = {name: decode(data, name) for name, data in files.items()}
+        self.has_json = any(name.lower().endswith(".json") for name in files)
+        self.notes = [
+            f"{name}: heredocs now end their lines in LF. If they were applied with CRLF, the plan says so."
+            for name, data in files.items()
+            if re.search(rb"<<-?\w+\r\n", data)
+        ]
 
     @classmethod
     def of_files(cls, paths: list[Path]) -> Sources:
-        texts = {}
+        files = {}
         for path in paths:
             with path.open("rb") as file:
-                texts[str(path)] = decode(file.read(MOST_BYTES + 1), str(path))
-        return cls(texts)
+                files[str(path)] = file.read(MOST_BYTES + 1)
+        return cls(files)
 
     def read(self, find_layout: FindLayout | None = None) -> Block:
         """The whole module. Without layouts, the nested blocks of JSON files come out as attributes."""

@@ -50,8 +50,8 @@ def convert_source(
 ) -> Summary:
     """One file as a program. `providers` stand in for a `required_providers` block that it lacks."""
     with room_to_work():
-        text = decode(data, name)
-        sources = Sources({f"{name}.json" if name == "<stdin>" and text.lstrip()[:1] == "{" else name: text})
+        is_json = name == "<stdin>" and decode(data, name).lstrip().startswith("{")
+        sources = Sources({f"{name}.json" if is_json else name: data})
         module = sources.read()
         catalog = Catalog(module, Settings(os.getcwd()), with_modules=False)
         for source, constraint, local_name in providers:
@@ -60,7 +60,7 @@ def convert_source(
                 local_name or source.rpartition("/")[2], Requirement(source, constraint)
             )
         program = write_program(_with_blocks(module, sources, catalog), catalog, Setting(stack or "main"))
-    return Summary(program, list(catalog.providers.values()), [], 0, catalog.notes)
+    return Summary(program, list(catalog.providers.values()), [], 0, sources.notes)
 
 
 def convert_project(source: Path, target: Path, *, stack: str | None = None) -> Summary:
@@ -88,7 +88,7 @@ def convert_project(source: Path, target: Path, *, stack: str | None = None) -> 
         program = write_program(module, catalog, setting)
         summary = Summary(
             program, list(catalog.providers.values()), list(catalog.modules.values()), len(copies),
-            list(dict.fromkeys([*state.notes, *files.notes, *catalog.notes])),
+            list(dict.fromkeys([*sources.notes, *state.notes, *files.notes, *catalog.notes])),
         )  # fmt: skip
         (target / PROGRAM).write_bytes(program.source.encode())
         _write_settings(target, root, summary)

@@ -18,7 +18,6 @@ from terraloom.schema.modules import (
     configuration_files,
     is_local,
     is_registry,
-    module_location,
     module_names,
     module_schema,
 )
@@ -40,7 +39,6 @@ __all__ = [
     "innermost",
     "is_local",
     "is_registry",
-    "module_location",
     "module_names",
     "module_schema",
     "package_name",

@@ -38,11 +38,6 @@ def module_names(source: str, name: str | None = None) -> tuple[str, str]:
     return naming.package_name(name), naming.class_name(name)
 
 
-def module_location(source: str, name: str | None = None) -> tuple[list[str], str]:
-    package, class_name = module_names(source, name)
-    return [package], class_name
-
-
 def configuration_files(folder: Path, *, opentofu: bool = True) -> list[Path]:
     """The files that the engine reads in a folder, override files last."""
     if not folder.is_dir():
