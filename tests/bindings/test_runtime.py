@@ -117,6 +117,17 @@ def test_a_setter_cannot_fail_silently(stack, google):
         config(stack)
 
 
+def test_a_subclass_may_keep_private_attributes_of_the_usual_names(stack, google):
+    class Pool(ContainerNodePool):
+        def __init__(self, scope, id):
+            super().__init__(scope, id, cluster="c", count=1)
+            for name in ["settings", "values", "config", "name", "overrides", "address", "group", "instance"]:
+                setattr(self, f"_{name}", object())
+
+    Pool(stack, "pool")
+    assert body(stack) == {"cluster": "c", "count": 1}
+
+
 def test_reads_into_blocks_sets_and_maps(stack):
     DigitaloceanProvider(stack, "do")
     pool = KubernetesNodePool(stack, "p", cluster_id="c", name="n", size="s")

@@ -1,4 +1,5 @@
 import copy
+import json
 import os
 import pickle
 import subprocess
@@ -96,6 +97,17 @@ def test_an_operation_builds_its_expression(stack, build, code):
 def test_what_python_cannot_know_is_refused_with_a_way_out(stack, misuse, way_out):
     with refused(way_out, line=misuse.__code__.co_firstlineno):
         misuse(Values(stack))
+
+
+def test_references_pass_the_isinstance_tests_that_programs_make(stack):
+    v = Values(stack)
+    kinds = [
+        [kind for kind in (str, float, list, dict) if isinstance(value, kind)]
+        for value in (v.s, v.n, v.l, v.m)
+    ]
+    assert kinds == [[str], [float], [list], [dict]]
+    with refused():
+        json.dumps(v.l, indent=2)
 
 
 def test_lazy_values_are_produced_at_synthesis(stack):

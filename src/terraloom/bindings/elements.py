@@ -32,8 +32,8 @@ class _Generated(ProvidedElement):
     _setting_names: ClassVar[frozenset[str]]
     # The generated class itself. A user's subclass of it may set attributes of its own.
     _generated: ClassVar[type]
-    _values: dict[str, Data]
-    _settings: Mapping[str, Any]
+    _checked_arguments: dict[str, Data]
+    _given_settings: Mapping[str, Any]
     _reads: dict[Field, Any] | None = None
     _changed = False
     _own_frames = 4
@@ -45,7 +45,7 @@ class _Generated(ProvidedElement):
             if not self._setting_names.isdisjoint(arguments):
                 for name in self._setting_names.intersection(arguments):
                     setattr(self, name, arguments.pop(name))
-            _set(self, "_values", self._shape.check(arguments))
+            _set(self, "_checked_arguments", self._shape.check(arguments))
         except TerraloomError as error:
             scope.node.try_remove_child(self.node.id)
             self._improve_hint(error, arguments)
@@ -77,10 +77,10 @@ class _Generated(ProvidedElement):
     @property
     def terraform_arguments(self) -> dict[str, Any]:
         """The current arguments under Terraform's names, for reading only. Blocks are as they were given."""
-        return self._values
+        return self._checked_arguments
 
     def _read(self, field: Field) -> Any:
-        if self._reads and field in self._reads and not self._settings and not self._overrides:
+        if self._reads and field in self._reads and not self._given_settings and not self._raw_overrides:
             return self._reads[field]
         if "w" in field.flags:
             raise self._blame(UnknownValueError("the field is write-only.").inside(field.python_name))
@@ -94,7 +94,7 @@ class _Generated(ProvidedElement):
     def _stored(self, create: bool) -> dict[str, Data]:
         if create:
             self._changed = True
-        return self._values
+        return self._checked_arguments
 
     def _prune(self) -> None:
         pass
@@ -103,16 +103,16 @@ class _Generated(ProvidedElement):
         return error.here(self.node.path)
 
     def _synthesize_attributes(self) -> dict[str, Any]:
-        return data.snapshot(self._values)  # type: ignore[no-any-return]
+        return data.snapshot(self._checked_arguments)  # type: ignore[no-any-return]
 
     def _lower_arguments(self, lowering: Lowering) -> dict[str, Any]:
         if self._changed:
             # Setters build a block one field at a time, so only now can it be checked as a whole.
-            self._values, self._changed = self._shape.check(self._values), False
-        if lowering.targets.oldest and _sets_write_only(self._shape, self._values):
+            self._checked_arguments, self._changed = self._shape.check(self._checked_arguments), False
+        if lowering.targets.oldest and _sets_write_only(self._shape, self._checked_arguments):
             lowering.targets.require(ProviderFeature.WRITE_ONLY_ATTRIBUTES.value)
         if type(self)._synthesize_attributes is _Generated._synthesize_attributes:
-            return lowering.mapping(self._values)
+            return lowering.mapping(self._checked_arguments)
         return super()._lower_arguments(lowering)
 
     def _is_sensitive(self, path: str) -> bool:
@@ -140,7 +140,7 @@ def _sets_write_only(shape: Shape, value: Data) -> bool:
 
 
 class _Repeatable(_Generated):
-    def _instance(self, node: Node) -> Any:
+    def _instance_view(self, node: Node) -> Any:
         return views.VIEW_CLASSES[self._shape]("OutputReference")(node)
 
     if TYPE_CHECKING:

@@ -20,14 +20,14 @@ class Module(_Generated, TerraformModule):
 
     _setting_names = frozenset(ModuleArguments.__annotations__)
     _call: ClassVar[Mapping[str, Any]]
-    _instance_view: ClassVar[type[views.ObjectView]]
+    _outputs_view: ClassVar[type[views.ObjectView]]
 
     def __init__(self, /, *place: Any, **arguments: Any) -> None:
         scope, id = self._scope_and_id(place, arguments)
         meta = {name: arguments.pop(name) for name in self._setting_names.intersection(arguments)}
         TerraformModule.__init__(self, scope, id, **self._call, **meta)
         try:
-            self._values = self._shape.check(arguments)
+            self._checked_arguments = self._shape.check(arguments)
         except TerraloomError as error:
             scope.node.try_remove_child(self.node.id)
             self._improve_hint(error, arguments)
@@ -38,8 +38,8 @@ class Module(_Generated, TerraformModule):
             return fields.given(self, field)
         return views.read_field(self, self._attribute(""), field)
 
-    def _instance(self, node: Node) -> Any:
-        return self._instance_view(node)
+    def _instance_view(self, node: Node) -> Any:
+        return self._outputs_view(node)
 
     if TYPE_CHECKING:
 
@@ -70,7 +70,7 @@ def _define_module(
         field.python_name: fields.Attr(field) for field in (*classes.shape(0).fields.values(), *results)
     }
     instance = Shape(f"{name}Instance", lambda: results)
-    members["_instance_view"] = type(
+    members["_outputs_view"] = type(
         instance.name, (views.ObjectView,), fields.members(instance) | {"_shape": instance}
     )
     members["_call"] = {"source": source, "version": version}

@@ -42,14 +42,14 @@ class TerraformBackend(TerraformElement):
         super().__init__(scope, id)
         self._name = name
         self._values = {}
-        self.cdktf_stack._backends.append(self)
+        self.cdktf_stack._declared_backends.append(self)
 
     @staticmethod
     def is_backend(x: object) -> TypeGuard[TerraformBackend]:
         return isinstance(x, TerraformBackend)
 
     @property
-    def _address(self) -> str:
+    def _terraform_address(self) -> str:
         return "the backend"
 
     def _synthesize_attributes(self) -> dict[str, Any]:
@@ -64,14 +64,14 @@ class TerraformBackend(TerraformElement):
 
     def _effective(self) -> tuple[str, dict[str, Data]]:
         """The type and settings once this backend's and the stack's overrides have been applied."""
-        name, settings = self._name, merging.merge(self._given(), self._overrides or {})
+        name, settings = self._name, merging.merge(self._given(), self._raw_overrides or {})
         for kind, changes in self._set_by_stack().items():
             if type(changes) is dict:
                 name, settings = kind, merging.merge(settings if kind == name else {}, changes)
         return name, settings
 
     def _set_by_stack(self) -> dict[str, Any]:
-        terraform = (self.cdktf_stack._overrides or {}).get("terraform")
+        terraform = (self.cdktf_stack._raw_overrides or {}).get("terraform")
         if type(terraform) is not dict:
             return {}
         backends = terraform.get("backend")
@@ -153,7 +153,7 @@ class LocalBackend(TerraformBackend):
 
 
 def backend_of(stack: TerraformStack) -> TerraformBackend:
-    for backend in stack._backends:
+    for backend in stack._declared_backends:
         if backend.node.is_below(stack):
             return backend
     taken = stack.node.try_find_child("backend") is not None

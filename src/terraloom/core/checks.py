@@ -21,7 +21,7 @@ class TerraformCheck(TerraformElement):
 
     _address_prefix = "check"
     _is_value = False
-    _settings: Mapping[str, Any] = NO_SETTINGS
+    _given_settings: Mapping[str, Any] = NO_SETTINGS
 
     assertions: Setting[list[TerraformCondition], Conditions] = Setting(check_conditions)
 

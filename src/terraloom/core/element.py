@@ -33,10 +33,10 @@ class TerraformElement(Construct):
     """
 
     # Defaults live on the class, so that an element costs only what it uses.
-    _overrides: dict[str, Any] | None = None
+    _raw_overrides: dict[str, Any] | None = None
     _logical_id: str | None = None
-    _attributes: dict[str, Attribute] | None = None
-    _features: tuple[str, ...] = ()
+    _attribute_nodes: dict[str, Attribute] | None = None
+    _engine_features: tuple[str, ...] = ()
     # What stands before the logical id in the address; None if there is no address.
     _address_prefix: str | None = None
     _is_value: ClassVar[bool] = True
@@ -82,7 +82,7 @@ class TerraformElement(Construct):
         self._logical_id = None
 
     @property
-    def _address(self) -> str | None:
+    def _terraform_address(self) -> str | None:
         prefix = self._address_prefix
         return None if prefix is None else f"{prefix}.{self.friendly_unique_id}"
 
@@ -105,9 +105,9 @@ class TerraformElement(Construct):
         return self.fqn
 
     def _attribute(self, path: str) -> Attribute:
-        if self._attributes is None:
-            self._attributes = {}
-        return self._attributes.get(path) or self._attributes.setdefault(
+        if self._attribute_nodes is None:
+            self._attribute_nodes = {}
+        return self._attribute_nodes.get(path) or self._attribute_nodes.setdefault(
             path, Attribute(weak_reference(self), path)
         )
 
@@ -125,10 +125,10 @@ class TerraformElement(Construct):
 
     def add_override(self, path: str, value: object) -> None:
         """Change the written block. Strings are Terraform's template syntax; None deletes."""
-        self._overrides = record_override(self._overrides or {}, self, path, value)
+        self._raw_overrides = record_override(self._raw_overrides or {}, self, path, value)
 
     def _register_provider_feature_usage(self, feature: ProviderFeature) -> None:
-        self._features = (*self._features, feature.value)
+        self._engine_features = (*self._engine_features, feature.value)
 
     def _emit(self, lowering: Lowering) -> None:
         """Put this element's blocks into `lowering.config`."""
@@ -146,7 +146,7 @@ class TerraformElement(Construct):
         return lower_alone(self)
 
     def to_metadata(self) -> dict[str, Any]:
-        return {"overrides": {self._address_prefix: list(self._overrides)}} if self._overrides else {}
+        return {"overrides": {self._address_prefix: list(self._raw_overrides)}} if self._raw_overrides else {}
 
 
 def names_attribute(path: str) -> bool:

@@ -21,7 +21,7 @@ class StateEncryption(TerraformElement):
     `migrate_from_unencrypted` lets the next deploy read a state that is not encrypted yet.
     """
 
-    _settings: Mapping[str, Any] = NO_SETTINGS
+    _given_settings: Mapping[str, Any] = NO_SETTINGS
     settings: Setting[Any, Mapping[str, object]] = Setting(typed(("map", "any")))
 
     def __init__(
@@ -44,7 +44,7 @@ class StateEncryption(TerraformElement):
         self._migrating = migrate_from_unencrypted
 
     @property
-    def _address(self) -> str:
+    def _terraform_address(self) -> str:
         return "the encryption"
 
     def _emit(self, lowering: Lowering) -> None:

@@ -38,7 +38,7 @@ class StackIndex:
 
     def add(self, element: TerraformElement) -> None:
         self.elements.append(element)
-        if (address := element._address) is None:
+        if (address := element._terraform_address) is None:
             return
         if element._address_prefix is None:
             if isinstance(element, TerraformProvider):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Required, TypedDict, Unpack
 
 from terraloom.errors import FieldError
@@ -70,7 +70,7 @@ class TerraformEphemeralResourceLifecycle(DeclaredStruct, keys=EphemeralLifecycl
 def _struct_of(struct: type[Struct]) -> Callable[[Any], Struct]:
     def check(value: object) -> Struct:
         given = data.simplify(value)
-        if not isinstance(given, Mapping):
+        if not data.is_mapping(given):
             raise FieldError(f"expected a dict or {struct.__name__}, but got {data.describe(value)}.")
         return struct._holding(struct._shape.check(given))
 

@@ -25,9 +25,9 @@ _CURRENT: ContextVar[Linker] = ContextVar("linker")
 def export(producer: TerraformStack, identifier: str, code: str) -> str:
     """The name of the output that holds `code`. It is CDKTF's, unless another export has that name."""
     name = logical_id([f"cross-stack-output-{identifier}".replace("/", "--")])
-    if producer._exports.setdefault(name, code) != code:
+    if producer._stack_exports.setdefault(name, code) != code:
         name = f"{name}_{short_hash(identifier)}"
-        producer._exports[name] = code
+        producer._stack_exports[name] = code
     return name
 
 
@@ -63,7 +63,10 @@ class Linker:
         target = cast("TerraformElement | None", attribute.target())
         if target is None or target.node._tree is not consumer.node._tree:
             raise SynthesisError("a reference belongs to another app.", "Use only this app's constructs.")
-        if self.strict and self.index(target.cdktf_stack).addresses.get(target._address or "") is not target:
+        if (
+            self.strict
+            and self.index(target.cdktf_stack).addresses.get(target._terraform_address or "") is not target
+        ):
             raise SynthesisError(
                 f"a reference names {target.node.path}, which has no address or was removed from its stack."
             )
@@ -71,7 +74,7 @@ class Linker:
 
     def link(self, consumer: TerraformStack, target: TerraformElement, path: str, code: str) -> str:
         """The consumer's code for a value of another stack."""
-        producer, address = target.cdktf_stack, str(target._address)
+        producer, address = target.cdktf_stack, str(target._terraform_address)
         if address.startswith("ephemeral.") or (address.startswith("var.") and target._flag("ephemeral")):  # type: ignore[attr-defined]
             raise SynthesisError(
                 f"{target.node.path} is ephemeral, so it is never in state for another stack to read.",
@@ -82,7 +85,7 @@ class Linker:
             self._connect(consumer, producer)
         state, names = consumer._reads[producer]
         names.add(name)
-        return f"{state._address}.outputs.{name}"
+        return f"{state._terraform_address}.outputs.{name}"
 
     def _connect(self, consumer: TerraformStack, producer: TerraformStack) -> None:
         tree = consumer.node._tree

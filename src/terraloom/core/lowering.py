@@ -96,14 +96,14 @@ class Lowering(Renderer):
         for element in self.index.elements:
             self.add(element)
         stack = self.stack
-        for name, code in stack._exports.items():
+        for name, code in stack._stack_exports.items():
             self.section("output")[name] = {"sensitive": True, "value": f"${{{code}}}"}
             self.name_output(stack.node.path.split("/"), name, name)
         for producer, (state, _) in stack._reads.items():
             if "the encryption" in self.linker.index(producer).addresses:
                 self._read_encrypted(producer, state.friendly_unique_id)
-        if stack._overrides:
-            self._add_stack_overrides(stack._overrides)
+        if stack._raw_overrides:
+            self._add_stack_overrides(stack._raw_overrides)
         metadata = {"backend": self.backend()[0], "stackName": stack.node.id, "version": __version__}
         self.config["//"] = {"metadata": metadata, "outputs": self.output_names}
 
@@ -132,7 +132,9 @@ class Lowering(Renderer):
         if mode is not None and mode not in ("template", "text"):
             raise SynthesisError(f'the context value "{STRINGS}" must be "template" or "text".')
         self.start_element(mode == "template", None if construct is self.stack else construct._loop)  # type: ignore[union-attr]
-        self.loops.assume_each = construct._overrides is not None and "for_each" in construct._overrides
+        self.loops.assume_each = (
+            construct._raw_overrides is not None and "for_each" in construct._raw_overrides
+        )
 
     def add(self, element: TerraformElement, as_declared: bool = True) -> None:
         try:
@@ -141,18 +143,18 @@ class Lowering(Renderer):
                 element._emit(self)
             else:
                 self._add_custom(element)
-            for feature in element._features:
+            for feature in element._engine_features:
                 self.targets.require(feature)
         except TerraloomError as error:
             raise error.at(element.node.site, element.node.path) from None
 
     def _add_custom(self, element: TerraformElement) -> None:
-        if element._overrides and type(element)._emit is TerraformElement._emit:
+        if element._raw_overrides and type(element)._emit is TerraformElement._emit:
             raise SynthesisError(
                 "an element that writes its own block takes no overrides.", "Use the stack's."
             )
         if isinstance(element, ProvidedElement):
-            self.note_layout(getattr(element, "_section", "provider"), element)
+            self.note_layout(getattr(element, "_config_section", "provider"), element)
         merging.merge(self.config, self.mapping(data.snapshot(element.to_terraform() or {})))
 
     def backend(self) -> tuple[str, dict[str, Any]]:
@@ -225,9 +227,9 @@ class Lowering(Renderer):
         return self.mapping(data.as_templates(given))
 
     def overridden(self, element: TerraformElement, body: dict[str, Any]) -> dict[str, Any]:
-        if not element._overrides:
+        if not element._raw_overrides:
             return body
-        overrides = dict(element._overrides)
+        overrides = dict(element._raw_overrides)
         names = {}
         if type(overrides.get("depends_on")) is list:
             names = self.depends_on(overrides.pop("depends_on"))
@@ -243,7 +245,7 @@ class Lowering(Renderer):
                     f"{target.node.path} is in another stack, and cannot be named here.",
                     "Put its value in a DataResource of this stack, and name that.",
                 )
-            return f"{target._address}{attribute.path}"
+            return f"{target._terraform_address}{attribute.path}"
         if not isinstance(value, str | Ref):
             raise SynthesisError(f"expected an address or a name, but got {data.describe(value)}.")
         return self.code(value) if isinstance(value, Ref) else self.source(value)
@@ -255,7 +257,7 @@ class Lowering(Renderer):
             if attribute := _attribute_in(data.snapshot(dependency)):
                 target = self.linker.target_of(attribute, self.stack)
                 if target.cdktf_stack is self.stack:
-                    names.append(str(target._address))
+                    names.append(str(target._terraform_address))
                 else:
                     self.stack.add_dependency(target.cdktf_stack)
             else:
@@ -283,7 +285,7 @@ class Lowering(Renderer):
             body.setdefault("provider", name)
 
     def _declared_by_hand(self, provider: str) -> bool:
-        overrides = self.stack._overrides or {}
+        overrides = self.stack._raw_overrides or {}
         required = overrides.get("terraform", {}).get("required_providers", {})
         return provider in overrides.get("provider", {}) or provider in required
 
@@ -291,7 +293,7 @@ class Lowering(Renderer):
 
     def address(self, attribute: Attribute) -> str:
         target = self.linker.target_of(attribute, self.stack)
-        code = str(target._address)
+        code = str(target._terraform_address)
         if (repetition := target._repetition) and names_attribute(attribute.path):
             code = f"{code}[*]" if repetition == "count" else f"values({code})[*]"
         code += attribute.path

@@ -37,16 +37,16 @@ class Setting(Generic[Read, Write]):
     @overload
     def __get__(self, element: TerraformElement, owner: type) -> Read | None: ...
     def __get__(self, element: Any, owner: type) -> Any:
-        return self if element is None else element._settings.get(self._name)
+        return self if element is None else element._given_settings.get(self._name)
 
     def __set__(self, element: Any, value: Write | None) -> None:
-        settings = {name: each for name, each in element._settings.items() if name != self._name}
+        settings = {name: each for name, each in element._given_settings.items() if name != self._name}
         try:
             if value is not None:
                 settings[self._name] = self._check(value)
         except TerraloomError as error:
             raise error.inside(self._name).here(element.node.path) from None
-        element._settings = settings
+        element._given_settings = settings
 
 
 NO_SETTINGS: Mapping[str, Any] = MappingProxyType({})
@@ -69,7 +69,7 @@ def loaded_later(module: str, name: str) -> Callable[[Any], Any]:
 
 def list_of_checked(check: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
     def check_list(value: object) -> list[Any]:
-        if not isinstance(value, list | tuple):
+        if not data.is_list(value):
             raise FieldError(f"expected a list, but got {data.describe(value)}.", "Put it in [...].")
         return typed(("list", check))(value)  # type: ignore[no-any-return]
 
@@ -109,7 +109,7 @@ def check_provider(value: object) -> TerraformProvider:
 class RepeatableElement(TerraformElement):
     """An element that takes `count`, `for_each` and `depends_on`."""
 
-    _settings: Mapping[str, Any] = NO_SETTINGS
+    _given_settings: Mapping[str, Any] = NO_SETTINGS
     _setting_names: ClassVar[frozenset[str]] = frozenset(["count", "for_each", "depends_on"])
 
     count: Setting[Any, float | TerraformCount] = Setting(_count)
@@ -125,14 +125,14 @@ class RepeatableElement(TerraformElement):
 
     @property
     def _repetition(self) -> Literal["count", "for_each", None]:
-        if not self._settings and not self._overrides:
+        if not self._given_settings and not self._raw_overrides:
             return None
-        given = {**self._settings, **(self._overrides or {})}
+        given = {**self._given_settings, **(self._raw_overrides or {})}
         return "for_each" if "for_each" in given else "count" if "count" in given else None
 
     @property
     def _loop(self) -> Loop | None:
-        iterator = self._settings.get("for_each")
+        iterator = self._given_settings.get("for_each")
         return iterator._loop if iterator else None
 
     def __getitem__(self, key: str | float) -> Any:
@@ -142,17 +142,17 @@ class RepeatableElement(TerraformElement):
                 self.node.path
             )
         if path := fixed_index(key):
-            return self._instance(self._attribute(path))
-        return self._instance(ListRef(self._attribute(""))[key]._node)  # type: ignore[call-overload]
+            return self._instance_view(self._attribute(path))
+        return self._instance_view(ListRef(self._attribute(""))[key]._node)  # type: ignore[call-overload]
 
-    def _instance(self, node: Node) -> Any:
+    def _instance_view(self, node: Node) -> Any:
         return AnyRef(node)
 
     # Python would otherwise loop for ever through `__getitem__`.
     __iter__ = None
 
     def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
-        settings, body = self._settings, {}
+        settings, body = self._given_settings, {}
         if "count" in settings and "for_each" in settings:
             raise FieldError("count and for_each cannot be used together.", "Keep one of them.")
         if "count" in settings:

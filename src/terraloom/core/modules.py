@@ -49,14 +49,14 @@ class TerraformModule(RepeatableElement):
     ) -> None:
         super().__init__(scope, id)
         settings: dict[str, Any] = dict(meta)
-        self._providers: dict[str, TerraformProvider | TerraformModuleProvider] = {}
+        self._module_providers: dict[str, TerraformProvider | TerraformModuleProvider] = {}
         self._given_source = source = os.fspath(source)
         self._skip_copy = settings.pop("skip_asset_creation_from_local_modules", None)
         if source.startswith(("./", "../")) and not self._skip_copy:
             from terraloom.core.module_assets import copied_source
 
             source = copied_source(self, source)
-        self._source, self._version = source, version
+        self._module_source, self._module_version = source, version
         providers = settings.pop("providers", None)
         self._names_providers = providers is not None
         for each in providers or ():
@@ -65,11 +65,11 @@ class TerraformModule(RepeatableElement):
 
     @property
     def source(self) -> str:
-        return self._source
+        return self._module_source
 
     @property
     def version(self) -> str | None:
-        return self._version
+        return self._module_version
 
     @property
     def skip_asset_creation_from_local_modules(self) -> bool | None:
@@ -77,7 +77,7 @@ class TerraformModule(RepeatableElement):
 
     @property
     def providers(self) -> list[TerraformProvider | TerraformModuleProvider] | None:
-        return list(self._providers.values()) or None
+        return list(self._module_providers.values()) or None
 
     def add_provider(
         self, provider: TerraformProvider | TerraformModuleProvider, name: str | None = None
@@ -91,13 +91,13 @@ class TerraformModule(RepeatableElement):
                 name = f"{check_provider(provider.provider).terraform_resource_type}.{provider.module_alias}"
             else:
                 name = name or check_provider(provider).terraform_resource_type
-            if name in self._providers:
+            if name in self._module_providers:
                 raise FieldError(
                     f'two providers are passed as "{name}".', "Use TerraformModuleProvider for one."
                 )
         except TerraloomError as error:
             raise error.inside("providers").here(self.node.path) from None
-        self._providers[name] = provider
+        self._module_providers[name] = provider
 
     def interpolation_for_output(self, module_output: str) -> Any:
         return self._reference(module_output, AnyRef)
@@ -134,15 +134,15 @@ class TerraformModule(RepeatableElement):
             raise FieldError(
                 f'"{name}" cannot be the name of a module\'s variable.', f"Pass {name}= to the module."
             )
-        body |= lowering.arguments({"source": self._source})
-        if self._version is not None:
-            body |= lowering.constants({"version": typed("string")(self._version)})
-        if self._providers or self._names_providers:
+        body |= lowering.arguments({"source": self._module_source})
+        if self._module_version is not None:
+            body |= lowering.constants({"version": typed("string")(self._module_version)})
+        if self._module_providers or self._names_providers:
             body["providers"] = {
                 name: lowering.provider_name(
                     each.provider if isinstance(each, TerraformModuleProvider) else each
                 )
-                for name, each in self._providers.items()
+                for name, each in self._module_providers.items()
             }
         body = lowering.overridden(self, body | self._lower_settings(lowering))
         body["//"] = {"metadata": {"path": self.node.path, "uniqueId": self.friendly_unique_id}}
@@ -163,17 +163,17 @@ class TerraformHclModule(TerraformModule):
         **meta: Unpack[ModuleArguments],
     ) -> None:
         super().__init__(scope, id, source=source, version=version, **meta)
-        self._variables: dict[str, Any] = {}
+        self._module_variables: dict[str, Any] = {}
         for name, value in (variables or {}).items():
             self.set(name, value)
 
     @property
     def variables(self) -> dict[str, Any] | None:
-        return data.snapshot(self._variables) or None
+        return data.snapshot(self._module_variables) or None
 
     def set(self, variable: str, value: object) -> None:
         try:
-            self._variables[variable] = data.snapshot(value)
+            self._module_variables[variable] = data.snapshot(value)
         except TerraloomError as error:
             raise error.inside(variable).here(self.node.path) from None
 
@@ -190,4 +190,4 @@ class TerraformHclModule(TerraformModule):
         return self._reference(output, ListRef)  # type: ignore[no-any-return]
 
     def _synthesize_attributes(self) -> dict[str, Any]:
-        return self._variables
+        return self._module_variables

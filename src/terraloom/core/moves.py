@@ -34,6 +34,6 @@ def destination(lowering: Lowering, move: TerraformResourceMoveByTarget | str) -
     address = lowering.bare(move)
     resource, known = re.sub(r"\[.*", "", address), lowering.index.addresses
     # The engine would follow a move to nowhere, and then destroy the object.
-    if resource not in known and not resource.startswith("module.") and not lowering.stack._overrides:
+    if resource not in known and not resource.startswith("module.") and not lowering.stack._raw_overrides:
         raise SynthesisError(f"the stack has no {resource} to move to.", did_you_mean(resource, known))
     return address

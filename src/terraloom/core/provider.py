@@ -98,7 +98,7 @@ class TerraformProvider(ProvidedElement):
     @property
     def fqn(self) -> str:
         """The name by which a resource chooses this provider."""
-        alias = (self._overrides or {}).get("alias", self.alias)
+        alias = (self._raw_overrides or {}).get("alias", self.alias)
         return (
             f"{self.terraform_resource_type}.{alias}"
             if isinstance(alias, str)
@@ -106,7 +106,7 @@ class TerraformProvider(ProvidedElement):
         )
 
     @property
-    def _address(self) -> str:
+    def _terraform_address(self) -> str:
         return f"provider.{self.fqn}"
 
     def _emit(self, lowering: Lowering) -> None:

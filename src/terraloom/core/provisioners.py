@@ -70,7 +70,7 @@ Connection: TypeAlias = (
 
 def _by_type(value: object, classes: dict[str, type[Struct]]) -> Struct:
     given = data.simplify(value)
-    kind = given.get("type") if isinstance(given, Mapping) else None
+    kind = given.get("type") if data.is_mapping(given) else None
     if type(kind) is not str or kind not in classes:
         raise FieldError(f'expected a "type" of {" or ".join(classes)}.', did_you_mean(str(kind), classes))
     return classes[kind]._holding(classes[kind]._shape.check(given))

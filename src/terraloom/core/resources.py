@@ -46,7 +46,7 @@ _check_provisioner = loaded_later("terraloom.core.provisioners", "check_provisio
 class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
     """What the three kinds share."""
 
-    _section: ClassVar[str]
+    _config_section: ClassVar[str]
     _setting_names = RepeatableElement._setting_names | {
         "provider",
         "lifecycle",
@@ -58,29 +58,29 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
 
     def _start(self, type_name: str, metadata: GeneratorMetadata | None, settings: Any) -> None:
         self._declare(type_name, metadata)
-        self._address_prefix = address_prefix(self._section, type_name)
+        self._address_prefix = address_prefix(self._config_section, type_name)
         self._apply_settings(settings)
 
     @property
     def terraform_meta_arguments(self) -> dict[str, Any]:
-        return dict(self._settings)
+        return dict(self._given_settings)
 
     def _emit(self, lowering: Lowering) -> None:
         body = self._lower_arguments(lowering)
-        if self._settings:
+        if self._given_settings:
             body |= self._lower_settings(lowering)
         lowering.choose_provider(self, body)
-        if self._overrides:
+        if self._raw_overrides:
             lowering.overridden(self, body)
         name = self.friendly_unique_id
         body["//"] = {"metadata": {"path": self.node.path, "uniqueId": name}}
-        self._group(lowering)[name] = body
+        self._blocks_of_type(lowering)[name] = body
 
-    def _group(self, lowering: Lowering) -> dict[str, Any]:
-        return lowering.group(self._section, self)
+    def _blocks_of_type(self, lowering: Lowering) -> dict[str, Any]:
+        return lowering.group(self._config_section, self)
 
     def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
-        body, settings = super()._lower_settings(lowering), self._settings
+        body, settings = super()._lower_settings(lowering), self._given_settings
         if "provider" in settings:
             body["provider"] = lowering.provider_name(settings["provider"])
         if "lifecycle" in settings:
@@ -91,7 +91,7 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
         ignored, triggers = values.pop("ignore_changes", None), values.pop("replace_triggered_by", None)
         lifecycle: dict[str, Any] = lowering.mapping({"lifecycle": values})["lifecycle"]
         if ignored is not None:
-            own = f"{self._address}."
+            own = f"{self._terraform_address}."
             names = [
                 lowering.bare(name).removeprefix(own)
                 for name in ([ignored] if type(ignored) is str else ignored)
@@ -109,7 +109,7 @@ def address_prefix(section: str, type_name: str) -> str:
 class TerraformResource(_TypedElement):
     """A managed resource. Use it directly, with `add_override`, for a type that has no bindings."""
 
-    _section = "resource"
+    _config_section = "resource"
     _import: TerraformResourceImport | None = None
     _moved_from: tuple[str, ...] = ()
     _moved_to: TerraformResourceMoveByTarget | str | None = None
@@ -170,9 +170,9 @@ class TerraformResource(_TypedElement):
         from terraloom.core.moves import TerraformResourceMoveById
 
         if isinstance(self._moved_to, str):
-            return TerraformResourceMoveById(str(self._address), self._moved_to)
+            return TerraformResourceMoveById(str(self._terraform_address), self._moved_to)
         if self._moved_to is None and self._moved_from:
-            return TerraformResourceMoveById(self._moved_from[0], str(self._address))
+            return TerraformResourceMoveById(self._moved_from[0], str(self._terraform_address))
         return self._moved_to
 
     def _mark_write_only_attribute(self, value: Any) -> Any:
@@ -186,11 +186,13 @@ class TerraformResource(_TypedElement):
         else:
             from terraloom.core.moves import destination
 
-            lowering.append("moved", {"from": self._address, "to": destination(lowering, self._moved_to)})
+            lowering.append(
+                "moved", {"from": self._terraform_address, "to": destination(lowering, self._moved_to)}
+            )
         for source in self._moved_from:
-            lowering.append("moved", {"from": lowering.bare(source), "to": self._address})
+            lowering.append("moved", {"from": lowering.bare(source), "to": self._terraform_address})
         if self._import:
-            lowering.add_import(str(self._address), *self._import)
+            lowering.add_import(str(self._terraform_address), *self._import)
 
     def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
         body, blocks = super()._lower_settings(lowering), {}
@@ -208,7 +210,7 @@ def _only_for_resources(value: object) -> object:
 
 
 class TerraformDataSource(_TypedElement):
-    _section = "data"
+    _config_section = "data"
 
     lifecycle: Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle] = Setting(
         _check_lifecycle
@@ -232,10 +234,10 @@ class TerraformDataSource(_TypedElement):
     def is_terraform_data_source(x: object) -> TypeGuard[TerraformDataSource]:
         return isinstance(x, TerraformDataSource)
 
-    def _group(self, lowering: Lowering) -> dict[str, Any]:
+    def _blocks_of_type(self, lowering: Lowering) -> dict[str, Any]:
         check: Any = self.node.scope
         if getattr(check, "_address_prefix", None) != "check":
-            return super()._group(lowering)
+            return super()._blocks_of_type(lowering)
         lowering.note_layout("data", self)
         return lowering.section("check", check.friendly_unique_id, "data", self.terraform_resource_type)
 
@@ -243,9 +245,9 @@ class TerraformDataSource(_TypedElement):
 class TerraformEphemeralResource(_TypedElement):
     """A resource that exists only during a run, and is never stored in a plan or in state."""
 
-    _section = "ephemeral"
+    _config_section = "ephemeral"
     _setting_names = RepeatableElement._setting_names | {"provider", "lifecycle"}
-    _features = (ProviderFeature.EPHEMERAL_RESOURCES.value,)
+    _engine_features = (ProviderFeature.EPHEMERAL_RESOURCES.value,)
 
     lifecycle: Setting[
         TerraformEphemeralResourceLifecycle, EphemeralLifecycleDict | TerraformEphemeralResourceLifecycle

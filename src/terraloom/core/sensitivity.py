@@ -34,7 +34,7 @@ class _Tracer(Lowering):
     def address(self, attribute: Attribute) -> str:
         target = self.linker.target_of(attribute, self.stack)
         if target.cdktf_stack is self.stack:
-            return f"{target._address}{attribute.path}"
+            return f"{target._terraform_address}{attribute.path}"
         self.foreign.append((target, attribute.path))
         return f"foreign.f{len(self.foreign) - 1}"
 

@@ -39,7 +39,7 @@ class TerraformResourceTargets:
 class TerraformStack(Construct):
     """One configuration with one state. Its id names its folder and its default state file."""
 
-    _overrides: dict[str, Any] | None = None
+    _raw_overrides: dict[str, Any] | None = None
 
     def __init__(self, scope: Construct, id: str) -> None:
         super().__init__(scope, id)
@@ -50,12 +50,12 @@ class TerraformStack(Construct):
                 "Use at most 200 letters, digits, dots, - and _.",
             ).at(self.node.site)
         self.node._tree.stacks.append(self)
-        self._backends: list[TerraformBackend] = []
+        self._declared_backends: list[TerraformBackend] = []
         self.dependencies: list[TerraformStack] = []
         self.move_targets = TerraformResourceTargets()
         self._added_files: list[AddedFiles] = []
         # Output name to code, for what other stacks read here; and what this stack reads of others.
-        self._exports: dict[str, str] = {}
+        self._stack_exports: dict[str, str] = {}
         self._reads: dict[TerraformStack, tuple[TerraformRemoteState, set[str]]] = {}
 
     @staticmethod
@@ -81,7 +81,7 @@ class TerraformStack(Construct):
 
     def add_override(self, path: str, value: object) -> None:
         """Change the written configuration. Strings are Terraform's template syntax; None deletes."""
-        self._overrides = record_override(self._overrides or {}, self, path, value)
+        self._raw_overrides = record_override(self._raw_overrides or {}, self, path, value)
 
     def add_files(self, path: str | os.PathLike[str], *, to: str | None = None) -> None:
         """Copy a file or folder of the project into the stack's folder, at the same relative path or `to`.

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class _Change(TerraformElement):
     """An address is a string, such as `"random_pet.old"`, a resource or a module, or `resource[key]`."""
 
-    _settings: Mapping[str, Any] = NO_SETTINGS
+    _given_settings: Mapping[str, Any] = NO_SETTINGS
 
 
 class TerraformMoved(_Change):
@@ -128,7 +128,7 @@ class ImportableResource(TerraformElement):
         self._import = (data.snapshot(config.import_id), config.provider)
 
     def _emit(self, lowering: Lowering) -> None:
-        lowering.add_import(str(self._address), *self._import)
+        lowering.add_import(str(self._terraform_address), *self._import)
 
 
 def import_only(
@@ -145,5 +145,8 @@ class MigrateIds:
         if isinstance(node, TerraformResource):
             stack = node.cdktf_stack.node
             old = legacy_logical_id(node.node.path[len(stack.path) - len(stack.id) :].split("/"))
-            if (source := f"{node.terraform_resource_type}.{old}") not in (*node._moved_from, node._address):
+            if (source := f"{node.terraform_resource_type}.{old}") not in (
+                *node._moved_from,
+                node._terraform_address,
+            ):
                 node.move_from_id(source)

@@ -53,7 +53,7 @@ def _stage(stacks: list[TerraformStack], linker: Linker, manifest: Manifest, sta
     # backwards finds the exports first; a stack that gains one later is written again.
     exports = {stack: _stage_stack(stack, linker, manifest, staging) for stack in reversed(stacks)}
     for stack in stacks:
-        if exports[stack] != len(stack._exports):
+        if exports[stack] != len(stack._stack_exports):
             _stage_stack(stack, linker, manifest, staging)
     refuse_cycles(stacks)
     for stack in stacks:
@@ -91,7 +91,7 @@ def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, stag
             staging.write(f"{folder}/{name}", texts[name])
         else:
             staging.remove(f"{folder}/{name}")
-    return len(stack._exports)
+    return len(stack._stack_exports)
 
 
 def _stage_files(stack: TerraformStack, index: StackIndex, manifest: Manifest, staging: Staging) -> None:
@@ -118,7 +118,9 @@ def _metadata(lowering: Lowering) -> files.StackMetadata:
     notes: dict[str, dict[str, list[object]]] = {}
     for construct in lowering.index.annotated:
         for entry in construct.node.metadata:
-            if entry.type.startswith("terraloom:") and (owner := getattr(construct, "_address", None)):
+            if entry.type.startswith("terraloom:") and (
+                owner := getattr(construct, "_terraform_address", None)
+            ):
                 notes.setdefault(owner, {}).setdefault(entry.type, []).append(entry.data)
     return {
         "metadata": lowering.config.get("//", {}).get("metadata", {}),

@@ -68,12 +68,12 @@ def _nested(type: str) -> str:
 
 
 class _NamedValue(TerraformElement):
-    _settings: Mapping[str, Any] = NO_SETTINGS
+    _given_settings: Mapping[str, Any] = NO_SETTINGS
 
     if not TYPE_CHECKING:
 
         def __setattr__(self, name, value):
-            # Setting a misspelt argument would do nothing. A user's subclass may add attributes of its own.
+            # Setting a misspelt argument would do nothing. A subclass may add attributes of its own.
             if name[0] != "_" and not hasattr(type(self), name) and type(self).__module__ == __name__:
                 known = [each for each in dir(type(self)) if each[0] != "_"]
                 raise FieldError(f'there is no argument "{name}".', did_you_mean(name, known)).here(
@@ -85,7 +85,9 @@ class _NamedValue(TerraformElement):
         return kind(self._attribute(""))
 
     def _given(self, *names: str) -> dict[str, Any]:
-        return {name: data.snapshot(self._settings[name]) for name in names if name in self._settings}
+        return {
+            name: data.snapshot(self._given_settings[name]) for name in names if name in self._given_settings
+        }
 
 
 class TerraformVariable(_NamedValue):
@@ -153,14 +155,14 @@ class TerraformVariable(_NamedValue):
         return self.string_value
 
     def _flag(self, name: str) -> bool:
-        flag = (self._overrides or {}).get(name, self._settings.get(name))
+        flag = (self._raw_overrides or {}).get(name, self._given_settings.get(name))
         return flag is True or (type(flag) is str and flag == "true")
 
     def _is_sensitive(self, path: str) -> bool:
         return self._flag("sensitive")
 
     def synthesize_attributes(self) -> dict[str, Any]:
-        return self._given(*self._settings)
+        return self._given(*self._given_settings)
 
     def _emit(self, lowering: Lowering) -> None:
         if (name := self.friendly_unique_id) in _RESERVED.split():
@@ -170,8 +172,8 @@ class TerraformVariable(_NamedValue):
         given = self.synthesize_attributes()
         rules = lowering.mapping({"validation": given.pop("validation")}) if "validation" in given else {}
         body = lowering.constants(given) | rules
-        if self._overrides:
-            overrides = dict(self._overrides)
+        if self._raw_overrides:
+            overrides = dict(self._raw_overrides)
             rules = {"validation": overrides.pop("validation")} if "validation" in overrides else {}
             merging.merge(body, lowering.constants(overrides) | lowering.raw(rules))
         if self._flag("ephemeral"):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from enum import Enum
 from itertools import islice
-from typing import Any
+from typing import Any, TypeGuard
 
 from terraloom.errors import FieldError, LimitError, TerraloomError, TextError
 from terraloom.expr import markers, refs
@@ -117,6 +117,15 @@ def number(value: float) -> Data:
             "Use +, -, * and / on the reference itself, or the functions of Fn.",
         )
     return int(value) if (value % 1 == 0 and abs(value) < 1e21) or isinstance(value, int) else float(value)
+
+
+def is_mapping(value: object) -> TypeGuard[Mapping[Any, Any]]:
+    """Whether Python can read its items. A map reference also passes `isinstance(value, dict)`."""
+    return isinstance(value, Mapping) and not isinstance(value, refs.Ref)
+
+
+def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(value, list | tuple) and not isinstance(value, refs.Ref)
 
 
 def as_items(value: object) -> list[Any] | None:

@@ -365,7 +365,7 @@ class AnyRef(_Arithmetic, _Logic, _Textual):
         return other + self._like(other)
 
     def __or__(self, other: Any) -> Any:
-        return MapRef(self._node) | other if isinstance(other, dict | MapRef) else super().__or__(other)
+        return MapRef(self._node) | other if isinstance(other, dict) else super().__or__(other)
 
     def __ror__(self, other: Any) -> Any:
         return other | MapRef(self._node) if isinstance(other, dict) else super().__ror__(other)
@@ -429,6 +429,8 @@ class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
     """A list that the engine will know. Indexing, slicing and `+` build expressions."""
 
     _kind = "list"
+    # Programs choose by `isinstance(value, list)`, which is true of a list reference in CDKTF.
+    __class__ = list  # type: ignore[assignment]
 
     def get(self, index: float) -> Item:
         return self[index]  # type: ignore[call-overload, no-any-return]
@@ -443,7 +445,7 @@ class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
             return self._item(build.index(self, key))
 
         def __add__(self, other):
-            if not isinstance(other, list | tuple | ListRef | AnyRef):
+            if not isinstance(other, list | tuple | AnyRef):
                 return NotImplemented
             return ListRef(build.call("concat", self, other), _common_item(self, other))
 
@@ -460,6 +462,7 @@ class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
     """A map that the engine will know. Indexing, `get` and `|` build expressions."""
 
     _kind = "map"
+    __class__ = dict  # type: ignore[assignment]
 
     def lookup(self, key: str) -> Item:
         return self[key]

@@ -7,6 +7,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
+from terraloom.expr.data import is_list, is_mapping
 from terraloom.expr.refs import ListRef, MapRef
 from terraloom.pools.fields import (
     Flag,
@@ -168,14 +169,14 @@ class Pool(Frozen):
 
 
 def _as_labels(labels: object) -> Any:
-    if type(labels) is not dict and not isinstance(labels, Mapping):
+    if type(labels) is not dict and not is_mapping(labels):
         return reference("labels", labels, MapRef, "a dict of strings")
     copy = {as_text("labels", key): as_text("labels", value) for key, value in labels.items()}
     return MappingProxyType(copy) if copy else None
 
 
 def as_parts(field: str, parts: object, kind: type[Part]) -> Any:
-    if not isinstance(parts, (list, tuple)):
+    if not is_list(parts):
         return reference(field, parts, ListRef, f"a list of {kind.__name__}")
     for part in parts:
         if not isinstance(part, kind):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from datetime import timedelta
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias, TypeVar
 
 from terraloom.errors import FieldError, TerraloomError, did_you_mean
 from terraloom.expr.build import operand
+from terraloom.expr.data import is_mapping
 from terraloom.expr.protocols import IResolvable
 from terraloom.expr.refs import AnyRef, BoolRef, NumberRef, Ref, StringRef
 from terraloom.pools.values import seconds, text
@@ -42,7 +42,7 @@ class Frozen:
 
     def __hash__(self) -> int:
         fields = vars(self).values()
-        return hash(tuple(frozenset(one.items()) if isinstance(one, Mapping) else one for one in fields))
+        return hash(tuple(frozenset(one.items()) if is_mapping(one) else one for one in fields))
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from datetime import timedelta
 from enum import StrEnum
 from typing import Any, Final, TypeAlias, TypedDict
 
 from terraloom.errors import did_you_mean
+from terraloom.expr.data import is_mapping
 from terraloom.expr.refs import NumberRef, StringRef
 from terraloom.pools.fields import (
     Duration,
@@ -227,7 +227,7 @@ def _optional_choice(field: str, value: object, choices: type[StrEnum]) -> Any:
 def _as_limit(field: str, value: Any) -> FixedOrPercent | str | None:
     if value is None or isinstance(value, FixedOrPercent):
         return value
-    if isinstance(value, Mapping):
+    if is_mapping(value):
         for key in value.keys() - {"fixed", "percent"}:
             refuse(field, f'has no field "{key}".', did_you_mean(str(key), ["fixed", "percent"]))
         if len(parts := given(**value)) != 1:

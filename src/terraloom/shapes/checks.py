@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from terraloom.errors import FieldError, LimitError, TerraloomError
@@ -138,7 +138,7 @@ def _map(item_type: FieldType, padded: bool) -> Check:
     plain, check_item = plain_type(item_type), _for_type(item_type, padded)
 
     def check(value: Any) -> Data:
-        if type(value) is not dict and not isinstance(value := data.simplify(value), Mapping):
+        if type(value) is not dict and not data.is_mapping(value := data.simplify(value)):
             return _reference(value, "a dict", ("map", "object"), check)
         entries = data.string_keyed(value)
         for key, item in entries.items():
@@ -154,7 +154,7 @@ def _map(item_type: FieldType, padded: bool) -> Check:
 
 def _object(shape: Shape, padded: bool) -> Check:
     def check(value: Any) -> Data:
-        if type(value) is not dict and not isinstance(value := data.simplify(value), Mapping):
+        if type(value) is not dict and not data.is_mapping(value := data.simplify(value)):
             return _reference(value, f"a dict or {shape.name}", ("map", "object"), check)
         values = shape.check(value)
         return values | {name: None for name in shape.fields if name not in values} if padded else values
@@ -175,7 +175,7 @@ def _blocks(field: Field, shape: Shape) -> Check:
     def check(value: Any) -> Data:
         if type(value) is not list:
             value = data.simplify(value)
-            if isinstance(value, Mapping) and single:
+            if data.is_mapping(value) and single:
                 return shape.check(value)
             if isinstance(value, Ref | Blocks) or _is_expression(value):
                 return expression(value)
@@ -195,7 +195,7 @@ def _blocks(field: Field, shape: Shape) -> Check:
         return items
 
     def one(value: Any) -> Data:
-        if type(value) is dict or isinstance(value := data.simplify(value), Mapping):
+        if type(value) is dict or data.is_mapping(value := data.simplify(value)):
             return shape.check(value)
         if isinstance(value, Ref) and not isinstance(value._node, Deferred | Constant):
             return expression(value)

@@ -118,7 +118,7 @@ class Shape:
         for key, value in given.items():
             field = self.spellings.get(key)
             if field is None:
-                if key != "dynamic" or not isinstance(value, dict):
+                if key != "dynamic" or type(value) is not dict:
                     raise self.unknown(key)
                 values[key] = snapshot(value)
                 for name in values[key]:

@@ -96,7 +96,7 @@ class Configuration:
     def _prepare(self, kind: type[ProvidedElement] | str, wanted: object) -> tuple[dict[str, Any], Any]:
         if isinstance(kind, str):
             return blocks_of(self.json, "resource", kind), self._written(wanted)
-        section = "provider" if issubclass(kind, TerraformProvider) else kind._section  # type: ignore[attr-defined]
+        section = "provider" if issubclass(kind, TerraformProvider) else kind._config_section  # type: ignore[attr-defined]
         return blocks_of(self.json, section, _type_name(kind)), _renamed(kind._shape, self._written(wanted))
 
     def _nearest(self, kind: type[ProvidedElement] | str, wanted: object) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypedDict, T
 from terraloom.core.aspects import Annotations
 from terraloom.core.construct import Construct
 from terraloom.errors import FieldError, TerraloomError, did_you_mean
-from terraloom.expr.data import simplify
+from terraloom.expr.data import is_list, simplify
 from terraloom.expr.refs import ListRef, Ref
 from terraloom.pools.description import Pool
 from terraloom.pools.fields import Text, as_text, given, plain, reference
@@ -212,7 +212,7 @@ def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
 
 def count_zones(zones: object) -> Any:
     """How many zones a list has, or a reference to that number."""
-    if isinstance(zones, list | tuple):
+    if is_list(zones):
         if not zones or len({str(as_text("zones", zone)) for zone in zones}) < len(zones):
             raise FieldError("must name at least one zone, and none twice.").inside("zones")
         return len(zones)
