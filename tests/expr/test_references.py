@@ -90,6 +90,7 @@ def test_an_operation_builds_its_expression(stack, build, code):
         (lambda v: v.s.encode(), "Fn.base64encode"),
         (lambda v: v.s.zfill(3), "Fn"),
         (lambda v: v.s < "m", "Fn.sort"),
+        (lambda v: os.path.join("a", v.s), "Fn.conditional"),
         (lambda v: v.a + v.a, "Op.add"),
         (lambda v: Fn.format("%s", "abc"), "[...]"),
     ],
@@ -106,8 +107,10 @@ def test_references_pass_the_isinstance_tests_that_programs_make(stack):
         for value in (v.s, v.n, v.l, v.m)
     ]
     assert kinds == [[str], [float], [list], [dict]]
-    with refused():
+    with refused("Fn.jsonencode"):
         json.dumps(v.l, indent=2)
+    with pytest.raises(TypeError, match=r"Fn\.jsonencode"):
+        json.dumps(v.m)
 
 
 def test_lazy_values_are_produced_at_synthesis(stack):

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import Self
 
-from terraloom.errors._sites import Site, caller_site, describe_site
+from terraloom.errors._sites import Site, describe_site, running_site
 
 
 class TerraloomError(Exception):
@@ -30,7 +30,7 @@ class TerraloomError(Exception):
 
     def here(self, construct_path: str = "") -> Self:
         """Blame the line of the user's program that is running now."""
-        return self.at(caller_site(), construct_path)
+        return self.at(running_site(), construct_path)
 
     @property
     def field_path(self) -> str:

@@ -403,6 +403,9 @@ class _Collection(Composite):
             "Repeat a resource with TerraformIterator.from_list or from_map; combine with + or |; make "
             "text with Fn.join.",
         )
+        __bool__ = _refusal(
+            "tell whether it is empty", "Use Fn.length_of with Fn.conditional, or Fn.jsonencode to make JSON."
+        )
         __contains__ = _refusal("search it", "Use Fn.contains.")
         append = extend = insert = remove = pop = sort = update = setdefault = __setitem__ = _refusal(
             "change it in place", "Make a new value with +, | or the functions of Fn."
@@ -430,7 +433,8 @@ class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
 
     _kind = "list"
     # Programs choose by `isinstance(value, list)`, which is true of a list reference in CDKTF.
-    __class__ = list  # type: ignore[assignment]
+    # The name is what `json.dumps` shows when it refuses one.
+    __class__ = type("list reference (use Fn.jsonencode)", (list,), {})
 
     def get(self, index: float) -> Item:
         return self[index]  # type: ignore[call-overload, no-any-return]
@@ -462,7 +466,7 @@ class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
     """A map that the engine will know. Indexing, `get` and `|` build expressions."""
 
     _kind = "map"
-    __class__ = dict  # type: ignore[assignment]
+    __class__ = type("map reference (use Fn.jsonencode)", (dict,), {})
 
     def lookup(self, key: str) -> Item:
         return self[key]
