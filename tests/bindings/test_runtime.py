@@ -81,6 +81,15 @@ def test_a_mistake_names_its_line_construct_and_field(stack, arguments, words):
         ContainerNodePool(stack, "pool", **{"cluster": "c"} | arguments)
 
 
+def test_a_whole_resource_is_not_taken_for_one_of_its_attributes(stack, google):
+    first = ContainerNodePool(stack, "first", cluster=variable(stack, "cluster"))
+    with refused("main/second", "cluster", ".id"):
+        ContainerNodePool(stack, "second", cluster=first)
+    ContainerNodePool(stack, "third", cluster=f"clusters/{first}")
+    with refused("main/third", "cluster", ".id"):
+        config(stack)
+
+
 def test_an_error_never_shows_the_value(stack):
     with pytest.raises(TerraloomError) as caught:
         ContainerNodePool(stack, "pool", cluster="c", node_count="hunter2")

@@ -40,6 +40,7 @@ class TerraformElement(Construct):
     # What stands before the logical id in the address; None if there is no address.
     _address_prefix: str | None = None
     _is_value: ClassVar[bool] = True
+    _is_object: ClassVar[bool] = False
 
     def __init__(self, scope: Construct, id: str, element_type: str | None = None) -> None:
         Construct.__init__(self, scope, id)
@@ -98,6 +99,10 @@ class TerraformElement(Construct):
     def fqn(self) -> Any:
         """A reference to the whole element."""
         return AnyRef(self._attribute(""))
+
+    def __str__(self) -> str:
+        # In an f-string a resource is a slip for one of its attributes, so synthesis must refuse the text.
+        return markers.damaged_form(self.node.path) if self._is_object else super().__str__()
 
     def _as_value(self) -> Any:
         if self._address_prefix is None or not self._is_value:

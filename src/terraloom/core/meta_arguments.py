@@ -109,6 +109,7 @@ def check_provider(value: object) -> TerraformProvider:
 class RepeatableElement(TerraformElement):
     """An element that takes `count`, `for_each` and `depends_on`."""
 
+    _is_object = True
     _given_settings: Mapping[str, Any] = NO_SETTINGS
     _setting_names: ClassVar[frozenset[str]] = frozenset(["count", "for_each", "depends_on"])
 

@@ -24,6 +24,7 @@ class ReaderOptions(TypedDict, total=False):
 
 class TerraformRemoteState(TerraformElement):
     TF_RESOURCE_TYPE = "terraform_remote_state"
+    _is_object = True
     _address_prefix = "data.terraform_remote_state"
 
     def __init__(

@@ -109,10 +109,10 @@ def refuse_damage(texts: list[str]) -> None:
 
 def _damaged() -> TextError:
     return TextError(
-        "the text holds a damaged reference: it was cut, encoded or changed in Python, or it is a list or "
-        "an object that was printed.",
+        "the text holds a damaged reference: it was cut, encoded or changed in Python, or a whole list or "
+        "resource was printed.",
         "A reference has no value until the engine runs. Use Fn.substr, Fn.lower, Fn.base64encode, "
-        "Fn.urlencode, Fn.format or Fn.jsonencode on it.",
+        "Fn.urlencode, Fn.format or Fn.jsonencode on it; of a resource, use an attribute such as .id.",
     )
 
 

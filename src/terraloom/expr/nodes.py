@@ -16,6 +16,9 @@ class Target(Protocol):
     """An element that expressions can name."""
 
     @property
+    def _is_object(self) -> bool: ...
+
+    @property
     def _repetition(self) -> Literal["count", "for_each", None]: ...
 
 

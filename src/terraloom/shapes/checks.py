@@ -11,6 +11,7 @@ from terraloom.expr.nodes import (
     OMITTED,
     SPLAT,
     Access,
+    Attribute,
     Blocks,
     Call,
     Constant,
@@ -69,6 +70,12 @@ def _is_expression(value: object) -> bool:
     return type(value) in (str, TemplateText) and value.startswith("${") and value.endswith("}")  # type: ignore[attr-defined]
 
 
+def _is_whole_element(value: Ref) -> bool:
+    node = value._node
+    target = node.target() if isinstance(node, Attribute) and not node.path else None
+    return target is not None and target._is_object
+
+
 def _scalar(kind: str) -> Check:
     plain = _PLAIN_TYPES[kind]
 
@@ -76,6 +83,11 @@ def _scalar(kind: str) -> Check:
         if type(value) is StringRef:
             return value
         if isinstance(value := data.simplify(value), Ref):
+            if _is_whole_element(value):
+                raise FieldError(
+                    f"expected a {kind}, but got a whole resource or module.",
+                    "Pass one of its attributes, such as .id or .name.",
+                )
             if not isinstance(value, Composite):
                 return value
         elif kind == "number" and isinstance(value, int | float) and not isinstance(value, bool):
