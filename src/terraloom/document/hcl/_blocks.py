@@ -18,6 +18,7 @@ from terraloom.document.hcl._values import BARE, TEMPLATE, Argument, write_argum
 
 _NESTED = Block(dynamic=True)
 _COMMENT = "//"
+_SCALARS = frozenset({str, int, float, bool})
 
 
 def write_hcl(
@@ -126,13 +127,13 @@ class _Writer:
         nested: list[tuple[str, Layout | None]] = []
         # Sorted as in the JSON file, where the place of "dynamic" decides the order of a name's blocks.
         for name in sorted(body):
-            if name in kind.blocks or name in kind.first or name == _COMMENT:
-                continue
             value = body[name]
-            if name in kind.arguments:
+            if name == _COMMENT or (kind is not _NESTED and (name in kind.blocks or name in kind.first)):
+                continue
+            if kind is not _NESTED and name in kind.arguments:
                 if name != "depends_on":
                     arguments.append((name, value, kind.arguments[name]))
-            elif isinstance(value, str | int | float) or not _could_be_blocks(value):
+            elif type(value) in _SCALARS or not _could_be_blocks(value):
                 arguments.append((name, value, TEMPLATE))
             elif name == "dynamic" and kind.dynamic:
                 nested.append((name, None))
@@ -152,9 +153,13 @@ class _Writer:
         for name, inner in nested:
             if inner is None:
                 self._dynamic(body[name], layout, indent)
+            elif type(body[name]) is dict:
+                self._block(name, body[name], _NESTED, inner, indent)
             else:
                 for _, item in _bodies(body[name], 0):
                     self._block(name, item, _NESTED, inner, indent)
+        if kind is _NESTED:
+            return
         for name, inner_kind in kind.blocks.items():
             if name in body:
                 for labels, item in _bodies(body[name], inner_kind.labels):

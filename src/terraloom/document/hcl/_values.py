@@ -48,8 +48,11 @@ def write_arguments(arguments: Iterable[Argument], indent: str, lines: list[str]
     """Append `name = value` for each argument. A value that stays open ends a group of aligned lines."""
     group: list[tuple[str, str]] = []
     for name, value, reading in arguments:
+        code: str | None
         if isinstance(value, str):
-            code: str | None = reading.string(value, indent)
+            code = reading.string(value, indent)
+        elif type(value) is int:
+            code = str(value)
         else:
             code = _inline(value, reading, _WIDTH - len(indent) - len(name))
         if code is None:
@@ -64,10 +67,13 @@ def write_arguments(arguments: Iterable[Argument], indent: str, lines: list[str]
 
 
 def _flush(group: list[tuple[str, str]], indent: str, lines: list[str]) -> None:
-    if group:
-        width = max([len(name) for name, _ in group])
-        lines += [f"{indent}{name.ljust(width)} = {code}" for name, code in group]
-        group.clear()
+    width = 0
+    for name, _ in group:
+        if len(name) > width:
+            width = len(name)
+    for name, code in group:
+        lines.append(f"{indent}{name.ljust(width)} = {code}")
+    group.clear()
 
 
 def _can_align(name: str) -> bool:
@@ -91,7 +97,7 @@ def _inline(value: Any, reading: Reading, room: int) -> str | None:
         return float.__repr__(value).removesuffix(".0")
     if isinstance(value, dict):
         return None if value else "{}"
-    if len(value) > room // 3 > 0 or any(item and isinstance(item, dict | list) for item in value):
+    if len(value) > room // 3 > 0 or any(item and isinstance(item, (dict, list)) for item in value):
         return None
     code = "[" + ", ".join([_inline(item, reading, room) or "" for item in value]) + "]"
     return code if len(code) <= room or len(value) < 2 else None

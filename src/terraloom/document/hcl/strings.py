@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from terraloom.document.hcl.spacing import Piece, format_code
 from terraloom.expr.scanner import CLOSE, CODE, OPEN, TEXT, Scanner
@@ -13,7 +14,7 @@ _Part = str | list[Piece]
 
 _PATH = r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*|\[\d+\])*"
 _IS_PATH = re.compile(_PATH, re.A).fullmatch
-_ONLY_PATHS = re.compile(rf"(?:[ !#&-\[\]-~]|\$\{{{_PATH}\}})*", re.A).fullmatch
+_ONLY_PATHS = re.compile(rf"(?:[ !#&-\[\]-~]++|\$\{{{_PATH}\}})*", re.A).fullmatch
 _NEEDS_CARE = re.compile(r"[^ !#&-\[\]-~]").search
 _MAY_NEED_ESCAPE = re.compile(r'[\\"]|[^ -~]')
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -34,6 +35,7 @@ def literal(text: str, indent: str | None = None) -> str:
     return _string(_LINE.findall(_OPENER.sub(r"\g<0>\g<0>", text)), indent)
 
 
+@lru_cache(maxsize=1024)
 def template(source: str, indent: str | None = None) -> str:
     """The expression that has the value of the template `source`."""
     if not _NEEDS_CARE(source):
