@@ -237,6 +237,13 @@ def test_a_difference_is_explained_and_its_edit_gives_the_proof(root, name):
     assert migrate(root).is_proven
 
 
+def test_a_dropped_key_that_was_padded_with_null(root):
+    project(root, 'TerraformOutput(stack, "a", value=[{"to_port": 0}])', outputs(a=[{"to_port": None}]))
+    (difference,) = refused(root).differences
+    assert "camelCase" in difference.message
+    assert "add_override" not in difference.fix
+
+
 def test_differences_exit_with_1_unless_they_are_accepted(root, capsys):
     project(root, 'TerraformOutput(stack, "a", value="\\x1b[2J")', outputs(a="old"))
     assert run(["migrate"]) == 1

@@ -59,6 +59,16 @@ class Explainer:
                 "the backend differs, so another state would be read.",
                 f"Give it the old settings. {_STALE}",
             )
+        *above, key = difference.steps or [""]
+        # An item of a list of objects is padded, so there the dropped key shows as null.
+        if (
+            old in (ABSENT, None)
+            and new not in (ABSENT, None)
+            and "_" in str(key)
+            and int in map(type, above)
+        ):
+            cause = "CDKTF dropped this key: in a dict inside a list it read camelCase only."
+            return cause, _keep("remove the key.")
         if old is ABSENT:
             return self._added_reason(difference)
         if (
@@ -97,11 +107,6 @@ class Explainer:
             )
         if key == "precondition" and difference.address.startswith("output."):
             return "CDKTF never wrote an output's precondition.", _keep("remove it.")
-        in_item = any(isinstance(step, int) for step in difference.steps)
-        if in_item and "_" in str(key):
-            return "CDKTF dropped this key: in a dict inside a list it read camelCase only.", _keep(
-                "remove the key."
-            )
         if aspect := self._places.aspect_on_app:
             return (
                 f"CDKTF did not write this. It never ran aspects added to the app, and {aspect} adds one.",
@@ -192,7 +197,7 @@ def only_marks_secrets(old: Tree, new: Tree) -> bool:
 def _override(difference: Difference) -> str:
     """An override means the same to both tools, so it can always pin a value that has a plain path."""
     old, steps = difference.old, difference.steps
-    is_plain = not isinstance(old, list | dict) and len(repr(old)) <= _LONGEST_SHOWN
+    is_plain = isinstance(old, str | int | float) and len(repr(old)) <= _LONGEST_SHOWN
     if not (steps and is_plain and "." in difference.address) or any("." in str(step) for step in steps):
         return ""
     value = json.dumps(old, ensure_ascii=False) if isinstance(old, str) else repr(old)
