@@ -21,8 +21,6 @@ _WHAT_CDKTF_DID = {
     "Write 1 in its place.",
     r"list reference .* cannot loop over it": "In CDKTF the loop ran once, with a placeholder for the "
     "whole list. Pass the list itself, or remove the loop.",
-    r"list reference cannot be put in text": "In CDKTF a list reference passed isinstance(value, list). "
-    "If such a test leads here, take its branch for lists.",
     r"cannot search it": f"{_PLACEHOLDER}, so nothing was found. Write False in its place.",
     r"has no value until the engine runs|damaged reference|number is too large": f"{_PLACEHOLDER}. "
     "Look up in the old output what it wrote there, and write that as a plain value.",
