@@ -72,6 +72,11 @@ def test_migrating_never_overwrites_another_state(box):
     assert instances(json.loads((box.root / "taken.tfstate").read_text())).keys() == {"theirs"}
 
 
+def test_two_stacks_cannot_share_a_state(box):
+    box.write('for name in "ab": LocalBackend(stack(name), path="../../../copied.tfstate")')
+    assert 'stacks "a" and "b" keep their state in one place' in box.deploy("a", code=1)
+
+
 def test_a_state_that_has_vanished_is_not_created_again(each_box):
     box = each_box.write(ONE)
     box.deploy()

@@ -126,6 +126,17 @@ def test_a_saved_plan_is_refused_once_its_producer_has_moved_on(box):
     assert "not a whole plan" in box.deploy("--plan", "main.py", code=1)
 
 
+def test_refresh_only_shows_what_happened_elsewhere_and_creates_nothing(box):
+    box.write("""
+        main = stack("main")
+        main.add_override("resource.local_file.note", {"filename": os.path.abspath("note"), "content": "x"})
+    """).deploy()
+    (box.root / "note").unlink()
+    assert "made elsewhere" in box.deploy("--refresh-only")
+    assert not box.resources("main")
+    assert not (box.root / "note").exists()
+
+
 def test_target_and_replace_take_addresses_and_construct_paths(box):
     box.write("""
         main = stack("main")

@@ -32,15 +32,22 @@ def run_app(
     outdir = os.fspath(settings.output if outdir is None else outdir)
     manifest_path = os.path.join(settings.root, outdir, MANIFEST_FILE)
     before = _identity(manifest_path)
-    done = subprocess.run(
-        app_command(settings),
-        shell=bool(settings.app),
-        cwd=settings.root,
-        env={**_environment(settings, outdir, hcl), **(env or {})},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
+    try:
+        done = subprocess.run(
+            app_command(settings),
+            shell=bool(settings.app),
+            cwd=settings.root,
+            env={**_environment(settings, outdir, hcl), **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+    except ValueError as error:
+        raise ProjectError(
+            f"cannot start the app: {error}.",
+            "Check the `app` and `output` settings.",
+            where=settings.file or "",
+        ) from None
     printed = done.stdout.decode("utf-8", "replace").rstrip()
     name = settings.app or DEFAULT_PROGRAM
     if done.returncode:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -75,6 +76,19 @@ def check_stray_state(root: Path, workdirs: list[Workdir]) -> None:
             f"Name it after its stack, as in terraform.{workdirs[0].stack.name}.tfstate, or move it away.",
             where=shown_path(root / "terraform.tfstate"),
         )
+
+
+def check_states_are_separate(workdirs: list[Workdir]) -> None:
+    """Two stacks with one state would each destroy what the other made."""
+    owners: dict[str, str] = {}
+    for workdir in workdirs:
+        backend = workdir.location if workdir.backend["type"] == "local" else workdir.backend
+        name, key = workdir.stack.name, json.dumps([backend, workdir.workspace], sort_keys=True)
+        if (first := owners.setdefault(key, name)) != name:
+            raise GuardError(
+                f'stacks "{first}" and "{name}" keep their state in one place.',
+                f"Each would destroy the other. Move one of them from {backends.describe(workdir.location)}.",
+            )
 
 
 def known_backends(workdir: Workdir) -> Iterator[BackendEntry]:

@@ -239,6 +239,8 @@ def _notes(draft: Draft) -> list[str]:
         f"The output {name} is kept for now: the deployed {', '.join(readers)} may still read it."
         for name, readers in sorted(draft.retained.items())
     ]
+    if draft.has_changes and draft.workdir.session.options.refresh_only:
+        notes.append("These changes were made elsewhere. Only the state is brought in line with them.")
     if draft.generated:
         file = shown_path(draft.generated)
         notes.append(

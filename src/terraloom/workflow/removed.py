@@ -57,7 +57,7 @@ def leftovers(session: Session) -> Iterator[GuardError]:
         if resources:
             yield GuardError(f'stack "{name}" has left the app, but still has {count(resources)}.', ways_on)
         elif not any(backend["type"] == "local" for backend in _backends(workdir)):
-            forget(workdir)  # Looking into a remote backend is slow, so it is done once.
+            forget_if_unused(workdir)  # Looking into a remote backend is slow, so it is done once.
 
 
 def resources_left(workdir: Workdir) -> int:
@@ -96,6 +96,13 @@ def restore(workdir: Workdir) -> None:
             "notes": {},
         }
         write_file(workdir.folder / METADATA_FILE, json.dumps(metadata))
+
+
+def forget_if_unused(workdir: Workdir, *, locks: bool = False) -> None:
+    """For a stack that is empty in this workspace, but was perhaps deployed in others too."""
+    deployments = workdir.records.private.get("deployments", {})
+    if not any(each["resources"] for name, each in deployments.items() if name != workdir.workspace):
+        forget(workdir, locks=locks)
 
 
 def forget(workdir: Workdir, *, locks: bool = False) -> None:

@@ -10,7 +10,7 @@ from terraloom.errors import ProjectError, TerraloomError
 from terraloom.workflow.applying import apply_draft
 from terraloom.workflow.guards import count
 from terraloom.workflow.planner import Planned, Planner
-from terraloom.workflow.removed import forget, is_empty, leftovers, resources_left
+from terraloom.workflow.removed import forget_if_unused, is_empty, leftovers, resources_left
 from terraloom.workflow.results import (
     Approver,
     Decision,
@@ -83,7 +83,7 @@ class Rollout:
             else:
                 result = self._settle(self.planner.plan_destroy(name), "destroyed")
             if name not in session.stacks and result.succeeded and not self.planner.is_partial(name):
-                forget(workdir, locks=True)
+                forget_if_unused(workdir, locks=True)
             return result
 
         # What is deployed and what the app says can point opposite ways; then the app decides.

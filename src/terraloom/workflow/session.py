@@ -13,7 +13,7 @@ from terraloom.engine.discovery import check_target_version
 from terraloom.engine.secrets import MASK, Secrets
 from terraloom.errors import TerraloomError
 from terraloom.project import Settings
-from terraloom.workflow.guards import check_stray_state, prepare
+from terraloom.workflow.guards import check_states_are_separate, check_stray_state, prepare
 from terraloom.workflow.options import Options
 from terraloom.workflow.removed import removed_names, restore
 from terraloom.workflow.results import GuardError, Observer
@@ -93,8 +93,10 @@ class Session:
             return None
 
         self.engine  # noqa: B018 - a missing engine is the whole run's problem, not each stack's.
-        if not self.options.reconfigure and (self.root / "terraform.tfstate").exists():
-            check_stray_state(self.root, [self.workdir(name) for name in self.stacks])
+        everything = [self.workdir(name) for name in self.stacks]
+        check_states_are_separate(everything)
+        if not self.options.reconfigure:
+            check_stray_state(self.root, everything)
         # The first alone, so that the others can start from its lock file and find the cache warm.
         needs = {name: names[:1] if index else () for index, name in enumerate(names)}
         errors = run_in_order(needs, attempt, self.options.parallelism)
