@@ -56,10 +56,19 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
 
     provider: Setting[TerraformProvider, TerraformProvider] = Setting(check_provider)
 
-    def _start(self, type_name: str, metadata: GeneratorMetadata | None, settings: Any) -> None:
-        self._declare(type_name, metadata)
-        self._address_prefix = address_prefix(self._config_section, type_name)
-        self._apply_settings(settings)
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        terraform_resource_type: str,
+        terraform_generator_metadata: GeneratorMetadata | None = None,
+        **meta: Unpack[MetaArguments],
+    ) -> None:
+        super().__init__(scope, id)
+        self._declare(terraform_resource_type, terraform_generator_metadata)
+        self._address_prefix = address_prefix(self._config_section, terraform_resource_type)
+        self._apply_settings(meta)
 
     @property
     def terraform_meta_arguments(self) -> dict[str, Any]:
@@ -119,18 +128,6 @@ class TerraformResource(_TypedElement):
     )
     connection: Setting[Any, Connection] = Setting(_check_connection)
     provisioners: Setting[list[Any], Sequence[Provisioner]] = Setting(list_of_checked(_check_provisioner))
-
-    def __init__(
-        self,
-        scope: Construct,
-        id: str,
-        *,
-        terraform_resource_type: str,
-        terraform_generator_metadata: GeneratorMetadata | None = None,
-        **meta: Unpack[MetaArguments],
-    ) -> None:
-        super().__init__(scope, id)
-        self._start(terraform_resource_type, terraform_generator_metadata, meta)
 
     @staticmethod
     def is_terraform_resource(x: object) -> TypeGuard[TerraformResource]:
@@ -218,18 +215,6 @@ class TerraformDataSource(_TypedElement):
     connection: Setting[None, None] = Setting(_only_for_resources)
     provisioners: Setting[None, None] = Setting(_only_for_resources)
 
-    def __init__(
-        self,
-        scope: Construct,
-        id: str,
-        *,
-        terraform_resource_type: str,
-        terraform_generator_metadata: GeneratorMetadata | None = None,
-        **meta: Unpack[MetaArguments],
-    ) -> None:
-        super().__init__(scope, id)
-        self._start(terraform_resource_type, terraform_generator_metadata, meta)
-
     @staticmethod
     def is_terraform_data_source(x: object) -> TypeGuard[TerraformDataSource]:
         return isinstance(x, TerraformDataSource)
@@ -253,17 +238,17 @@ class TerraformEphemeralResource(_TypedElement):
         TerraformEphemeralResourceLifecycle, EphemeralLifecycleDict | TerraformEphemeralResourceLifecycle
     ] = Setting(loaded_later("terraloom.core.lifecycle", "check_ephemeral_lifecycle"))
 
-    def __init__(
-        self,
-        scope: Construct,
-        id: str,
-        *,
-        terraform_resource_type: str,
-        terraform_generator_metadata: GeneratorMetadata | None = None,
-        **meta: Unpack[EphemeralMetaArguments],
-    ) -> None:
-        super().__init__(scope, id)
-        self._start(terraform_resource_type, terraform_generator_metadata, meta)
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            scope: Construct,
+            id: str,
+            *,
+            terraform_resource_type: str,
+            terraform_generator_metadata: GeneratorMetadata | None = None,
+            **meta: Unpack[EphemeralMetaArguments],
+        ) -> None: ...
 
     @staticmethod
     def is_terraform_ephemeral_resource(x: object) -> TypeGuard[TerraformEphemeralResource]:
