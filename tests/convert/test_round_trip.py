@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 
 import pytest
 from converted import configuration, program
@@ -15,6 +16,7 @@ from terraloom.providers.google.container_node_pool import ContainerNodePool
 
 LAYOUTS = {("resource", "google_container_node_pool"): ContainerNodePool._shape}
 TEXT = [*"ab {}\"'\\#\n\t~é", "$${", "%%{", "$ ", "% ", "日本", "\x1b"]
+WHOLE_RESOURCE = re.compile(r"google_\w+\.\w+(\[[^.]*\])?")
 TYPES = ["string", "number", "bool", "list(string)", "map(number)", "set(string)", "any"]
 
 
@@ -93,7 +95,8 @@ class Documents:
                 continue
             if not field.is_block:
                 plain = {"string": f"a{self.text()}", "number": 3, "bool": False}.get(field.type)
-                body[name] = self.pick([plain, self.computed(names), f"${{{self.pick(self.references)}}}"])
+                parts = [each for each in self.references if not WHOLE_RESOURCE.fullmatch(each)]
+                body[name] = self.pick([plain, self.computed(names), f"${{{self.pick(parts)}}}"])
             elif field.required or self.random.random() < 0.6:
                 body[name] = [self.body(field.shape, names, depth + 1) for _ in range(max(field.least, 1))]
             else:
