@@ -1,6 +1,6 @@
 """Install CDK Terrain and Pulumi into `.peer`, for the slow tests and the benchmarks.
 
-.peer/python        a virtual environment with cdktn, its google and random packages, and pulumi
+.peer/python        a virtual environment with cdktn, its google, aws and random packages, and pulumi
 .peer/node          Node, which both the library and the command line need on PATH
 .peer/node_modules  cdktn, cdktn-cli, constructs and @cdktn/provider-google
 """
@@ -24,6 +24,8 @@ DONE = PEER / ".installed"
 LIBRARIES = ["cdktn==0.24.0", "constructs==10.7.2", "typeguard==2.13.3", "pulumi>=3,<4"]
 # These bind the provider versions in `.tools`. They ask for an older cdktn, and run on this one.
 PROVIDERS = ["cdktn-provider-google==19.2.0", "cdktn-provider-random==14.1.0"]
+# For the benchmark of the largest resources, which needs no provider.
+PROVIDERS.append("cdktn-provider-aws==25.8.1")
 NODE_PACKAGES = ["cdktn@0.24.0", "cdktn-cli@0.24.0", "constructs@10.7.2"]
 
 

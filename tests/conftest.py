@@ -15,6 +15,8 @@ settings.load_profile("seeded")
 os.environ["PATH"] = os.pathsep.join(
     [str(Path(sys.executable).parent), str(TOOLS / "bin"), os.environ["PATH"]]
 )
+if other_engines := os.environ.get("TERRALOOM_TEST_ENGINES"):
+    os.environ["PATH"] = os.pathsep.join([other_engines, os.environ["PATH"]])
 os.environ["TF_CLI_CONFIG_FILE"] = str(TOOLS / "mirror.tfrc")
 os.environ["CHECKPOINT_DISABLE"] = "1"
 os.environ["TERRALOOM_CACHE_DIR"] = str(SCRATCH / "cache")
