@@ -77,8 +77,8 @@ def test_two_stacks_cannot_share_a_state(box):
     assert 'stacks "a" and "b" keep their state in one place' in box.deploy("a", code=1)
 
 
-def test_a_state_that_has_vanished_is_not_created_again(each_box):
-    box = each_box.write(ONE)
+def test_a_state_that_has_vanished_is_not_created_again(either_box):
+    box = either_box.write(ONE)
     box.deploy()
     (box.root / "terraform.main.tfstate").rename(box.root / "terraform.tfstate")
     assert "no stack uses it" in box.deploy(code=1)
@@ -87,6 +87,7 @@ def test_a_state_that_has_vanished_is_not_created_again(each_box):
     assert not box.resources("main")
 
 
+@pytest.mark.slow
 def test_a_project_can_move_and_a_stack_can_be_renamed_with_its_state(box, tmp_path):
     box.write(ONE).deploy()
     moved = Sandbox(box.root.rename(tmp_path / "elsewhere"))
@@ -98,6 +99,7 @@ def test_a_project_can_move_and_a_stack_can_be_renamed_with_its_state(box, tmp_p
     assert "unchanged" in moved.deploy()
 
 
+@pytest.mark.slow
 def test_a_removed_stack_is_destroyed_where_the_project_now_is(box, tmp_path):
     box.write(ONE, 'DataResource(stack("gone"), "x")').deploy("gone")
     moved = Sandbox(box.root.rename(tmp_path / "elsewhere")).write(ONE)
@@ -105,6 +107,7 @@ def test_a_removed_stack_is_destroyed_where_the_project_now_is(box, tmp_path):
     assert not moved.resources("gone")
 
 
+@pytest.mark.slow
 def test_a_removed_stack_is_noticed_with_nothing_but_its_committed_record(box):
     box.write(
         ONE,
@@ -122,6 +125,7 @@ def test_a_removed_stack_is_noticed_with_nothing_but_its_committed_record(box):
     assert instances(json.loads((box.root / "x.state").read_text()))
 
 
+@pytest.mark.slow
 def test_a_stack_that_cdktf_left_behind_can_be_destroyed(box):
     box.write(ONE, 'DataResource(stack("gone"), "x")').deploy("gone")
     for folder in ("terraloom-locks", ".terraloom"):

@@ -11,9 +11,9 @@ PAIR = """
 """
 
 
-def test_a_preview_keeps_the_types_and_the_text_of_what_is_known(each_box):
+def test_a_preview_keeps_the_types_and_the_text_of_what_is_known(either_box):
     text = 'a "${b}" %{c} \\ \r\n é'
-    plans = each_box.write(f"""
+    plans = either_box.write(f"""
         producer, consumer = stack("producer"), stack("consumer")
         later = DataResource(producer, "later")
         names = TerraformLocal(producer, "names", Fn.toset(["x", "y"]))
@@ -32,7 +32,10 @@ def test_a_preview_keeps_the_types_and_the_text_of_what_is_known(each_box):
         'terraform_data.b["x"]',
         'terraform_data.b["y"]',
     ]
-    assert {each.name for each in (each_box.root / "cdktf.out/stacks").iterdir()} == {"producer", "consumer"}
+    assert {each.name for each in (either_box.root / "cdktf.out/stacks").iterdir()} == {
+        "producer",
+        "consumer",
+    }
 
 
 def test_a_stack_that_needs_an_unknown_value_is_deferred_and_still_deploys(either_box):
@@ -113,6 +116,7 @@ def test_a_saved_plan_is_private_and_applies_once(either_box):
     assert box.resources("producer") == created
 
 
+@pytest.mark.slow
 def test_a_saved_plan_is_refused_once_its_producer_has_moved_on(box):
     box.write(PAIR).deploy("producer")
     box.run("plan", "consumer", "--out", "consumer.tfplan")
@@ -126,6 +130,7 @@ def test_a_saved_plan_is_refused_once_its_producer_has_moved_on(box):
     assert "not a whole plan" in box.deploy("--plan", "main.py", code=1)
 
 
+@pytest.mark.slow
 def test_refresh_only_shows_what_happened_elsewhere_and_creates_nothing(box):
     box.write("""
         main = stack("main")
@@ -220,6 +225,7 @@ def test_a_secret_is_hidden_in_errors_and_in_provisioner_output(box):
     assert "(sensitive)" in shown
 
 
+@pytest.mark.slow
 def test_configuration_is_generated_for_an_import(box):
     box.write("""
         main = stack("main")
@@ -240,3 +246,12 @@ def test_a_flag_beats_the_environment_through_to_the_apply(either_box):
     )
     either_box.deploy("--var", "v=flag", env={"TF_VAR_v": "environment"})
     assert either_box.resources("main")["x"]["attributes"]["input"]["value"] == "flag"
+
+
+def test_changes_are_seen_through_a_wrapper_that_hides_exit_code_2(box, tmp_path):
+    wrapper = tmp_path / "wrapper"
+    wrapper.write_text('#!/bin/sh\ntofu "$@"\n[ $? -ne 1 ]\n')
+    wrapper.chmod(0o755)
+    box.env["TERRAFORM_BINARY_NAME"] = str(wrapper)
+    box.write('DataResource(stack("a"), "x"); TerraformOutput(stack("b"), "o", value=1); stack("c")')
+    assert [plan["status"] for plan in box.plans("*").values()] == ["changes", "changes", "unchanged"]

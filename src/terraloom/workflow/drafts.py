@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from terraloom.engine.plans import PlanJson, learn_secrets
+from terraloom.engine.runner import Event
+from terraloom.errors import EngineError
 from terraloom.workflow.arguments import common_flags, variable_flags
 from terraloom.workflow.files import write_file
 from terraloom.workflow.previews import Promised, preview_folder
@@ -37,7 +39,13 @@ class Draft:
     def document(self, folder: Path | None = None) -> PlanJson:
         """The plan's JSON. It costs a run of the engine, which a plan without changes seldom needs."""
         if self._document is None:
-            self._document = json.loads(self.workdir.read("show -json", str(self.file), folder=folder))
+            try:
+                self._document = json.loads(self.workdir.read("show -json", str(self.file), folder=folder))
+            except (ValueError, RecursionError):
+                raise EngineError(
+                    "the engine's JSON for the plan cannot be read.",
+                    "If the engine is behind a wrapper that prints text of its own, turn that off.",
+                ) from None
             learn_secrets(self._document, self.workdir.session.secrets)
         return self._document
 
@@ -81,7 +89,13 @@ def _attempt(
         folder = (
             during.enter_context(preview_folder(workdir.folder, promised)) if promised else workdir.folder
         )
-        code, diagnostics = workdir.stream([*command, *variable_flags(workdir)], folder)
+        actions: set[str] = set()
+        code, diagnostics = workdir.stream(
+            [*command, *variable_flags(workdir)], folder, lambda event: actions.update(_actions(event))
+        )
+        # Some CI wrappers around the engine turn 2 into 0, and a plan without changes is applied unasked.
+        if code == 0 and actions - {"noop", "read", "open"}:
+            code = 2
         session.stop.check()
         workdir.check_unchanged()
         draft = Draft(workdir, file, code == 2)
@@ -90,7 +104,7 @@ def _attempt(
         if code == 2 and not draft.generated:
             draft.document(folder)
         elif file.exists() and code != 0:
-            with suppress(StackFailure):
+            with suppress(StackFailure, EngineError):
                 draft.document(folder)  # Even a failed plan tells which values its errors must not show.
         draft.warnings = [item for item in diagnostics() if not _is_noise(item)]
     if draft.generated:
@@ -116,6 +130,13 @@ def _retaining(folder: Path, outputs: Mapping[str, str] | None) -> Iterator[None
         yield
     finally:
         file.unlink(missing_ok=True)
+
+
+def _actions(event: Event) -> list[str]:
+    if event.get("type") == "planned_change":
+        return [event["change"]["action"]]
+    outputs = event["outputs"].values() if event.get("type") == "outputs" else ()
+    return [output.get("action", "noop") for output in outputs]
 
 
 def _is_noise(item: Diagnostic) -> bool:
