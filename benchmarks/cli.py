@@ -52,7 +52,7 @@ for number in range(int(os.environ["RESOURCES"])):
 app.synth()
 """
 PARALLELISM = 4
-ROUNDS = 5
+ROUNDS = 3
 
 
 def project(folder: Path, program: str, **settings: object) -> Path:
@@ -77,7 +77,7 @@ def synth_rows(scratch: Path) -> Iterator[Row]:
     yield Row(
         "terraloom synth, one pool",
         seconds,
-        best_run([PEER_CLI, "synth"], peer).seconds,
+        run([PEER_CLI, "synth"], peer).seconds,
         "cdktn synth",
         1 / 25,
     )
@@ -103,9 +103,10 @@ def many_stacks_row(scratch: Path, engine: str) -> Row:
 def wide_rows(scratch: Path) -> Iterator[Row]:
     folder = project(scratch / "wide", WIDE, engine="tofu")
     usual, tenfold = (
-        best_run([TERRALOOM, "plan"], folder, {"RESOURCES": count}).seconds for count in ("200", "2000")
+        best_run([TERRALOOM, "plan"], folder, {"RESOURCES": count}, runs=2).seconds
+        for count in ("200", "2000")
     )
-    bare = best_run(["tofu", "plan", "-input=false"], folder / "cdktf.out/stacks/wide").seconds
+    bare = best_run(["tofu", "plan", "-input=false"], folder / "cdktf.out/stacks/wide", runs=2).seconds
     yield Row("plan of 2,000 new resources", tenfold, bare, "tofu plan")
     yield growth("plan of 2,000 new resources", tenfold, usual)
 

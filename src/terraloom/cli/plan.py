@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from terraloom.cli import options, pool_review
+from terraloom.cli import options, pool_review, reports
 from terraloom.cli.console import Console
 from terraloom.cli.running import opened, pool_reviewer
 from terraloom.cli.terminal import echo, echo_json
@@ -33,10 +33,10 @@ def command(**given: Any) -> int:
         raise click.UsageError("Choose one of --json and --markdown.")
     with opened(given, keep_stdout_clean=given["as_json"] or given["markdown"]) as (project, console):
         plans = make_plans(project, given)
-    if given["as_json"] or given["markdown"]:
-        from terraloom.cli import reports
-
-        echo_json(reports.plans_json(plans)) if given["as_json"] else echo(reports.plans_markdown(plans))
+    if given["as_json"]:
+        echo_json(reports.plans_json(plans))
+    elif given["markdown"]:
+        echo(reports.plans_markdown(plans))
     else:
         show_plans(console, plans)
     if failed := [plan.stack for plan in plans if plan.status == "failed"]:
