@@ -47,26 +47,27 @@ class _Extras:
 
 
 class Node:
-    """A construct's place in the tree. `site` is the line that made it."""
+    """A construct's place in the tree."""
 
     __slots__ = (
         "_children",
+        "_code",
         "_context",
         "_extras",
         "_host",
+        "_offset",
         "_stack",
         "_tree",
         "id",
         "path",
         "scope",
-        "site",
     )
     PATH_SEP = "/"
 
     def __init__(self, host: Construct, scope: Construct | None, id: str) -> None:
         self._host = host
         self.scope = scope
-        self.site: Site = caller_site(host._constructors, host._own_frames)
+        self._code, self._offset = caller_site(host._constructors, host._own_frames)
         self._children: dict[str, Construct] | None = None
         self._extras: _Extras | None = None
         if scope is None:
@@ -121,6 +122,11 @@ class Node:
     def error(self, message: str, hint: str = "") -> ConstructError:
         """An error that points at this construct and the line that made it."""
         return ConstructError(message, hint).at(self.site, self.path)
+
+    @property
+    def site(self) -> Site:
+        """The line that made the construct."""
+        return self._code, self._offset
 
     @staticmethod
     def of(construct: Construct) -> Node:

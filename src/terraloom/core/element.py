@@ -35,6 +35,7 @@ class TerraformElement(Construct):
     # Defaults live on the class, so that an element costs only what it uses.
     _raw_overrides: dict[str, Any] | None = None
     _logical_id: str | None = None
+    _has_static_id = False
     _attribute_nodes: dict[str, Attribute] | None = None
     _engine_features: tuple[str, ...] = ()
     # What stands before the logical id in the address; None if there is no address.
@@ -66,12 +67,9 @@ class TerraformElement(Construct):
     def friendly_unique_id(self) -> str:
         """The element's name in the configuration and in state."""
         if (name := self._logical_id) is None:
-            name = self._default_logical_id()
+            name = self.node.id if self._has_static_id else self.cdktf_stack.get_logical_id(self)
             object.__setattr__(self, "_logical_id", name)
         return name
-
-    def _default_logical_id(self) -> str:
-        return self.cdktf_stack.get_logical_id(self)
 
     def override_logical_id(self, new_logical_id: str) -> None:
         """Choose the name. References that were taken earlier follow it."""

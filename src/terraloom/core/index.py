@@ -38,12 +38,14 @@ class StackIndex:
 
     def add(self, element: TerraformElement) -> None:
         self.elements.append(element)
-        if (address := element._terraform_address) is None:
-            return
         if element._address_prefix is None:
+            if (address := element._terraform_address) is None:
+                return
             if isinstance(element, TerraformProvider):
                 self.providers.add(element.terraform_resource_type)
-        elif not is_valid_name(name := element.friendly_unique_id):
+        elif is_valid_name(name := element.friendly_unique_id):
+            address = f"{element._address_prefix}.{name}"
+        else:
             raise element.node.error(
                 f"the id gives the name {name!r}, which the engine rejects.",
                 "Start the id with a letter from A to Z or _, or call override_logical_id.",

@@ -131,10 +131,8 @@ class Lowering(Renderer):
         mode = construct.node._context.get(STRINGS)
         if mode is not None and mode not in ("template", "text"):
             raise SynthesisError(f'the context value "{STRINGS}" must be "template" or "text".')
-        self.start_element(mode == "template", None if construct is self.stack else construct._loop)  # type: ignore[union-attr]
-        self.loops.assume_each = (
-            construct._raw_overrides is not None and "for_each" in construct._raw_overrides
-        )
+        loop = construct._loop if isinstance(construct, TerraformElement) else None
+        self.start_element(mode == "template", loop, "for_each" in (construct._raw_overrides or ()))
 
     def add(self, element: TerraformElement, as_declared: bool = True) -> None:
         try:

@@ -81,7 +81,7 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
         lowering.choose_provider(self, body)
         if self._raw_overrides:
             lowering.overridden(self, body)
-        name = self.friendly_unique_id
+        name = self._logical_id or self.friendly_unique_id
         body["//"] = {"metadata": {"path": self.node.path, "uniqueId": name}}
         self._blocks_of_type(lowering)[name] = body
 

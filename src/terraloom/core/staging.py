@@ -50,10 +50,10 @@ class Staging:
 
     def _free_path(self) -> str:
         self._count += 1
-        return os.path.join(self._folder, str(self._count))
+        return f"{self._folder}/{self._count}"
 
     def write(self, target: str, text: str) -> None:
-        with open(self.path_for(target), "wb") as file:
+        with open(self.path_for(target), "wb", buffering=1 << 13) as file:
             file.write(text.encode(errors="backslashreplace"))
 
     def remove(self, target: str) -> None:
@@ -61,20 +61,31 @@ class Staging:
 
     def commit(self) -> None:
         """Move everything in, in the order given. Each file changes in one step."""
-        targets = {os.path.join(self._outdir, target): path for target, path in self._moves.items()}
-        for folder in {os.path.dirname(target) for target in targets}:
-            os.makedirs(folder, exist_ok=True)
-        for target, path in targets.items():
-            if path is None or (os.path.isdir(path) and not os.path.islink(path)):
-                with suppress(FileNotFoundError):
-                    os.rename(target, self._free_path())
+        present: dict[str, set[str]] = {}
+        for target in self._moves:
+            if (folder := target.rpartition("/")[0]) not in present:
+                present[folder] = _make_folder(os.path.join(self._outdir, folder))
+        for target, path in self._moves.items():
+            folder, _, name = target.rpartition("/")
+            place = f"{self._outdir}/{target}"
+            if name in present[folder] and (path is None or os.path.isdir(place)):
+                os.rename(place, self._free_path())
             if path is not None:
-                os.replace(path, target)
+                os.replace(path, place)
         for entry in os.scandir(self._outdir):
             # What a run that was killed left behind.
             with suppress(OSError):
                 if entry.name.startswith(_PREFIX) and time.time() - entry.stat().st_mtime > _ABANDONED_AFTER:
                     _remove_tree(entry.path)
+
+
+def _make_folder(folder: str) -> set[str]:
+    """The names that it holds already."""
+    try:
+        os.makedirs(folder)
+    except FileExistsError:
+        return set(os.listdir(folder))
+    return set()
 
 
 def _remove_tree(folder: str) -> None:

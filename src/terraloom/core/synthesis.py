@@ -112,9 +112,9 @@ def _metadata(lowering: Lowering) -> files.StackMetadata:
     lines: dict[tuple[int, int], str] = {}
     constructs = {}
     for address, element in lowering.index.addresses.items():
-        code, offset = site = element.node.site
-        line = lines.get((id(code), offset)) or lines.setdefault((id(code), offset), describe_site(site))
-        constructs[address] = (element.node.path, line)
+        node = element.node
+        key = id(node._code), node._offset
+        constructs[address] = (node.path, lines.get(key) or lines.setdefault(key, describe_site(node.site)))
     notes: dict[str, dict[str, list[object]]] = {}
     for construct in lowering.index.annotated:
         for entry in construct.node.metadata:

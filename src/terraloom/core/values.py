@@ -278,7 +278,7 @@ class TerraformOutput(_NamedValue):
         super().__init__(scope, id)
         self.value, self.description, self.sensitive = value, description, sensitive
         self.depends_on, self.precondition = depends_on, precondition
-        self._static_id = bool(static_id)
+        self._has_static_id = bool(static_id)
 
     @staticmethod
     def is_terraform_output(x: object) -> TypeGuard[TerraformOutput]:
@@ -286,15 +286,12 @@ class TerraformOutput(_NamedValue):
 
     @property
     def static_id(self) -> bool:
-        return self._static_id
+        return self._has_static_id
 
     @static_id.setter
     def static_id(self, static: bool) -> None:
-        self._static_id = static
+        self._has_static_id = static
         self.reset_override_logical_id()
-
-    def _default_logical_id(self) -> str:
-        return self.node.id if self._static_id else super()._default_logical_id()
 
     def _emit(self, lowering: Lowering) -> None:
         body = {"value": None} | lowering.mapping({"value": self.value} | self._given("precondition"))

@@ -8,49 +8,67 @@ from __future__ import annotations
 from json.encoder import encode_basestring as quote
 from typing import Any
 
-# Objects with the same keys at the same depth share their sorted keys and their text around the values.
-_Forms = dict[tuple[str, ...], tuple[list[str], str, str]]
+# What follows from an object's keys and depth: each sorted key with the text before its value, the margin
+# inside it, and its end. Blocks repeat their keys, so these are kept, for small objects and up to a number.
+_Form = tuple[list[tuple[str, str]], str, str]
+_forms: dict[tuple[str, ...], _Form] = {}
+_MOST_FORMS, _MOST_KEYS = 10_000, 40
 
 
 def write_json(config: dict[str, Any]) -> str:
-    return _object(config, "\n", {}) + "\n"
+    out: list[str] = []
+    _object(config, "\n", out)
+    out.append("\n")
+    return "".join(out)
 
 
-def _object(values: dict[str, Any], margin: str, forms: _Forms) -> str:
+def _object(values: dict[str, Any], margin: str, out: list[str]) -> None:
     signature = (margin, *values)
-    keys, form, inner = forms.get(signature) or forms.setdefault(signature, _form(values, margin))
-    texts: list[object] = []
-    for key in keys:
+    entries, inner, end = _forms.get(signature) or _form(signature)
+    for key, start in entries:
         value = values[key]
         kind = type(value)
         if kind is str:
-            texts.append(quote(value))
-        elif kind is int:
-            texts.append(value)
+            out.append(start)
+            out.append(quote(value))
         elif kind is dict:
-            texts.append(_object(value, inner, forms))
+            out.append(start)
+            _object(value, inner, out)
+        elif kind is int:
+            out.append(f"{start}{value}")
         elif kind is bool:
-            texts.append("true" if value else "false")
+            out.append(start + ("true" if value else "false"))
         else:
-            texts.append(_value(value, inner, forms))
-    return form % tuple(texts)
+            out.append(start)
+            _value(value, inner, out)
+    out.append(end)
 
 
-def _form(values: dict[str, Any], margin: str) -> tuple[list[str], str, str]:
-    keys, inner = sorted(values), margin + "  "
-    lines = ",".join([f"{inner}{quote(key).replace('%', '%%')}: %s" for key in keys])
-    return keys, f"{{{lines}{margin}}}" if keys else "{}", inner
+def _form(signature: tuple[str, ...]) -> _Form:
+    margin, *keys = signature
+    inner = margin + "  "
+    entries = [
+        (key, f"{',' if place else '{'}{inner}{quote(key)}: ") for place, key in enumerate(sorted(keys))
+    ]
+    form = entries, inner, margin + "}" if keys else "{}"
+    if len(keys) <= _MOST_KEYS and len(_forms) < _MOST_FORMS:
+        _forms[signature] = form
+    return form
 
 
-def _value(value: Any, margin: str, forms: _Forms) -> str:
-    if type(value) is list:
-        inner = margin + "  "
-        items = ("," + inner).join([_value(item, inner, forms) for item in value])
-        return f"[{inner}{items}{margin}]" if value else "[]"
+def _value(value: Any, margin: str, out: list[str]) -> None:
     if isinstance(value, str):
-        return quote(value)
-    if type(value) is dict:
-        return _object(value, margin, forms)
-    if type(value) is bool:
-        return "true" if value else "false"
-    return "null" if value is None else repr(value)
+        out.append(quote(value))
+    elif type(value) is list:
+        inner, start = margin + "  ", "["
+        for item in value:
+            out.append(start + inner)
+            _value(item, inner, out)
+            start = ","
+        out.append(margin + "]" if value else "[]")
+    elif type(value) is dict:
+        _object(value, margin, out)
+    elif type(value) is bool:
+        out.append("true" if value else "false")
+    else:
+        out.append("null" if value is None else repr(value))

@@ -38,7 +38,8 @@ class LoopScopes:
         # Set where an override may have written the for_each by hand.
         self.assume_each = False
 
-    def start_element(self, for_each: Loop | None) -> None:
+    def start_element(self, for_each: Loop | None, assume_each: bool) -> None:
+        self.assume_each = assume_each
         self._frames = [_Frame(for_each, None, "each", is_block=True)] if for_each else []
 
     def run(self, loop: Loop, owner: object, is_block: bool, render: Callable[[_Frame], Result]) -> Result:

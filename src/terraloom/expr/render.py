@@ -41,6 +41,8 @@ DEEPEST_EXPRESSION = 2_500
 # Per element. Both bound the work that reusing one expression inside another can cause.
 MOST_STEPS = 500_000
 MOST_REUSED_CHARACTERS = 32_000_000
+# Code this short may be reused without being counted.
+_SHORT = 200
 
 # How a string is read: as the project says, always as text, or always as template syntax.
 _DEFAULT, _LITERAL, _TEMPLATE = range(3)
@@ -62,6 +64,7 @@ class Renderer:
         # Code is kept from its second use on; what depends on the open loops, only while they stay open.
         self._seen: set[Node] = set()
         self._codes: dict[Node, _Code] = {}
+        self._values: dict[Node, str] = {}
         self._loop_codes: dict[Node, _Code] = {}
         self._loop_uses = self._depth = self._steps = self._reused = 0
 
@@ -71,10 +74,10 @@ class Renderer:
     def require_function(self, name: str) -> None:
         """Raise if the stack cannot call this function."""
 
-    def start_element(self, templates: bool, for_each: Loop | None = None) -> None:
+    def start_element(self, templates: bool, for_each: Loop | None, assume_each: bool) -> None:
         if templates != self.templates:
-            self.templates, self._codes = templates, {}
-        self.loops.start_element(for_each)
+            self.templates, self._codes, self._values = templates, {}, {}
+        self.loops.start_element(for_each, assume_each)
         self._loop_codes = {}
         self._depth = self._steps = self._reused = 0
 
@@ -114,7 +117,7 @@ class Renderer:
                     out[key] = self._sequence(item)
                     continue
                 elif kind is StringRef:
-                    out[key] = item = self._node_value(item._node)
+                    out[key] = item = self._values.get(item._node) or self._node_value(item._node)
                 else:
                     out[key] = item = self.value(item)
                 if item is OMITTED or type(item) is Blocks:
@@ -180,7 +183,10 @@ class Renderer:
 
     def _node_value(self, node: Node) -> Any:
         if type(node) is Attribute or type(node) is Call:
-            return f"${{{self._node_code(node)[0]}}}"
+            value = f"${{{self._node_code(node)[0]}}}"
+            if len(value) < _SHORT and node in self._codes:
+                self._values[node] = value
+            return value
         if isinstance(node, Constant | Deferred):
             self._descend()
             rendered = self.value(self._content(node))

@@ -12,6 +12,10 @@ from terraloom.shapes import checks
 # As in `record.TypeRecord`, with a Shape for each index. A function is a check of its own.
 FieldType: TypeAlias = "str | Shape | tuple[str, FieldType] | checks.Check"
 
+# For one Python name: Terraform's name, the type whose values need no further check, the shape of a single
+# block, and the field.
+_Step: TypeAlias = "tuple[str, type | None, Shape | None, Field]"
+
 
 class Field:
     """One attribute or nested block. `flags` are those of `record.FieldRecord`."""
@@ -43,10 +47,6 @@ class Field:
         return isinstance(self.type, Shape) or (self.is_block and self.most == 1)
 
     @cached_property
-    def single_block(self) -> Shape | None:
-        return self.shape if self.is_block and self.is_single else None
-
-    @cached_property
     def check(self) -> checks.Check:
         return checks.for_field(self)
 
@@ -57,6 +57,8 @@ class Shape:
     def __init__(self, name: str, source: Callable[[], Iterable[Field]]) -> None:
         self.name = name
         self._source = source
+        self._plan: dict[str, _Step] = {}
+        self._required: list[str] = []
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -71,45 +73,43 @@ class Shape:
         }
         return spellings | {field.name: field for field in settable} | {f.python_name: f for f in settable}
 
-    @cached_property
-    def _plan(self) -> dict[str, tuple[str, type | None, Field]]:
-        """By Python name: Terraform's name, and the type whose values need no further check."""
-        return {
-            field.python_name: (field.name, checks.plain_type(field.type), field)
+    def _make_plan(self) -> dict[str, _Step]:
+        self._required = [field.name for field in self.fields.values() if field.required]
+        self._plan = {
+            field.python_name: (
+                field.name,
+                checks.plain_type(field.type),
+                field.shape if field.is_block and field.is_single else None,
+                field,
+            )
             for field in self.fields.values()
             if field.settable
         }
-
-    @cached_property
-    def _names(self) -> frozenset[str]:
-        return frozenset(self._plan)
-
-    @cached_property
-    def _required(self) -> list[str]:
-        return [field.name for field in self.fields.values() if field.required]
+        return self._plan
 
     def check(self, given: Mapping[str, Any]) -> dict[str, Data]:
         """A checked copy under Terraform's names. Checking the result again changes nothing."""
-        if not self._names.issuperset(given):
-            return self._check_respelt(given)
-        plan = self._plan
+        plan = self._plan or self._make_plan()
         values: dict[str, Data] = {}
-        try:
-            for key, value in given.items():
-                name, plain, field = plan[key]
-                kind = type(value)
-                if kind is plain:
-                    values[name] = value
-                elif kind is dict and field.single_block:
-                    values[name] = field.single_block.check(value)
-                elif value is not None:
-                    values[name] = field.check(value)
-        except TerraloomError as error:
-            raise error.inside(key) from None
-        for name in self._required:
-            if name not in values:
-                raise self._missing(name)
-        return values
+        for key, value in given.items():
+            try:
+                name, plain, block, field = plan[key]
+            except KeyError:
+                break
+            kind = type(value)
+            if kind is plain:
+                values[name] = value
+            elif value is not None:
+                try:
+                    values[name] = block.check(value) if block and kind is dict else field.check(value)
+                except TerraloomError as error:
+                    raise error.inside(key) from None
+        else:
+            for name in self._required:
+                if name not in values:
+                    raise self._missing(name)
+            return values
+        return self._check_respelt(given)
 
     def _check_respelt(self, given: Mapping[str, Any]) -> dict[str, Data]:
         """The slower way, for camelCase or Terraform's spellings, a hand-written `dynamic`, and mistakes."""
@@ -153,9 +153,9 @@ class Shape:
 
     def suggest(self, name: str, also: Iterable[str] = ()) -> str:
         for field in self.fields.values():
-            if field.settable and field.shape and name in field.shape._plan:
+            if field.settable and field.shape and name in field.shape.spellings:
                 return f'Did you mean "{name}" inside {field.python_name}?'
-        return did_you_mean(name, [*self._plan, *also])
+        return did_you_mean(name, [*self._make_plan(), *also])
 
     def nested_block(self, name: str) -> Shape | None:
         field = self.fields.get(name)
