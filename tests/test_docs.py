@@ -4,7 +4,6 @@ import re
 import sys
 
 import pytest
-
 from support import ROOT, run
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -13,7 +13,7 @@ from terraloom.core.assets import list_source, project_path, reading_for
 from terraloom.core.construct import Construct
 from terraloom.core.stack import TerraformStack
 from terraloom.core.staging import Staging
-from terraloom.project import manifest as files
+from terraloom.project import file_names as files
 
 
 class AddedFiles(Construct):

@@ -17,10 +17,9 @@ _FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.TextIOWrapper)
 
 
 def expect_a_large_tree() -> None:
-    """Young garbage is collected as before; only passes over everything become rare."""
+    """Young garbage is collected as before; only passes over what has survived become rare."""
     young, middle, old = gc.get_threshold()
-    if 0 < old < _RARELY:
-        gc.set_threshold(young, middle, _RARELY)
+    gc.set_threshold(young, max(middle, _RARELY), old)
 
 
 @cache

@@ -1,11 +1,13 @@
 """The manifest as a program sees it, through `app.manifest`."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from terraloom.core.aspects import AnnotationMetadataEntryType
 from terraloom.core.stack import TerraformStack
-from terraloom.project import manifest as files
-from terraloom.project.manifest import ManifestFile, StackEntry
+from terraloom.project import file_names as files
+
+if TYPE_CHECKING:
+    from terraloom.project.manifest import ManifestFile, StackEntry
 
 
 class StackAnnotation(NamedTuple):
@@ -43,14 +45,14 @@ class Manifest:
         paths = (folder, f"{folder}/{self.stack_file_name}", f"{folder}/{self.STACK_METADATA_PATH}")
         return self.stacks.setdefault(name, StackManifest(name, stack.node.path, *paths, [], []))
 
-    def build_manifest(self) -> ManifestFile:
+    def build_manifest(self) -> "ManifestFile":
         return {
             "version": self.version,
             "stacks": {name: _entry(stack) for name, stack in self.stacks.items()},
         }
 
 
-def _entry(stack: StackManifest) -> StackEntry:
+def _entry(stack: StackManifest) -> "StackEntry":
     return {
         "name": stack.name,
         "constructPath": stack.construct_path,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from typing import TYPE_CHECKING
 
 from terraloom.core.aspects import AnnotationMetadataEntryType, run_aspects
 from terraloom.core.construct import Construct
@@ -16,7 +17,10 @@ from terraloom.core.staging import Staging
 from terraloom.document.json_writer import write_json
 from terraloom.errors import SynthesisError, describe_site
 from terraloom.expr import markers
-from terraloom.project import manifest as files
+from terraloom.project import file_names as files
+
+if TYPE_CHECKING:
+    from terraloom.project.manifest import StackMetadata
 
 _LEVELS = {level.value: level for level in AnnotationMetadataEntryType}
 
@@ -107,7 +111,7 @@ def _stage_files(stack: TerraformStack, index: StackIndex, manifest: Manifest, s
         staging.remove(f"{folder}/assets")
 
 
-def _metadata(lowering: Lowering) -> files.StackMetadata:
+def _metadata(lowering: Lowering) -> StackMetadata:
     kind, settings = lowering.backend()
     lines: dict[tuple[int, int], str] = {}
     constructs = {}

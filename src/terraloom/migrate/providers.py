@@ -15,7 +15,7 @@ from terraloom.migrate.homes import Use, split_bindings
 from terraloom.migrate.installed import Environment
 from terraloom.migrate.output import Output
 from terraloom.project import Dependency, Settings
-from terraloom.project.manifest import STACKS_FOLDER
+from terraloom.project.file_names import STACKS_FOLDER
 from terraloom.project.settings import CDKTF_JSON
 from terraloom.schema import package_name, provider_source
 from terraloom.workflow.get import bundled_bindings

@@ -12,7 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from terraloom.project.manifest import MANIFEST_FILE, STACKS_FOLDER
+from terraloom.project.file_names import MANIFEST_FILE, STACKS_FOLDER
 from terraloom.project.settings import CDKTF_JSON
 
 _NOT_SOURCE = frozenset(["__pycache__", "node_modules", "site-packages", "dist-packages", "__pypackages__"])

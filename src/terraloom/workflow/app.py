@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from terraloom.errors import ProjectError, SynthesisError
 from terraloom.project import Settings
-from terraloom.project.manifest import MANIFEST_FILE, ManifestFile, read_manifest
+from terraloom.project.file_names import MANIFEST_FILE
+from terraloom.project.manifest import ManifestFile, read_manifest
 
 DEFAULT_PROGRAM = "main.py"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from terraloom.errors import ProjectError
-from terraloom.project.manifest import ADDED_FILES, HCL_FILE, JSON_FILE, UNTYPED_FILE
+from terraloom.project.file_names import ADDED_FILES, HCL_FILE, JSON_FILE, UNTYPED_FILE
 
 CONFIGURATION_FILES = (JSON_FILE, HCL_FILE, UNTYPED_FILE)
 

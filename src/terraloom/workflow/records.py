@@ -15,7 +15,8 @@ from typing import Any, TypedDict
 
 from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE
 from terraloom.errors import ProjectError
-from terraloom.project.manifest import METADATA_FILE, BackendEntry
+from terraloom.project.file_names import METADATA_FILE
+from terraloom.project.manifest import BackendEntry
 from terraloom.workflow.configuration import added_files, configuration_files
 from terraloom.workflow.files import clone_file, clone_tree, write_file
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from terraloom.engine import LOCKS_FOLDER, Interrupted
 from terraloom.errors import TerraloomError
-from terraloom.project.manifest import JSON_FILE, METADATA_FILE, STACKS_FOLDER, BackendEntry
+from terraloom.project.file_names import JSON_FILE, METADATA_FILE, STACKS_FOLDER
+from terraloom.project.manifest import BackendEntry
 from terraloom.workflow import backends
 from terraloom.workflow.configuration import configuration_files
 from terraloom.workflow.files import SCRATCH_PREFIX, write_file

@@ -9,14 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from terraloom.errors import ProjectError, did_you_mean
-from terraloom.project.manifest import (
-    METADATA_FILE,
-    STACKS_FOLDER,
-    AnnotationEntry,
-    ManifestFile,
-    StackMetadata,
-    read_stack_metadata,
-)
+from terraloom.project.file_names import METADATA_FILE, STACKS_FOLDER
+from terraloom.project.manifest import AnnotationEntry, ManifestFile, StackMetadata, read_stack_metadata
 
 _INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 

@@ -13,7 +13,8 @@ from terraloom.engine.filelock import FileLock
 from terraloom.engine.process import POLL_SECONDS
 from terraloom.errors import ProjectError, SynthesisError
 from terraloom.project import Settings
-from terraloom.project.manifest import MANIFEST_FILE, STACKS_FOLDER, read_manifest
+from terraloom.project.file_names import MANIFEST_FILE, STACKS_FOLDER
+from terraloom.project.manifest import read_manifest
 from terraloom.workflow.app import app_command, run_app
 from terraloom.workflow.files import SCRATCH_PREFIX
 from terraloom.workflow.options import Options
