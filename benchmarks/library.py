@@ -54,11 +54,12 @@ def scenario_rows(scratch: Path, title: str, name: str, size: int, grows: bool) 
         floor = timed([sys.executable, PROGRAMS / "floor.py", "written", "out"], scratch, 7)
         yield Row(title, ours.seconds, floor.seconds, "load and dump")
     if PEER_PYTHON.exists():
-        # The first run unpacks the peer's packages, and is not the fastest.
-        peer = timed([PEER_PYTHON, program, name, size], scratch, 2, PEER="1")
+        # The first run of a scenario fills the peer's caches. The cross-stack one takes a minute.
+        runs = 1 if name == "cross" else 2
+        peer = timed([PEER_PYTHON, program, name, size], scratch, runs, PEER="1")
         yield Row(title, ours.seconds, peer.seconds, "cdktn Python", 1 / 5)
         if name != "aws":
-            node = timed(["node", PROGRAMS / "scenarios.js", name, size], scratch, 2)
+            node = timed(["node", PROGRAMS / "scenarios.js", name, size], scratch, runs)
             yield Row(title, ours.seconds, node.seconds, "cdktn Node")
     if grows:
         large = timed([sys.executable, program, name, size * 10], scratch, 3)

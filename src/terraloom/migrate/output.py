@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from terraloom.errors import ProjectError
-from terraloom.project import manifest
+from terraloom.project import file_names, manifest
 
 SYNTH_AGAIN = "Run `cdktf synth` (or `cdktn synth`), or name a folder that it wrote with --against."
 ARCHIVE = "archive.zip"
@@ -41,7 +41,7 @@ Output = dict[str, Stack]
 
 
 def read_old_output(folder: Path) -> Output:
-    if not (folder / manifest.MANIFEST_FILE).is_file():
+    if not (folder / file_names.MANIFEST_FILE).is_file():
         raise ProjectError("there is no output to compare with.", SYNTH_AGAIN, where=str(folder))
     try:
         output = read_output(folder)
@@ -64,16 +64,16 @@ def read_output(folder: Path, relocate: Callable[[str], str] = str) -> Output:
         if name in ("", ".", "..") or name != os.path.basename(name):
             raise ProjectError(f'"{name}" cannot be the name of a stack.', where=str(folder))
         # The old tool on Windows writes backslashes, and its first releases put the output folder in front.
-        home = folder / manifest.STACKS_FOLDER / name
-        if entry["synthesizedStackPath"].endswith(manifest.HCL_FILE):
+        home = folder / file_names.STACKS_FOLDER / name
+        if entry["synthesizedStackPath"].endswith(file_names.HCL_FILE):
             raise ProjectError(
                 "this output is HCL, which the proof cannot compare: the two tools lay it out differently.",
                 "Synthesize with the old tool again, without --hcl. You can go back to HCL afterwards.",
-                where=str(home / manifest.HCL_FILE),
+                where=str(home / file_names.HCL_FILE),
             )
-        config = _read_json(home / manifest.JSON_FILE, relocate)
-        _check_layout(config, home / manifest.JSON_FILE)
-        metadata = home / manifest.METADATA_FILE
+        config = _read_json(home / file_names.JSON_FILE, relocate)
+        _check_layout(config, home / file_names.JSON_FILE)
+        metadata = home / file_names.METADATA_FILE
         # The old tool leaves our metadata.json in place, so that file alone does not say who wrote the stack.
         ours = _read_json(metadata, relocate) if metadata.is_file() else {}
         is_ours = "constructs" in ours and ours.get("metadata") == config.get("//", {}).get("metadata")
