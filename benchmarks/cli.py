@@ -93,10 +93,10 @@ def many_stacks_row(scratch: Path, engine: str) -> Row:
         with ThreadPoolExecutor(PARALLELISM) as pool:
             list(pool.map(lambda stack: run(command, stack), (folder / "cdktf.out/stacks").iterdir()))
 
-    # In turns, so that a busy spell on the machine falls on both.
+    # In turns, so that a busy spell on the machine falls on both. The median turn counts.
     ours = [TERRALOOM, "plan", "*", "--detailed-exitcode", "--parallelism", PARALLELISM]
     times = [(run(ours, folder).seconds, best(bare, runs=1)) for _ in range(ROUNDS)]
-    seconds, baseline = map(min, zip(*times, strict=True))
+    seconds, baseline = sorted(times, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
     return Row("plan of 20 stacks, no changes", seconds, baseline, f"{engine} plan", 1.2)
 
 

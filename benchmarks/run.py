@@ -4,6 +4,7 @@ import importlib
 import math
 import re
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from html import escape
 
 from harness import ROOT, Row, show, times
@@ -72,9 +73,15 @@ def publish(results: dict[str, list[Row]]) -> None:
     (ROOT / "docs/performance.svg").write_text(chart(results["library"]), "utf-8")
 
 
+def measure(area: str) -> list[Row]:
+    return show(importlib.import_module(area).rows())
+
+
 if __name__ == "__main__":
     named = [argument for argument in sys.argv[1:] if argument in AREAS]
-    results = {area: show(importlib.import_module(area).rows()) for area in named or AREAS}
+    # A process for each area: a child's peak memory starts from its parent's.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        results = {area: pool.submit(measure, area).result() for area in named or AREAS}
     if "--publish" in sys.argv and not named:
         publish(results)
     sys.exit(any(row.is_over for rows in results.values() for row in rows))
