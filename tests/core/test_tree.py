@@ -31,6 +31,7 @@ def here():
         (["a.b c"], "abc"),
         (["zone/eu"], "zone--eu"),
         (["Default", "x"], "x"),
+        (["ab", "b", "c"], "ab_c_D93B8C65"),
         (["pki", "key"], "pki_key_14E22C1C"),
         (["shard0", "Resource"], "shard0_BC84DD43"),
         (["日本", "tokyo"], "_tokyo_1B118D6D"),

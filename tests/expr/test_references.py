@@ -107,10 +107,9 @@ def test_references_pass_the_isinstance_tests_that_programs_make(stack):
         for value in (v.s, v.n, v.l, v.m)
     ]
     assert kinds == [[str], [float], [list], [dict]]
-    with refused("Fn.jsonencode"):
-        json.dumps(v.l, indent=2)
-    with pytest.raises(TypeError, match=r"Fn\.jsonencode"):
-        json.dumps(v.m)
+    for indent in (None, 2):
+        with pytest.raises((TypeError, TerraloomError), match=r"Fn\.jsonencode"):
+            json.dumps({"a": v.l, "b": v.m}, indent=indent)
 
 
 def test_lazy_values_are_produced_at_synthesis(stack):

@@ -29,10 +29,12 @@ def _name(components: list[str], unwanted: re.Pattern[str]) -> str:
         components = [component for component in components if component != "Default"]
     if len(components) < 2 and len(name := unwanted.sub("", "".join(components))) <= 255:
         return name
-    kept = components[:1]
-    for component in components:
-        if not kept[-1].endswith(component):
-            kept.append(component)
+    kept = components
+    if any(map(str.endswith, components, components[1:])):
+        kept = components[:1]
+        for component in components:
+            if not kept[-1].endswith(component):
+                kept.append(component)
     if "Resource" in kept:
         kept = [component for component in kept if component != "Resource"]
     readable = unwanted.sub("", "/".join(kept)).replace("/", "_")
