@@ -57,7 +57,8 @@ def scenario_rows(scratch: Path, title: str, name: str, size: int, grows: bool) 
         # The first run of a scenario fills the peer's caches. The cross-stack one takes a minute.
         runs = 1 if name == "cross" else 2
         peer = timed([PEER_PYTHON, program, name, size], scratch, runs, PEER="1")
-        yield Row(title, ours.seconds, peer.seconds, "cdktn Python", 1 / 5)
+        # Assets are bound by zlib and the file system, for the peer and the floor too.
+        yield Row(title, ours.seconds, peer.seconds, "cdktn Python", None if name == "assets" else 1 / 5)
         if name != "aws":
             node = timed(["node", PROGRAMS / "scenarios.js", name, size], scratch, runs)
             yield Row(title, ours.seconds, node.seconds, "cdktn Node")

@@ -114,7 +114,7 @@ def refuse_cycles(stacks: list[TerraformStack]) -> None:
     except CycleError as error:
         cycle: list[TerraformStack] = error.args[1][::-1]
         raise SynthesisError(
-            f"stacks depend on each other: {' -> '.join(stack.node.path for stack in cycle)}.",
+            f"stacks depend on each other in a cycle: {' -> '.join(stack.node.path for stack in cycle)}.",
             "Move what they share into one of them, or into a new stack.",
         ).at(cycle[0].node.site) from None
 
