@@ -12,7 +12,8 @@ from terraloom.expr.nodes import Node
 
 # Random for each process, so text from outside cannot name a reference. Mixed case shows up a change of case.
 _NONCE = "".join(chr((65, 97)[place % 2] + byte % 26) for place, byte in enumerate(os.urandom(10)))
-_DIGITS = f"{int.from_bytes(os.urandom(3)) % 100_000:05}"
+# Under one half, so that rounding never changes the 7 by which a damaged number marker is known.
+_DIGITS = f"{int.from_bytes(os.urandom(3)) % 50_000:05}"
 
 # The punctuation makes shell and URL quoting act on a marker as they would on an unknown value.
 _PREFIX, _SUFFIX = f"${{Ref[{_NONCE}.", f".{_NONCE}]}}"
