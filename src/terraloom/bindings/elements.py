@@ -47,9 +47,7 @@ class _Generated(ProvidedElement):
                     setattr(self, name, arguments.pop(name))
             _set(self, "_checked_arguments", self._shape.check(arguments))
         except TerraloomError as error:
-            scope.node.try_remove_child(self.node.id)
-            self._improve_hint(error, arguments)
-            raise error.at(self.node.site, self.node.path) from None
+            raise self._refused(scope, error, arguments) from None
 
     def _scope_and_id(self, place: tuple[Any, ...], arguments: dict[str, Any]) -> tuple[Construct, str]:
         found = list(place)
@@ -62,10 +60,13 @@ class _Generated(ProvidedElement):
             raise FieldError(f"{type(self).__name__} takes a scope, an id, and then only keywords.").here()
         return found[0], found[1]
 
-    def _improve_hint(self, error: TerraloomError, arguments: dict[str, Any]) -> None:
+    def _refused(self, scope: Construct, error: TerraloomError, arguments: dict[str, Any]) -> TerraloomError:
+        """Leave the tree, so that the id is free again, and give the error its place and hint."""
+        scope.node.try_remove_child(self.node.id)
         for name in arguments:
             if error.message == f'there is no field "{name}".' and not error.field_path:
                 error.hint = self._shape.suggest(name, self._setting_names)
+        return error.at(self.node.site, self.node.path)
 
     if not TYPE_CHECKING:
 

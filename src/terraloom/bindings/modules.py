@@ -29,9 +29,7 @@ class Module(_Generated, TerraformModule):
         try:
             self._checked_arguments = self._shape.check(arguments)
         except TerraloomError as error:
-            scope.node.try_remove_child(self.node.id)
-            self._improve_hint(error, arguments)
-            raise error.at(self.node.site, self.node.path) from None
+            raise self._refused(scope, error, arguments) from None
 
     def _read(self, field: Field) -> Any:
         if field.settable:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from terraloom.cli.terminal import echo, warn
+from terraloom.errors.wording import counted
 
 if TYPE_CHECKING:
     from terraloom.convert import Summary
@@ -65,14 +66,14 @@ def convert_and_report(source: Path, target: Path, *, stack: str | None = None) 
 
     summary = convert_project(source, target, stack=stack)
     _report(summary, err=False)
-    echo(f"Wrote {target / 'main.py'}, and copied {_count(summary.files, 'file')}.", "green")
+    echo(f"Wrote {target / 'main.py'}, and copied {counted(summary.files, 'file')}.", "green")
     echo("Run `terraloom plan` there. For infrastructure that is up to date, it shows no changes.")
 
 
 def _report(summary: Summary, *, err: bool) -> None:
     _, blocks, expressions, fallbacks = summary.program
     echo(
-        f"Converted {_count(blocks, 'block')} with {_count(expressions, 'expression')}; "
+        f"Converted {counted(blocks, 'block')} with {counted(expressions, 'expression')}; "
         f"{len(fallbacks)} fell back to template(...) or an override.",
         err=err,
     )
@@ -82,7 +83,3 @@ def _report(summary: Summary, *, err: bool) -> None:
         echo(f"  and {len(fallbacks) - _MOST_LISTED} more", err=err)
     for note in summary.notes:
         warn(note)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

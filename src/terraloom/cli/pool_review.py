@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from terraloom.cli.terminal import printable, wants_colour
-from terraloom.pools.values import counted, seconds
+from terraloom.errors.wording import counted
+from terraloom.pools.values import seconds
 
 # Every `plan` loads this module for its options, and the review only later.
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ class AddedFiles(Construct):
         name = posixpath.normpath((to or os.fspath(path)).replace(os.sep, "/"))
         super().__init__(stack, f"files:{name}")
         self.source, self.name = project_path(self, path), name
-        ours = (files.JSON_FILE, files.HCL_FILE, files.UNTYPED_FILE, files.METADATA_FILE, files.ADDED_FILES)
+        ours = (*files.CONFIGURATION_FILES, files.METADATA_FILE, files.ADDED_FILES)
         first = name.partition("/")[0]
         if os.path.isabs(name) or ":" in first or first in (".", "..", ".terraform", *ours):
             raise self.node.error(

@@ -90,7 +90,7 @@ def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, stag
         texts[files.JSON_FILE] = write_json(lowering.config)
     texts[files.METADATA_FILE] = json.dumps(_metadata(lowering), default=str) + "\n"
     folder = manifest.for_stack(stack).working_directory
-    for name in (files.JSON_FILE, files.HCL_FILE, files.UNTYPED_FILE, files.METADATA_FILE):
+    for name in (*files.CONFIGURATION_FILES, files.METADATA_FILE):
         if name in texts:
             staging.write(f"{folder}/{name}", texts[name])
         else:

@@ -7,9 +7,10 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from terraloom.errors import TerraloomError, UnknownValueError
+from terraloom.errors.wording import counted
 from terraloom.pools.fields import Duration, as_count, as_duration, plain, refuse
 from terraloom.pools.strategies import BlueGreen, DigitalOceanSurge, Strategy, Surge, UpdatePolicy
-from terraloom.pools.values import counted, describe_duration, text
+from terraloom.pools.values import describe_duration, text
 
 GKE_MOST_AT_ONCE = 100
 GKE_LONGEST_SOAK = timedelta(days=7)

@@ -98,7 +98,3 @@ def describe_duration(total: float) -> str:
 def is_zone(location: str) -> bool:
     """Whether a Google Cloud location is a zone, such as europe-west1-b, and not a region."""
     return location[-2:-1] == "-" and location[-1].isalpha()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from terraloom.errors import ProjectError
-from terraloom.project.file_names import ADDED_FILES, HCL_FILE, JSON_FILE, UNTYPED_FILE
-
-CONFIGURATION_FILES = (JSON_FILE, HCL_FILE, UNTYPED_FILE)
+from terraloom.project.file_names import ADDED_FILES, CONFIGURATION_FILES, HCL_FILE
 
 _REMOTE = "data.terraform_remote_state."
 _HCL_BLOCK = re.compile(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from terraloom.engine.secrets import Secrets
-from terraloom.workflow.configuration import CONFIGURATION_FILES
+from terraloom.project.file_names import CONFIGURATION_FILES
 from terraloom.workflow.results import Diagnostic
 from terraloom.workflow.stacks import Stack
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from terraloom.engine.plans import PlanJson, part
-from terraloom.workflow.configuration import CONFIGURATION_FILES
+from terraloom.project.file_names import CONFIGURATION_FILES
 from terraloom.workflow.files import sibling_folder
 
 # Of any type, unlike `timestamp()` itself.

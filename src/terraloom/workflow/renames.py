@@ -11,8 +11,9 @@ from keyword import iskeyword
 from typing import Any
 
 from terraloom.engine.plans import PlanJson, Steps, part
+from terraloom.project.addresses import without_keys
 from terraloom.workflow.results import Rename
-from terraloom.workflow.stacks import Stack, block_address, without_keys
+from terraloom.workflow.stacks import Stack, block_address
 
 _Entry = dict[str, Any]
 

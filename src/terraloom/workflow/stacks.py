@@ -9,10 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from terraloom.errors import ProjectError, did_you_mean
+from terraloom.project.addresses import without_keys
 from terraloom.project.file_names import METADATA_FILE, STACKS_FOLDER
 from terraloom.project.manifest import AnnotationEntry, ManifestFile, StackMetadata, read_stack_metadata
-
-_INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
 class Stack:
@@ -41,10 +40,6 @@ class Stack:
         """The construct path and `file:line` that made an address, or the module call around it."""
         path, source = self.metadata["constructs"].get(block_address(address), ("", ""))
         return path, source
-
-
-def without_keys(address: str) -> str:
-    return _INSTANCE_KEY.sub("", address)
 
 
 def block_address(address: str) -> str:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from terraloom.errors import TerraloomError
+from terraloom.errors.wording import counted
 from terraloom.pools.review.model import Cause, Rollout
 from terraloom.pools.review.plan import Change
 from terraloom.pools.rollout import forecast
@@ -18,7 +19,6 @@ from terraloom.pools.values import (
     Block,
     Unknown,
     block,
-    counted,
     describe_duration,
     seconds,
     text,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from terraloom.errors.wording import counted
 from terraloom.pools.review.assessment import Assessment, changed, setting, update_timeout
 from terraloom.pools.review.model import Cause
 from terraloom.pools.review.plan import Change, Plan
@@ -17,7 +18,6 @@ from terraloom.pools.values import (
     Block,
     block,
     blocks,
-    counted,
     describe_duration,
     is_zone,
     length,

@@ -9,12 +9,13 @@ from typing import Any
 
 from terraloom.pools.review.assessment import Assessment, changed, replacement_causes, setting, update_timeout
 from terraloom.pools.review.model import Cause
-from terraloom.pools.review.plan import Change, Plan, without_keys
+from terraloom.pools.review.plan import Change, Plan
 from terraloom.pools.rollout import split_over_zones
 from terraloom.pools.rules import CHECKS
 from terraloom.pools.rules.groups import LIMITS, check_needed_action, read_limit
 from terraloom.pools.strategies import DISRUPTION, UpdatePolicy
 from terraloom.pools.values import ABSENT, UNKNOWN, Block, block, blocks, length, text, whole
+from terraloom.project.addresses import without_keys
 
 TEMPLATES = ("google_compute_instance_template", "google_compute_region_instance_template")
 AUTOSCALERS = ("google_compute_autoscaler", "google_compute_region_autoscaler")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from terraloom.errors import TerraloomError
 from terraloom.pools.values import ABSENT, HIDDEN, UNKNOWN, WAS_HIDDEN, Block, Unknown, block, blocks, text
+from terraloom.project.addresses import without_keys
 
 HOW_TO_SAVE = "Make one with `tofu plan -out=plan.bin` and `tofu show -json plan.bin > plan.json`."
 
@@ -23,7 +24,6 @@ _ACTIONS = {
     ("delete",): "delete",
     ("forget",): "forget",
 }
-_INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 # A shorter secret would turn up by chance in ordinary words and numbers.
 _SHORTEST_SECRET = 4
 
@@ -94,10 +94,6 @@ class Plan:
                     (f"{prefix}module.{name}.", block(block(calls, name), "module")) for name in calls
                 ]
         return found
-
-
-def without_keys(address: str) -> str:
-    return _INSTANCE_KEY.sub("", address) if "[" in address else address
 
 
 def read_plan(document: Any, types: Collection[str]) -> tuple[Plan, Plan]:
