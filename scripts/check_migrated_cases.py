@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from terraloom import codegen, schema
-from terraloom._collector import collector_paused
+from terraloom._support.collector import collector_paused
 from terraloom.errors import TerraloomError
 from terraloom.migrate import migrate
 from terraloom.migrate.output import AssetFile, Stack

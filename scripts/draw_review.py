@@ -15,7 +15,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from fake_google import real_plans  # noqa: E402
 
-from terraloom.cli import pool_review  # noqa: E402
+from terraloom.cli.display import pool_review  # noqa: E402
 from terraloom.pools import GkePool, Pool, Surge, review_plan  # noqa: E402
 
 WIDTH = 88

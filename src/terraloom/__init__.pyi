@@ -1,14 +1,68 @@
 from terraloom._version import __version__ as __version__
 from terraloom.bindings.terraform_data import DataResource as DataResource
-from terraloom.core.app import App as App
-from terraloom.core.aspects import (
-    AnnotationMetadataEntryType as AnnotationMetadataEntryType,
-    Annotations as Annotations,
-    Aspects as Aspects,
+from terraloom.compat.config_structs import (
+    AppConfig as AppConfig,
+    DataConfig as DataConfig,
+    EncodingOptions as EncodingOptions,
+    LazyAnyValueOptions as LazyAnyValueOptions,
+    LazyListValueOptions as LazyListValueOptions,
+    LazyStringValueOptions as LazyStringValueOptions,
+    MetadataOptions as MetadataOptions,
+    TerraformAssetConfig as TerraformAssetConfig,
+    TerraformEphemeralMetaArguments as TerraformEphemeralMetaArguments,
+    TerraformEphemeralResourceConfig as TerraformEphemeralResourceConfig,
+    TerraformHclModuleConfig as TerraformHclModuleConfig,
+    TerraformMetaArguments as TerraformMetaArguments,
+    TerraformModuleConfig as TerraformModuleConfig,
+    TerraformModuleUserConfig as TerraformModuleUserConfig,
+    TerraformOutputConfig as TerraformOutputConfig,
+    TerraformProviderConfig as TerraformProviderConfig,
+    TerraformResourceConfig as TerraformResourceConfig,
+    TerraformVariableConfig as TerraformVariableConfig,
+    TestingAppConfig as TestingAppConfig,
 )
-from terraloom.core.assets import AssetType as AssetType, TerraformAsset as TerraformAsset
-from terraloom.core.backend import LocalBackend as LocalBackend, TerraformBackend as TerraformBackend
-from terraloom.core.backends.services import (
+from terraloom.compat.interfaces import (
+    AnyListList as AnyListList,
+    AnyListMap as AnyListMap,
+    AnyMap as AnyMap,
+    AnyMapList as AnyMapList,
+    AnyMapMap as AnyMapMap,
+    BooleanList as BooleanList,
+    BooleanListList as BooleanListList,
+    BooleanListMap as BooleanListMap,
+    BooleanMap as BooleanMap,
+    BooleanMapList as BooleanMapList,
+    BooleanMapMap as BooleanMapMap,
+    IInterpolatingParent as IInterpolatingParent,
+    IResource as IResource,
+    ITerraformDependable as ITerraformDependable,
+    ITerraformEphemeralResource as ITerraformEphemeralResource,
+    ITerraformIterator as ITerraformIterator,
+    ITerraformResource as ITerraformResource,
+    MapList as MapList,
+    NumberListList as NumberListList,
+    NumberListMap as NumberListMap,
+    NumberMap as NumberMap,
+    NumberMapList as NumberMapList,
+    NumberMapMap as NumberMapMap,
+    StringListList as StringListList,
+    StringListMap as StringListMap,
+    StringMap as StringMap,
+    StringMapList as StringMapList,
+    StringMapMap as StringMapMap,
+)
+from terraloom.compat.tokenization import (
+    DefaultTokenResolver as DefaultTokenResolver,
+    StringConcat as StringConcat,
+    Tokenization as Tokenization,
+)
+from terraloom.elements.assets.asset import AssetType as AssetType, TerraformAsset as TerraformAsset
+from terraloom.elements.backends.backend import (
+    LocalBackend as LocalBackend,
+    TerraformBackend as TerraformBackend,
+)
+from terraloom.elements.backends.remote_state import TerraformRemoteState as TerraformRemoteState
+from terraloom.elements.backends.services import (
     CloudBackend as CloudBackend,
     CloudBackendConfig as CloudBackendConfig,
     CloudWorkspace as CloudWorkspace,
@@ -22,14 +76,14 @@ from terraloom.core.backends.services import (
     RemoteBackendConfig as RemoteBackendConfig,
     TaggedCloudWorkspaces as TaggedCloudWorkspaces,
 )
-from terraloom.core.backends.settings import (
+from terraloom.elements.backends.settings import (
     CosBackendAssumeRole as CosBackendAssumeRole,
     OssAssumeRole as OssAssumeRole,
     S3BackendAssumeRoleConfig as S3BackendAssumeRoleConfig,
     S3BackendAssumeRoleWithWebIdentityConfig as S3BackendAssumeRoleWithWebIdentityConfig,
     S3BackendEndpointConfig as S3BackendEndpointConfig,
 )
-from terraloom.core.backends.stores import (
+from terraloom.elements.backends.stores import (
     AzurermBackend as AzurermBackend,
     AzurermBackendConfig as AzurermBackendConfig,
     ConsulBackend as ConsulBackend,
@@ -73,77 +127,14 @@ from terraloom.core.backends.stores import (
     S3BackendConfig as S3BackendConfig,
     SwiftBackend as SwiftBackend,
 )
-from terraloom.core.checks import TerraformCheck as TerraformCheck
-from terraloom.core.config_structs import (
-    AppConfig as AppConfig,
-    DataConfig as DataConfig,
-    EncodingOptions as EncodingOptions,
-    LazyAnyValueOptions as LazyAnyValueOptions,
-    LazyListValueOptions as LazyListValueOptions,
-    LazyStringValueOptions as LazyStringValueOptions,
-    MetadataOptions as MetadataOptions,
-    TerraformAssetConfig as TerraformAssetConfig,
-    TerraformEphemeralMetaArguments as TerraformEphemeralMetaArguments,
-    TerraformEphemeralResourceConfig as TerraformEphemeralResourceConfig,
-    TerraformHclModuleConfig as TerraformHclModuleConfig,
-    TerraformMetaArguments as TerraformMetaArguments,
-    TerraformModuleConfig as TerraformModuleConfig,
-    TerraformModuleUserConfig as TerraformModuleUserConfig,
-    TerraformOutputConfig as TerraformOutputConfig,
-    TerraformProviderConfig as TerraformProviderConfig,
-    TerraformResourceConfig as TerraformResourceConfig,
-    TerraformVariableConfig as TerraformVariableConfig,
-    TestingAppConfig as TestingAppConfig,
-)
-from terraloom.core.construct import (
-    Construct as Construct,
-    ConstructOrder as ConstructOrder,
-    IConstruct as IConstruct,
-    Node as Node,
-    RootConstruct as RootConstruct,
-)
-from terraloom.core.dependable import (
-    Dependable as Dependable,
-    DependencyGroup as DependencyGroup,
-    IDependable as IDependable,
-)
-from terraloom.core.element import TerraformElement as TerraformElement
-from terraloom.core.encryption import StateEncryption as StateEncryption
-from terraloom.core.features import ProviderFeature as ProviderFeature
-from terraloom.core.generator_metadata import (
+from terraloom.elements.checks import TerraformCheck as TerraformCheck
+from terraloom.elements.element import TerraformElement as TerraformElement
+from terraloom.elements.encryption import StateEncryption as StateEncryption
+from terraloom.elements.features import ProviderFeature as ProviderFeature
+from terraloom.elements.generator_metadata import (
     TerraformProviderGeneratorMetadata as TerraformProviderGeneratorMetadata,
 )
-from terraloom.core.interfaces import (
-    AnyListList as AnyListList,
-    AnyListMap as AnyListMap,
-    AnyMap as AnyMap,
-    AnyMapList as AnyMapList,
-    AnyMapMap as AnyMapMap,
-    BooleanList as BooleanList,
-    BooleanListList as BooleanListList,
-    BooleanListMap as BooleanListMap,
-    BooleanMap as BooleanMap,
-    BooleanMapList as BooleanMapList,
-    BooleanMapMap as BooleanMapMap,
-    IInterpolatingParent as IInterpolatingParent,
-    IResource as IResource,
-    ITerraformDependable as ITerraformDependable,
-    ITerraformEphemeralResource as ITerraformEphemeralResource,
-    ITerraformIterator as ITerraformIterator,
-    ITerraformResource as ITerraformResource,
-    MapList as MapList,
-    NumberListList as NumberListList,
-    NumberListMap as NumberListMap,
-    NumberMap as NumberMap,
-    NumberMapList as NumberMapList,
-    NumberMapMap as NumberMapMap,
-    StringListList as StringListList,
-    StringListMap as StringListMap,
-    StringMap as StringMap,
-    StringMapList as StringMapList,
-    StringMapMap as StringMapMap,
-)
-from terraloom.core.lifecycle import (
+from terraloom.elements.lifecycle import (
     ConditionDict as ConditionDict,
     EphemeralLifecycleDict as EphemeralLifecycleDict,
     LifecycleDict as LifecycleDict,
@@ -154,48 +145,35 @@ from terraloom.core.lifecycle import (
     TerraformResourceLifecycle as TerraformResourceLifecycle,
     TerraformVariableValidationConfig as TerraformVariableValidationConfig,
 )
-from terraloom.core.manifest import (
-    Manifest as Manifest,
-    StackAnnotation as StackAnnotation,
-    StackManifest as StackManifest,
-)
-from terraloom.core.modules import (
+from terraloom.elements.modules import (
     TerraformHclModule as TerraformHclModule,
     TerraformModule as TerraformModule,
     TerraformModuleProvider as TerraformModuleProvider,
 )
-from terraloom.core.moves import (
+from terraloom.elements.moves import (
     TerraformResourceImport as TerraformResourceImport,
     TerraformResourceMoveById as TerraformResourceMoveById,
     TerraformResourceMoveByTarget as TerraformResourceMoveByTarget,
 )
-from terraloom.core.protocols import (
-    IAspect as IAspect,
-    IMixin as IMixin,
-    ITerraformAddressable as ITerraformAddressable,
-    IValidation as IValidation,
-    MetadataEntry as MetadataEntry,
-)
-from terraloom.core.provider import TerraformProvider as TerraformProvider
-from terraloom.core.provisioners import (
+from terraloom.elements.provider import TerraformProvider as TerraformProvider
+from terraloom.elements.provisioners import (
     FileProvisioner as FileProvisioner,
     LocalExecProvisioner as LocalExecProvisioner,
     RemoteExecProvisioner as RemoteExecProvisioner,
     SSHProvisionerConnection as SSHProvisionerConnection,
     WinrmProvisionerConnection as WinrmProvisionerConnection,
 )
-from terraloom.core.remote_state import TerraformRemoteState as TerraformRemoteState
-from terraloom.core.resources import (
+from terraloom.elements.resources import (
     TerraformDataSource as TerraformDataSource,
     TerraformEphemeralResource as TerraformEphemeralResource,
     TerraformResource as TerraformResource,
 )
-from terraloom.core.stack import (
+from terraloom.elements.stack import (
     Resource as Resource,
     TerraformResourceTargets as TerraformResourceTargets,
     TerraformStack as TerraformStack,
 )
-from terraloom.core.state_changes import (
+from terraloom.elements.state_changes import (
     IImportableConfig as IImportableConfig,
     ImportableResource as ImportableResource,
     MigrateIds as MigrateIds,
@@ -203,12 +181,7 @@ from terraloom.core.state_changes import (
     TerraformMoved as TerraformMoved,
     TerraformRemoved as TerraformRemoved,
 )
-from terraloom.core.tokenization import (
-    DefaultTokenResolver as DefaultTokenResolver,
-    StringConcat as StringConcat,
-    Tokenization as Tokenization,
-)
-from terraloom.core.values import (
+from terraloom.elements.values import (
     TerraformLocal as TerraformLocal,
     TerraformOutput as TerraformOutput,
     TerraformVariable as TerraformVariable,
@@ -250,4 +223,34 @@ from terraloom.expr.refs import (
 )
 from terraloom.expr.text import literal as literal, template as template
 from terraloom.expr.token import Lazy as Lazy, LazyBase as LazyBase, Token as Token
+from terraloom.synth.app import App as App
+from terraloom.synth.manifest import (
+    Manifest as Manifest,
+    StackAnnotation as StackAnnotation,
+    StackManifest as StackManifest,
+)
 from terraloom.testing import Testing as Testing
+from terraloom.tree.aspects import (
+    AnnotationMetadataEntryType as AnnotationMetadataEntryType,
+    Annotations as Annotations,
+    Aspects as Aspects,
+)
+from terraloom.tree.construct import (
+    Construct as Construct,
+    ConstructOrder as ConstructOrder,
+    IConstruct as IConstruct,
+    Node as Node,
+    RootConstruct as RootConstruct,
+)
+from terraloom.tree.dependable import (
+    Dependable as Dependable,
+    DependencyGroup as DependencyGroup,
+    IDependable as IDependable,
+)
+from terraloom.tree.protocols import (
+    IAspect as IAspect,
+    IMixin as IMixin,
+    ITerraformAddressable as ITerraformAddressable,
+    IValidation as IValidation,
+    MetadataEntry as MetadataEntry,
+)

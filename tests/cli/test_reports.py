@@ -1,8 +1,8 @@
 from hypothesis import given, strategies as st
 from markdown_it import MarkdownIt
 
-from terraloom.cli.reports import COMMENT_LIMIT, plans_markdown
-from terraloom.cli.terminal import printable
+from terraloom.cli.display.reports import COMMENT_LIMIT, plans_markdown
+from terraloom.cli.display.terminal import printable
 from terraloom.workflow import AttributeChange, Change, StackPlan
 
 PIECES = ["`", "```", "\n", "|", "<b>", "</details>", "*a*", "_a_", "[a](b)", "\x1b", "\r", "&lt;", "a"]

@@ -11,7 +11,7 @@ from programs import deploy, variable
 from support import run
 
 from terraloom import App, Fn, Op, TerraformIterator, TerraformOutput, TerraformStack, Token
-from terraloom.core.features import FIRST_VERSIONS
+from terraloom.elements.features import FIRST_VERSIONS
 from terraloom.expr.nodes import Call
 
 

@@ -20,7 +20,7 @@ from terraloom.cli.main import run
 from terraloom.errors import TerraloomError
 from terraloom.migrate import changes, migrate
 from terraloom.project import load_settings
-from terraloom.workflow.app import run_app
+from terraloom.workflow.app.program import run_app
 
 GOOGLE_HEAD = HEAD.replace("\napp =", "; from cdktn_provider_google import provider, storage_bucket\napp =")
 SIZE = 'size = TerraformVariable(stack, "size", type="number").number_value\n'

@@ -3,7 +3,7 @@ import ast
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from terraloom.migrate.homes import Homes, ProviderHome
+from terraloom.migrate.import_map import Homes, ProviderHome
 from terraloom.migrate.requirements import updated_requirements
 from terraloom.migrate.rewrite import Rewriter
 from terraloom.migrate.settings_file import set_member

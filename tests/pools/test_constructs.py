@@ -409,9 +409,7 @@ def test_waivers_for_a_module_and_bad_ones(stack, written):
         waive(stack, "name-length", reason="Known.")
 
 
-def test_every_public_name_loads_and_a_review_needs_no_core():
+def test_every_public_name_loads_and_a_review_needs_no_tree():
     assert all(getattr(terraloom.pools, name) for name in terraloom.pools.__all__)
-    program = (
-        "import sys, terraloom.cli.review; sys.exit(any('terraloom.core' in name for name in sys.modules))"
-    )
+    program = "import sys, terraloom.cli.commands.review; sys.exit('terraloom.tree' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -11,7 +11,7 @@ from fake_google import FakeGoogle, real_plans
 from support import ROOT, TOOLS, run, validate
 
 from terraloom import App, TerraformStack, TerraformVariable
-from terraloom.cli import pool_review
+from terraloom.cli.display import pool_review
 from terraloom.pools import (
     Autoscale,
     BlueGreen,

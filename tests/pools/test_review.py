@@ -7,9 +7,10 @@ import pytest
 from damage import damaged
 from hypothesis import given, settings, strategies as st
 
-from terraloom.cli import pool_review
+from terraloom.cli.display import pool_review
 from terraloom.cli.main import run
-from terraloom.pools import PlanError, review_plan
+from terraloom.errors import PlanFileError
+from terraloom.pools import review_plan
 
 POOL = "google_container_node_pool.batch"
 GROUP = "google_compute_region_instance_group_manager.web"
@@ -505,7 +506,7 @@ def test_a_file_that_is_not_a_plan(review, content, words):
 
 
 def test_a_file_past_the_size_limit(review, monkeypatch):
-    monkeypatch.setattr("terraloom.cli.review.LARGEST_PLAN", 2**20)
+    monkeypatch.setattr("terraloom.cli.commands.review.LARGEST_PLAN", 2**20)
     code, _, errors = review(b" " * (2**20 + 1))
     assert (code, "larger than 1 MiB" in errors) == (1, True)
 
@@ -546,5 +547,5 @@ def test_a_damaged_plan_never_crashes(data):
     document = damaged(data, plan(*entries, *others), "resource_changes")
     try:
         assert everything_shown(document).startswith("Node pools: ")
-    except PlanError as error:
+    except PlanFileError as error:
         assert "resource_changes" in str(error)  # noqa: PT017

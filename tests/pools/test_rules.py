@@ -7,8 +7,8 @@ import pytest
 from support import ROOT
 
 from terraloom.pools import RULES, check
-from terraloom.pools.rules import CHECKS
-from terraloom.pools.rules.gke import pod_range_capacity
+from terraloom.pools.clouds.gke.rules import pod_range_capacity
+from terraloom.pools.rules.checks import CHECKS
 from terraloom.pools.values import UNKNOWN
 
 GKE, AWS = "google_container_node_pool", "google_container_aws_node_pool"

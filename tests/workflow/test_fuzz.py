@@ -9,15 +9,17 @@ import pytest
 from damage import damaged
 from hypothesis import given, settings, strategies as st
 
-from terraloom.cli import reports
-from terraloom.engine.plans import learn_secrets, output_changes, resource_changes
-from terraloom.engine.secrets import Secrets
-from terraloom.engine.state import parse_state
+from terraloom.cli.display import reports
 from terraloom.errors import EngineError, ProjectError
-from terraloom.workflow import Stack, StackPlan, backends, saved
-from terraloom.workflow.previews import planned_output
-from terraloom.workflow.records import Records
-from terraloom.workflow.renames import find_renames
+from terraloom.plans.diff import learn_secrets, output_changes, resource_changes
+from terraloom.plans.secrets import Secrets
+from terraloom.plans.state import parse_state
+from terraloom.workflow import Stack, StackPlan
+from terraloom.workflow.model import backends
+from terraloom.workflow.model.records import Records
+from terraloom.workflow.plan import saved
+from terraloom.workflow.plan.previews import planned_output
+from terraloom.workflow.plan.renames import find_renames
 
 SECRET, UNKNOWN = "hush-hush", object()
 WORDS = st.sampled_from(["", "a", "0", "a.b", "x\ny\n", "\x1b[2J", "```", "${a}", "é"])
@@ -149,5 +151,5 @@ def test_a_damaged_record_is_usable_or_refused(folder, data):
     (file := folder / "terraloom-locks/main/stack.json").parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(damaged(data, record)))
     with suppress(ProjectError):
-        backend = backends.reach(Records(folder, "main").shared["backend"], folder)
+        backend = backends.with_credentials(Records(folder, "main").shared["backend"], folder)
         assert backends.describe(backends.location(backend, folder, folder)).startswith(backend["type"])

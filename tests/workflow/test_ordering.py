@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, strategies as st
 
 from terraloom.errors import ProjectError
-from terraloom.workflow.graph import dot, mermaid
-from terraloom.workflow.scheduler import run_in_order
-from terraloom.workflow.stacks import Stack, load_stacks, select, stages
+from terraloom.workflow.model.graph import dot, mermaid
+from terraloom.workflow.model.scheduler import run_in_order
+from terraloom.workflow.model.stacks import Stack, load_stacks, select, stages
 
 GRAPHS = st.lists(st.sets(st.integers(0, 8)), max_size=9).map(
     lambda rows: {f"s{n}": {f"s{m}" for m in row if m < n} for n, row in reversed(list(enumerate(rows)))}

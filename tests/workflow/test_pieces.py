@@ -5,11 +5,11 @@ import pytest
 from support import apply
 
 from terraloom.errors import ProjectError
-from terraloom.workflow import backends
-from terraloom.workflow.previews import expression
-from terraloom.workflow.records import Records
-from terraloom.workflow.renames import find_renames
-from terraloom.workflow.stacks import Stack
+from terraloom.workflow.model import backends
+from terraloom.workflow.model.records import Records
+from terraloom.workflow.model.stacks import Stack
+from terraloom.workflow.plan.previews import expression
+from terraloom.workflow.plan.renames import find_renames
 
 
 def fixes(deleted, created):

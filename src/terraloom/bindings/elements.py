@@ -7,19 +7,19 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from terraloom.bindings import fields, views
-from terraloom.core.construct import Construct
-from terraloom.core.element import TerraformElement
-from terraloom.core.features import ProviderFeature
-from terraloom.core.provider import ProvidedElement, TerraformProvider
-from terraloom.core.resources import TerraformDataSource, TerraformEphemeralResource, TerraformResource
+from terraloom.elements.element import TerraformElement
+from terraloom.elements.features import ProviderFeature
+from terraloom.elements.provider import ProvidedElement, TerraformProvider
+from terraloom.elements.resources import TerraformDataSource, TerraformEphemeralResource, TerraformResource
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError
 from terraloom.expr import build, data
 from terraloom.expr.nodes import Blocks, Data, Node
 from terraloom.shapes import Field, FieldType, Shape
+from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
-    from terraloom.core.lowering import Lowering
-    from terraloom.core.state_changes import ImportableResource
+    from terraloom.elements.state_changes import ImportableResource
+    from terraloom.synth.lowering import Lowering
 
 _set = object.__setattr__
 
@@ -160,7 +160,7 @@ class Resource(_Repeatable, TerraformResource):
         provider: TerraformProvider | None = None,
     ) -> ImportableResource:
         """An import block with no resource, for which `terraloom plan` has the engine write one."""
-        from terraloom.core.state_changes import import_only
+        from terraloom.elements.state_changes import import_only
 
         return import_only(scope, import_to_id, cls.TF_RESOURCE_TYPE, import_from_id, provider)
 

@@ -42,15 +42,15 @@ from terraloom.bindings import (
     Resource as Resource,
 )
 from terraloom.bindings.modules import Module as Module
-from terraloom.core.argument_types import EphemeralMetaArguments, MetaArguments
-from terraloom.core.lifecycle import (
+from terraloom.elements.argument_types import EphemeralMetaArguments, MetaArguments
+from terraloom.elements.lifecycle import (
     EphemeralLifecycleDict,
     LifecycleDict,
     TerraformEphemeralResourceLifecycle,
     TerraformResourceLifecycle,
 )
-from terraloom.core.modules import ModuleArguments
-from terraloom.core.provisioners import Connection, Provisioner
+from terraloom.elements.modules import ModuleArguments
+from terraloom.elements.provisioners import Connection, Provisioner
 
 _Read = TypeVar("_Read")
 _Value = TypeVar("_Value", contravariant=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from terraloom.bindings import fields, views
 from terraloom.bindings.elements import _Generated
 from terraloom.bindings.namespace import ModuleClasses, check_format
-from terraloom.core.modules import ModuleArguments, TerraformModule
+from terraloom.elements.modules import ModuleArguments, TerraformModule
 from terraloom.errors import TerraloomError
 from terraloom.expr.nodes import Node
 from terraloom.shapes import Field, Shape

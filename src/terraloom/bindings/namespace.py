@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import Any
 
 from terraloom.bindings import elements, fields, views
-from terraloom.core.generator_metadata import TerraformProviderGeneratorMetadata
-from terraloom.core.resources import address_prefix
+from terraloom.elements.generator_metadata import TerraformProviderGeneratorMetadata
+from terraloom.elements.resources import address_prefix
 from terraloom.errors import SchemaError
 from terraloom.shapes import Field, FieldType, Shape, Struct
 from terraloom.shapes.record import FORMAT, FieldRecord, FunctionRecord, ShapeRecord, TypeRecord

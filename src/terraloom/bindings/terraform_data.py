@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 from terraloom.bindings.elements import Resource
 from terraloom.bindings.fields import Attr
 from terraloom.bindings.namespace import define
-from terraloom.core.construct import Construct
 from terraloom.shapes.record import FORMAT
+from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
-    from terraloom.core.argument_types import MetaArguments
+    from terraloom.elements.argument_types import MetaArguments
 
     class DataResource(Resource):
         id: Attr[str, str]

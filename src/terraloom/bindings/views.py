@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from terraloom.bindings import fields
 from terraloom.bindings.fields import Holder
-from terraloom.core.element import AttributeGetters, fixed_index, names_attribute
+from terraloom.elements.element import AttributeGetters, fixed_index, names_attribute
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError
 from terraloom.expr import markers
 from terraloom.expr.nodes import Access, Attribute, Call, Data, Node, Source

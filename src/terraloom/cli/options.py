@@ -11,7 +11,7 @@ import click
 
 from terraloom.errors import TerraloomError
 from terraloom.project import Settings, find_settings
-from terraloom.workflow.options import Options
+from terraloom.workflow.model.options import Options
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

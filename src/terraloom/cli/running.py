@@ -10,15 +10,14 @@ from typing import Any, Literal
 
 import click
 
-from terraloom.cli.console import Console
+from terraloom.cli.display.console import Console
+from terraloom.cli.display.pool_review import STOPPED
+from terraloom.cli.display.terminal import echo, echo_json
 from terraloom.cli.options import settings_from
-from terraloom.cli.pool_review import STOPPED
-from terraloom.cli.terminal import echo, echo_json
-from terraloom.engine import Interrupted
-from terraloom.errors import ProjectError
-from terraloom.workflow.outputs import write_outputs
+from terraloom.errors import Interrupted, ProjectError, ReviewError, RunError
+from terraloom.workflow.model.results import Approver, Review, Reviewer, StackResult
 from terraloom.workflow.project import Project
-from terraloom.workflow.results import Approver, Review, Reviewer, ReviewError, RunError, StackResult
+from terraloom.workflow.stack.outputs import write_outputs
 
 
 @contextmanager
@@ -54,7 +53,7 @@ def approver(
         raise ProjectError(
             "there is no terminal to ask for approval.", "Pass --auto-approve to go on unasked."
         )
-    from terraloom.cli.prompt import Prompt
+    from terraloom.cli.display.prompt import Prompt
 
     return Prompt(console, project.stop, verb)
 
@@ -85,6 +84,6 @@ def show_rollout(given: dict[str, Any], console: Console, rollout: Callable[[], 
 
 def _print_json(given: dict[str, Any], results: Sequence[StackResult]) -> None:
     if given.get("as_json"):
-        from terraloom.cli.reports import results_json
+        from terraloom.cli.display.reports import results_json
 
         echo_json(results_json(results))

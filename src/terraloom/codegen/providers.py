@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from terraloom._collector import collector_paused
+from terraloom._support.collector import collector_paused
 from terraloom.codegen.packages import LAZY_PACKAGE, Origin, write_package
 from terraloom.codegen.records import element_source, heading
 from terraloom.codegen.stubs import element_stub

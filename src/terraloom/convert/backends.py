@@ -9,8 +9,8 @@ import terraloom
 from terraloom.convert.bodies import Bodies, declared, fits_shape, grouped, keyword
 from terraloom.convert.code import Code
 from terraloom.convert.python import Entries, quote
-from terraloom.core.backends import settings as backend_settings
 from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, plain_text
+from terraloom.elements.backends import settings as backend_settings
 from terraloom.shapes import Shape
 
 if TYPE_CHECKING:

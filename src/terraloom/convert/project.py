@@ -18,7 +18,6 @@ from terraloom.convert.files import Files
 from terraloom.convert.loading import Sources
 from terraloom.convert.program import Program, Setting, write_program
 from terraloom.convert.state import State
-from terraloom.core.lowering import room_to_work
 from terraloom.document.hcl import Layout
 from terraloom.document.hcl.files import decode
 from terraloom.document.hcl.syntax import Block
@@ -28,11 +27,12 @@ from terraloom.errors import ProjectError, TerraloomError
 from terraloom.project import Dependency, Settings, load_settings
 from terraloom.project.settings import CDKTF_JSON, PYPROJECT
 from terraloom.schema import provider_source
-from terraloom.workflow.app import run_app
+from terraloom.synth.lowering import deep_recursion
+from terraloom.workflow.app.program import run_app
 from terraloom.workflow.get import get
 from terraloom.workflow.get.modules import files_to_read
-from terraloom.workflow.providers import spelled
-from terraloom.workflow.scaffold import project_files
+from terraloom.workflow.setup.providers import spelled
+from terraloom.workflow.setup.scaffold import project_files
 
 PROGRAM = "main.py"
 
@@ -51,7 +51,7 @@ def convert_source(
     data: bytes, name: str = "<stdin>", *, stack: str | None = None, providers: Sequence[Dependency] = ()
 ) -> Summary:
     """One file as a program. `providers` stand in for a `required_providers` block that it lacks."""
-    with room_to_work():
+    with deep_recursion():
         is_json = name == "<stdin>" and decode(data, name).lstrip().startswith("{")
         sources = Sources({f"{name}.json" if is_json else name: data})
         module = sources.read()
@@ -73,7 +73,7 @@ def convert_project(source: Path, target: Path, *, stack: str | None = None) -> 
     setting = Setting(stack or "main", state.engine)
     settings = Settings(str(target), engine=state.engine)
     list_files = partial(files_to_read, engine=lambda: state.engine or find_engine().kind)
-    with room_to_work(), _undone_on_failure(target):
+    with deep_recursion(), _undone_on_failure(target):
         sources = Sources.of_files([source] if source.is_file() else list_files(source))
         module = sources.read()
         files = Files(root, target, list_files)

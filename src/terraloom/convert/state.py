@@ -32,7 +32,7 @@ from terraloom.document.hcl.syntax import (
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
 from terraloom.engine.runner import Kind
 from terraloom.schema import provider_source
-from terraloom.workflow.backends import initialised_backend, private_settings
+from terraloom.workflow.model.backends import initialised_backend, private_settings
 
 _DATA = ".terraform"
 _DEFAULTS = {"path": "terraform.tfstate", "workspace_dir": "terraform.tfstate.d"}

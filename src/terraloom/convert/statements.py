@@ -25,7 +25,6 @@ from terraloom.convert.code import Code, Writer
 from terraloom.convert.expressions import Expressions
 from terraloom.convert.graph import Declaration, provider_address, split_reference
 from terraloom.convert.python import Entries, quote
-from terraloom.core import lifecycle, provisioners
 from terraloom.document.hcl.syntax import (
     Attribute,
     Block,
@@ -39,6 +38,7 @@ from terraloom.document.hcl.syntax import (
     plain_text,
     text,
 )
+from terraloom.elements import lifecycle, provisioners
 from terraloom.engine import find_engine
 from terraloom.errors import did_you_mean
 from terraloom.shapes import Shape

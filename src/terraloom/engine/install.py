@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from terraloom.engine.filelock import sole_writer
+from terraloom._support.locks import sole_writer
 from terraloom.engine.home import user_cache
 from terraloom.errors import EngineError
 

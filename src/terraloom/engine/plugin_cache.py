@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from terraloom.engine.filelock import FileLock
+from terraloom._support.locks import FileLock
 from terraloom.engine.home import config_folder, user_cache
 from terraloom.engine.process import Stop
 
@@ -45,7 +45,7 @@ def using(folder: str | None, stop: Stop) -> Iterator[None]:
         yield
         return
     with FileLock(os.path.join(folder, ".terraloom-use.lock")) as use:
-        use.take(stop, shared=True)
+        use.take(stop.check, shared=True)
         yield
 
 
@@ -59,5 +59,5 @@ def installing(folder: str, stop: Stop) -> Iterator[bool]:
         FileLock(os.path.join(folder, ".terraloom-install.lock")) as install,
         FileLock(os.path.join(folder, ".terraloom-use.lock")) as use,
     ):
-        install.take(stop)
+        install.take(stop.check)
         yield use.try_take()

@@ -16,16 +16,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NamedTuple
 
-from terraloom.errors import EngineError, TerraloomError
+from terraloom.errors import EngineError, Interrupted
 
 POLL_SECONDS = 0.05
-
-
-class Interrupted(TerraloomError):
-    """The run was asked to stop."""
-
-    def __init__(self) -> None:
-        super().__init__("interrupted.")
 
 
 class Stop:

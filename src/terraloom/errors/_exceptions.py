@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import Self
+from typing import Any, Self
 
 from terraloom.errors._sites import Site, describe_site, running_site
 
@@ -81,3 +81,44 @@ class ProjectError(TerraloomError):
 
 class EngineError(TerraloomError):
     """OpenTofu or Terraform is missing, or failed."""
+
+
+class Interrupted(TerraloomError):
+    """The run was asked to stop."""
+
+    def __init__(self) -> None:
+        super().__init__("interrupted.")
+
+
+class GuardError(TerraloomError):
+    """Going on could lose or duplicate infrastructure, so nothing was done."""
+
+
+class PlanFileError(TerraloomError):
+    """A file or a document is not the JSON of a plan."""
+
+
+class ForecastError(TerraloomError):
+    """The rollout cannot make progress."""
+
+
+class _PlansError(TerraloomError):
+    def __init__(self, message: str, hint: str, plans: list[Any]) -> None:
+        super().__init__(message, hint)
+        self.plans = plans
+
+
+class PlanError(_PlansError):
+    """At least one stack could not be planned. `plans` has the `StackPlan` of every stack."""
+
+
+class ReviewError(_PlansError):
+    """A finding stopped a run before anything was touched. `plans` has the `StackPlan`s that it held."""
+
+
+class RunError(TerraloomError):
+    """A deploy or destroy was left unfinished. `results` has the `StackResult` of every stack."""
+
+    def __init__(self, message: str, hint: str, results: list[Any]) -> None:
+        super().__init__(message, hint)
+        self.results = results

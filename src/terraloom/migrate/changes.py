@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from terraloom.errors import ProjectError
-from terraloom.workflow.files import write_file
-from terraloom.workflow.records import private_folder
+from terraloom.workflow.model.files import write_file
+from terraloom.workflow.model.records import private_folder
 
 OLD_BINDINGS = "cdktf-bindings"
 

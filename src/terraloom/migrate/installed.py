@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from terraloom.migrate.findings import Finding
-from terraloom.migrate.homes import CORE, Use, split_bindings
+from terraloom.migrate.import_map import CORE, Use, split_bindings
 from terraloom.migrate.sources import is_environment, is_old_bindings
 
 _BUILT_ON_IT = re.compile(r"(?i)(?:cdktf|cdktn|constructs|jsii)(?![\w.-])(?!.*\bextra\b)")

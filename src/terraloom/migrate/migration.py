@@ -14,7 +14,7 @@ from terraloom.migrate.bridge import remove_bridge
 from terraloom.migrate.changes import OLD_BINDINGS, Change, commit
 from terraloom.migrate.compare import archives_in_use
 from terraloom.migrate.findings import Finding, Place
-from terraloom.migrate.homes import Homes, ProviderHome
+from terraloom.migrate.import_map import Homes, ProviderHome
 from terraloom.migrate.installed import Environment
 from terraloom.migrate.output import Output, read_old_output
 from terraloom.migrate.places import Places
@@ -29,7 +29,7 @@ from terraloom.project import Settings, load_settings
 from terraloom.project.file_names import KEPT_ARCHIVES, PRIVATE_FOLDER
 from terraloom.project.settings import CDKTF_JSON
 from terraloom.workflow.get import get
-from terraloom.workflow.records import private_folder
+from terraloom.workflow.model.records import private_folder
 
 
 @dataclass

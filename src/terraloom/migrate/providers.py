@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from terraloom.engine import lock_path
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
 from terraloom.migrate.findings import Finding, Place
-from terraloom.migrate.homes import Use, split_bindings
+from terraloom.migrate.import_map import Use, split_bindings
 from terraloom.migrate.installed import Environment
 from terraloom.migrate.output import Output
 from terraloom.project import Dependency, Settings

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from terraloom.errors import ProjectError
 from terraloom.migrate.bridge import remove_bridge
 from terraloom.migrate.findings import Finding, Place
-from terraloom.migrate.homes import Homes, Use
+from terraloom.migrate.import_map import Homes, Use
 from terraloom.migrate.sources import Edit, Source
 
 # Their first argument is the name of a module, or of something in one.

@@ -11,7 +11,7 @@ from pathlib import Path
 from terraloom import codegen
 from terraloom.errors import ProjectError
 from terraloom.migrate.findings import Finding, Place
-from terraloom.migrate.homes import CORE, split_bindings
+from terraloom.migrate.import_map import CORE, split_bindings
 from terraloom.migrate.providers import GENERATED_VERSIONS
 from terraloom.migrate.rewrite import Rewriter
 from terraloom.migrate.sources import Source, is_foreign, is_old_bindings, own_files

@@ -21,7 +21,7 @@ from terraloom.migrate.findings import Finding, Place
 from terraloom.migrate.output import Output, read_output
 from terraloom.migrate.scratch import Scratch
 from terraloom.project import Settings
-from terraloom.workflow.app import run_app
+from terraloom.workflow.app.program import run_app
 
 _RUNNER = re.compile(
     r"\b(?:pipenv|poetry|uv|pdm|hatch|rye)\s+run\s+(?:--[\w=-]+\s+)*(?:python[\d.]*\s+|(?=\S+\.py\b))"

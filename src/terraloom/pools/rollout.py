@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from terraloom.errors import TerraloomError, UnknownValueError
+from terraloom.errors import ForecastError, UnknownValueError
 from terraloom.errors.wording import counted
 from terraloom.pools.fields import Duration, as_count, as_duration, plain, refuse
 from terraloom.pools.strategies import BlueGreen, DigitalOceanSurge, Strategy, Surge, UpdatePolicy
@@ -16,10 +16,6 @@ GKE_MOST_AT_ONCE = 100
 GKE_LONGEST_SOAK = timedelta(days=7)
 _DIGITALOCEAN_SURGE = 10
 _NO_TIME = timedelta()
-
-
-class ForecastError(TerraloomError):
-    """The rollout cannot make progress."""
 
 
 class Phase(NamedTuple):

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from terraloom.errors import FieldError, did_you_mean
-from terraloom.pools.rules import RULES
+from terraloom.pools.rules.checks import RULES
 
 if TYPE_CHECKING:
-    from terraloom.core.construct import Construct
+    from terraloom.tree.construct import Construct
 
 # The metadata type under which waivers reach a stack's metadata.json.
 NOTE = "terraloom:waiver"

@@ -9,14 +9,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from terraloom._version import __version__
-from terraloom.core.app import App
-from terraloom.core.construct import Construct
-from terraloom.core.manifest import Manifest
-from terraloom.core.stack import TerraformStack
-from terraloom.core.synthesis import synthesize
 from terraloom.document.json_writer import write_json
+from terraloom.elements.stack import TerraformStack
+from terraloom.synth.app import App
+from terraloom.synth.manifest import Manifest
+from terraloom.synth.pipeline import synthesize
 from terraloom.testing.configuration import lowered
 from terraloom.testing.matching import blocks_of, differences
+from terraloom.tree.construct import Construct
 
 
 def _has(received: str, section: str, type_name: str, properties: Mapping[str, object] | None = None) -> bool:

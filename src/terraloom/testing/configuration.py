@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from terraloom.core.aspects import run_aspects
-from terraloom.core.linking import Linker, refuse_cycles
-from terraloom.core.lowering import Lowering, lower_stack, room_to_work
-from terraloom.core.provider import ProvidedElement, TerraformProvider
-from terraloom.core.stack import TerraformStack
-from terraloom.core.synthesis import annotations_of, refuse_errors
+from terraloom.elements.provider import ProvidedElement, TerraformProvider
+from terraloom.elements.stack import TerraformStack
 from terraloom.errors import did_you_mean
 from terraloom.expr import data
 from terraloom.shapes import Shape
+from terraloom.synth.linking import Linker, refuse_cycles
+from terraloom.synth.lowering import Lowering, deep_recursion, lower_stack
+from terraloom.synth.pipeline import annotations_of, refuse_errors
 from terraloom.testing.matching import blocks_of, differences
+from terraloom.tree.aspects import run_aspects
 
 
 def lowered(stack: TerraformStack, validate: bool) -> Lowering:
-    with room_to_work():
+    with deep_recursion():
         run_aspects(stack)
         if validate:
             stack.run_all_validations()
@@ -88,7 +88,7 @@ class Configuration:
         return [f"{note.construct_path}: {note.message}" for note in notes if note.level.name == "WARN"]
 
     def _written(self, value: object) -> Any:
-        with room_to_work():
+        with deep_recursion():
             self._lowering.start(self._lowering.stack)
             self._lowering.loops.assume_each = True
             return self._lowering.value(data.snapshot(value))

@@ -10,34 +10,32 @@ from pathlib import Path
 from typing import Literal
 
 from terraloom.engine import Stop
-from terraloom.errors import ProjectError
+from terraloom.errors import PlanError, ProjectError, RunError
 from terraloom.project import Settings, find_settings
 from terraloom.project.file_names import default_state_file
-from terraloom.workflow import removed
-from terraloom.workflow.app import app_command
-from terraloom.workflow.arguments import check_variables, variable_flags
-from terraloom.workflow.files import SCRATCH_PREFIX
-from terraloom.workflow.options import Options
-from terraloom.workflow.outputs import stack_outputs
-from terraloom.workflow.planner import Planner
-from terraloom.workflow.records import private_folder
-from terraloom.workflow.results import (
+from terraloom.workflow.app.program import app_command
+from terraloom.workflow.app.synthesis import check_bindings, last_output, project_lock, synth, synthesize
+from terraloom.workflow.deploy.deployer import Deployer, check_no_removed_stacks
+from terraloom.workflow.model.files import SCRATCH_PREFIX
+from terraloom.workflow.model.options import Options
+from terraloom.workflow.model.records import private_folder
+from terraloom.workflow.model.results import (
     Approver,
     Diagnostic,
     Observer,
-    PlanError,
     Reviewer,
-    RunError,
     StackOutput,
     StackPlan,
     StackResult,
 )
-from terraloom.workflow.rollout import Rollout, check_no_leftovers
-from terraloom.workflow.scheduler import run_in_order
-from terraloom.workflow.session import Session
-from terraloom.workflow.stacks import Stack, select, upstream
-from terraloom.workflow.synthesis import check_bindings, last_output, project_lock, synth, synthesize
-from terraloom.workflow.workdir import ERRORED_STATE
+from terraloom.workflow.model.scheduler import run_in_order
+from terraloom.workflow.model.stacks import Stack, select, upstream
+from terraloom.workflow.plan.planner import Planner
+from terraloom.workflow.stack import removed
+from terraloom.workflow.stack.arguments import check_variables, variable_flags
+from terraloom.workflow.stack.outputs import stack_outputs
+from terraloom.workflow.stack.session import Session
+from terraloom.workflow.stack.workdir import ERRORED_STATE
 
 _DEFAULTS = Options()
 _TAKE_VARIABLES = ("plan", "apply", "destroy", "refresh", "import", "console", "test")
@@ -67,8 +65,8 @@ class Project:
         self, *stacks: str, options: Options = _DEFAULTS, engine: bool = True
     ) -> dict[str, list[Diagnostic]]:
         """Each stack's errors and warnings, for all stacks by default. Needs no backend or credentials."""
-        from terraloom.workflow.repeatability import check_repeatable
-        from terraloom.workflow.validation import validate_stack
+        from terraloom.workflow.plan.repeatability import check_repeatable
+        from terraloom.workflow.stack.validation import validate_stack
 
         with self._session(options) as session:
             names = select(session.stacks, stacks or ["*"])
@@ -96,18 +94,18 @@ class Project:
                 wanted |= upstream(session.stacks, wanted)
             names = [name for name in session.stacks if name in wanted]
             check_variables(session, names)
-            for leftover in removed.leftovers(session):
-                self.observer.warning("", f"{leftover.message} That will stop a deploy.\n{leftover.hint}")
-            planned = planner.survey(names, session.open_all(names))
+            for complaint in removed.removed_stacks(session):
+                self.observer.warning("", f"{complaint.message} That will stop a deploy.\n{complaint.hint}")
+            planned = planner.plan_all(names, session.open_all(names))
             plans = [
                 each.plan
                 for name, each in planned.items()
                 if name in planner.chosen or each.plan.status == "failed"
             ]
-            if any(plan.status == "failed" for plan in plans):
-                raise PlanError(plans)
+            if failed := [plan for plan in plans if plan.status == "failed"]:
+                raise PlanError(f"cannot plan {', '.join(p.stack for p in failed)}.", _errors(failed), plans)
             if out is not None:
-                from terraloom.workflow.saved import save_plans
+                from terraloom.workflow.plan.saved import save_plans
 
                 save_plans(session, {name: planned[name] for name in planner.chosen}, Path(out))
             return plans
@@ -128,15 +126,15 @@ class Project:
         approver = _approver(approve)
         with self._session(options) as session:
             if plan is not None:
-                from terraloom.workflow.saved import load_plans
+                from terraloom.workflow.plan.saved import load_plans
 
                 if options.targets or options.replace or options.refresh_only:
                     raise ProjectError(
                         "a saved plan is applied as it is; give targets and the like to `plan`."
                     )
-                check_no_leftovers(session)
+                check_no_removed_stacks(session)
                 planner, saved = load_plans(session, Path(plan), stacks, reviewer)
-                return self._outcome(Rollout(session, planner, approver).deploy_saved(saved))
+                return self._outcome(Deployer(session, planner, approver).deploy_saved(saved))
             names = select(session.stacks, stacks)
             missing = sorted(upstream(session.stacks, names) - set(names))
             if missing and not options.ignore_missing_stack_dependencies:
@@ -145,7 +143,7 @@ class Project:
                     "Name those too, or pass --ignore-missing-stack-dependencies if they are deployed.",
                 )
             check_variables(session, names)
-            return self._outcome(Rollout(session, Planner(session, names, reviewer), approver).deploy())
+            return self._outcome(Deployer(session, Planner(session, names, reviewer), approver).deploy())
 
     def destroy(
         self, *stacks: str, approve: Approver | Literal[True], options: Options = _DEFAULTS
@@ -158,7 +156,7 @@ class Project:
                 if name in session.removed and not removed.is_empty(session.workdir(name)):
                     removed.restore(session.workdir(name))
             check_variables(session, names)
-            return self._outcome(Rollout(session, Planner(session, names, None), approver).destroy())
+            return self._outcome(Deployer(session, Planner(session, names, None), approver).destroy())
 
     def outputs(self, *stacks: str, options: Options = _DEFAULTS) -> dict[str, tuple[StackOutput, ...]]:
         with self._session(options) as session:
@@ -228,8 +226,13 @@ class Project:
             any(result.status in ("failed", "blocked", "interrupted") for result in results)
             or self.stop.requested
         ):
-            raise RunError(results)
+            unfinished = ", ".join(f"{each.stack} ({each.status})" for each in results if not each.succeeded)
+            raise RunError(f"not every stack finished: {unfinished}.", _errors(results), results)
         return results
+
+
+def _errors(reports: Sequence[StackPlan | StackResult]) -> str:
+    return "\n".join(str(item) for each in reports for item in each.diagnostics if item.severity == "error")
 
 
 def _approver(approve: Approver | Literal[True]) -> Approver | None:

@@ -8,10 +8,10 @@ from typing import Any
 
 from terraloom.errors import TerraloomError
 from terraloom.errors.wording import counted
-from terraloom.pools.review.model import Cause, Rollout
+from terraloom.pools.review.model import Cause, Roll
 from terraloom.pools.review.plan import Change
 from terraloom.pools.rollout import forecast
-from terraloom.pools.rules import Finding
+from terraloom.pools.rules.checks import Finding
 from terraloom.pools.strategies import Strategy
 from terraloom.pools.values import (
     HIDDEN,
@@ -37,7 +37,7 @@ class Assessment:
         self.nodes: int | None = None
         self.causes: list[Cause] = []
         self.rolls = 0
-        self.rollouts: list[Rollout] = []
+        self.rollouts: list[Roll] = []
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         # Notes that are true only if the nodes roll.
@@ -74,7 +74,7 @@ class Assessment:
             )
         if self._time_per_node is None:
             result = result._replace(duration=None)
-        self.rollouts.append(Rollout(settings, result))
+        self.rollouts.append(Roll(settings, result))
 
     def note_shrinking(self, before: int | None, after: int | None, where: str = "") -> None:
         if before is not None and after is not None and after < before:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from terraloom.pools.rollout import Forecast
-from terraloom.pools.rules import Finding
+from terraloom.pools.rules.checks import Finding
 
 DEFAULT_POOL_KIND = "GKE default pool"
 
@@ -27,7 +27,7 @@ class Cause(NamedTuple):
     change: str = ""
 
 
-class Rollout(NamedTuple):
+class Roll(NamedTuple):
     """One pass over the nodes: the settings that govern it, in words, and its forecast."""
 
     settings: str
@@ -45,7 +45,7 @@ class PoolChange(NamedTuple):
     causes: tuple[Cause, ...]
     # How many times the nodes roll.
     rolls: int
-    rollouts: tuple[Rollout, ...]
+    rollouts: tuple[Roll, ...]
     # Broken rules that stop a deploy, those that only warn, and those that are waived.
     problems: tuple[Finding, ...]
     warnings: tuple[Finding, ...]

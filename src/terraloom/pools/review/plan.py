@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from terraloom.engine.secrets import Secrets
-from terraloom.errors import TerraloomError
+from terraloom.errors import PlanFileError
+from terraloom.plans.addresses import without_keys
+from terraloom.plans.secrets import Secrets
 from terraloom.pools.values import ABSENT, HIDDEN, UNKNOWN, WAS_HIDDEN, Block, Unknown, block, blocks, text
-from terraloom.project.addresses import without_keys
 from terraloom.project.versions import oldest
 
 HOW_TO_SAVE = "Make one with `tofu plan -out=plan.bin` and `tofu show -json plan.bin > plan.json`."
@@ -27,10 +27,6 @@ _ACTIONS = {
 }
 # A shorter secret would turn up by chance in ordinary words and numbers.
 _SHORTEST_SECRET = 4
-
-
-class PlanError(TerraloomError):
-    """A file is not a plan that can be reviewed."""
 
 
 class Change(NamedTuple):
@@ -106,7 +102,7 @@ def read_plan(document: Any, types: Collection[str]) -> tuple[Plan, Plan]:
                 continue
             change = _read_change(entry)
         except (KeyError, TypeError, ValueError):
-            raise PlanError(
+            raise PlanFileError(
                 f"resource_changes[{position}] is not a change as a plan holds it.", HOW_TO_SAVE
             ) from None
         real.append(change)
@@ -132,16 +128,16 @@ def secrets_of(document: dict[str, Any]) -> Secrets:
 
 def _require_plan(document: Any) -> None:
     if type(document) is not dict:
-        raise PlanError("this is JSON, but not a plan.", HOW_TO_SAVE)
+        raise PlanFileError("this is JSON, but not a plan.", HOW_TO_SAVE)
     if "planned_values" not in document and "resource_changes" not in document:
         is_state = "values" in document or "lineage" in document
-        raise PlanError(
+        raise PlanFileError(
             "this is state, not a plan." if is_state else "this is JSON, but not a plan.", HOW_TO_SAVE
         )
     if type(document.get("resource_changes") or []) is not list:
-        raise PlanError("resource_changes is not a list.", HOW_TO_SAVE)
+        raise PlanFileError("resource_changes is not a list.", HOW_TO_SAVE)
     if not str(document.get("format_version", "1.")).startswith(("0.", "1.")):
-        raise PlanError("the plan's format_version is newer than 1.x.", "Upgrade terraloom.")
+        raise PlanFileError("the plan's format_version is newer than 1.x.", "Upgrade terraloom.")
 
 
 def _read_change(entry: dict[str, Any]) -> Change:

@@ -8,12 +8,17 @@ from datetime import timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
-from terraloom.engine.secrets import Secrets
-from terraloom.pools.review import aws, digitalocean, edge, gke, gke_cluster, groups
+from terraloom.errors import PlanFileError
+from terraloom.plans.secrets import Secrets
+from terraloom.pools.clouds.digitalocean import review as digitalocean
+from terraloom.pools.clouds.edge import review as edge
+from terraloom.pools.clouds.gke import cluster_review as gke_cluster, review as gke
+from terraloom.pools.clouds.gke_on_aws import review as aws
+from terraloom.pools.clouds.instance_groups import review as groups
 from terraloom.pools.review.assessment import Assessment, replacement_causes
 from terraloom.pools.review.model import DEFAULT_POOL_KIND, Cause, Effect, PoolChange, Review
-from terraloom.pools.review.plan import Change, Plan, PlanError, read_plan, secrets_of
-from terraloom.pools.rules import Finding
+from terraloom.pools.review.plan import Change, Plan, read_plan, secrets_of
+from terraloom.pools.rules.checks import Finding
 from terraloom.pools.values import HIDDEN
 from terraloom.pools.waivers import Waivers, waivers_in
 
@@ -78,7 +83,7 @@ def review_plan(
     try:
         return Review(_review(plan, waived, time_per_node))
     except RecursionError:
-        raise PlanError("a pool's values nest far deeper than any provider's.") from None
+        raise PlanFileError("a pool's values nest far deeper than any provider's.") from None
 
 
 def _review(document: Any, waivers: Waivers, time_per_node: timedelta | None) -> Iterable[PoolChange]:

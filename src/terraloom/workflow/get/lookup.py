@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from terraloom import codegen
-from terraloom.engine.filelock import sole_writer
+from terraloom._support.locks import sole_writer
 from terraloom.engine.home import user_cache
 from terraloom.project import Settings
 from terraloom.schema import Element, Kind, package_name, provider_source

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from terraloom import codegen
-from terraloom._collector import collector_paused
-from terraloom.engine.filelock import sole_writer
+from terraloom._support.collector import collector_paused
+from terraloom._support.locks import sole_writer
 from terraloom.errors import EngineError, ProjectError, SchemaError
 from terraloom.project import Dependency, Settings
 from terraloom.schema import (

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from terraloom._collector import collector_paused
+from terraloom._support.collector import collector_paused
 from terraloom.engine import Engine, find_engine
 from terraloom.engine.home import user_cache
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_entries, locked_version, read_lock

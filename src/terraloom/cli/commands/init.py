@@ -1,0 +1,59 @@
+"""`terraloom init`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from terraloom.cli import options
+from terraloom.cli.display.terminal import echo
+
+
+@click.command("init")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=".")
+@click.option("--project-name", default="", help="For pyproject.toml.  [default: the folder's name]")
+@click.option("--project-description", default="", help="For pyproject.toml.")
+@click.option(
+    "--providers", metavar="PROVIDER", multiple=True, help="Add a provider, as `provider add` does."
+)
+@click.option("--providers-force-local", is_flag=True, help="Generate bindings even for bundled providers.")
+@click.option(
+    "--from-terraform-project",
+    "source",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Start from the HCL in this folder.",
+)
+# CDKTF's own, so that scripts written for it still run.
+@click.option("--template", type=click.Choice(["python", "python-pip"]), hidden=True, expose_value=False)
+@options.ignored_flag("--local")
+@click.option("--enable-crash-reporting", is_flag=False, flag_value="true", hidden=True, expose_value=False)
+@options.ignored_flag("--no-enable-crash-reporting")
+@click.option("--cdktf-version", "--dist", "--tfe-hostname", hidden=True, expose_value=False)
+def command(
+    folder: Path,
+    project_name: str,
+    project_description: str,
+    providers: tuple[str, ...],
+    providers_force_local: bool,
+    source: Path | None,
+) -> None:
+    """Start a project in FOLDER, or here."""
+    if source:
+        from terraloom.cli.commands.convert import convert_and_report
+
+        convert_and_report(source, folder)
+    else:
+        from terraloom.workflow.setup.scaffold import create_project
+
+        echo(f"Wrote {', '.join(create_project(folder, project_name, project_description))}.")
+    if providers:
+        from terraloom.cli.commands.provider import add_to
+        from terraloom.project import find_settings
+
+        add_to(find_settings(folder), providers, force_local=providers_force_local)
+    if not source:
+        echo(f"\nNext, in {folder}:" if folder != Path() else "\nNext:")
+        echo("  terraloom deploy          deploy the example, which needs no cloud account")
+        echo("  terraloom provider add    get typed classes for a provider")
+        echo("  pytest                    run the example's test")

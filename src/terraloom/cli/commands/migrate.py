@@ -1,0 +1,134 @@
+"""`terraloom migrate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+import click
+
+from terraloom.cli.display.terminal import echo
+from terraloom.errors.wording import counted
+
+if TYPE_CHECKING:
+    from terraloom.migrate import Finding, Report
+
+# By context key: what it is, and how to do without it.
+_HABITS = {
+    "terraloom:strings": (
+        "Template mode, in which plain strings are read as CDKTF read them, is needed by",
+        "To do without it, wrap each string in template(...) or literal(...), and check the plan.",
+    ),
+    "terraloom:cross-stack-secrets": (
+        "Secrets from other stacks stay unmarked, as in CDKTF, because marking them would change the plan of",
+        "Plans can show these secrets. To hide them, remove the setting and deploy: values stay as they are.",
+    ),
+}
+_AFTER_DIFFERENCES = (
+    "Make the edits and run this again, or take the differences with --accept-changes.\n"
+    "If the program or its environment has changed since the old tool last ran, synthesize with that first."
+)
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_MOST_ALIKE = 3
+
+
+@click.command("migrate")
+@click.option(
+    "--against",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="The old tool's output to compare with.  [default: the project's output folder]",
+)
+@click.option("--dry-run", is_flag=True, help="Run the proof and show the diff, but change nothing.")
+@click.option("--app", "-a", metavar="COMMAND", help="Run the app with this command during the proof.")
+@click.option("--accept-changes", is_flag=True, help="Write the project even if its configuration differs.")
+@click.pass_context
+def command(
+    ctx: click.Context, against: Path | None, dry_run: bool, app: str | None, accept_changes: bool
+) -> None:
+    """Move a CDKTF project here, and prove that nothing changes.
+
+    The project is rewritten in a scratch copy and compared with the old tool's output. Your files are
+    written only if the two are the same.
+    """
+    from terraloom.migrate import migrate
+
+    report = migrate(against=against, app=app, dry_run=dry_run, accept_changes=accept_changes)
+    if report.is_proven and not report.stacks and not report.changes:
+        echo("Nothing to migrate: the project uses terraloom already.")
+        return
+    if dry_run:
+        for line in (line for change in report.changes for line in change.diff()):
+            echo(line, _DIFF_STYLES.get(line[:1], ""))
+    _show_problems(report)
+    if report.is_written or report.is_proven:
+        _show_result(report)
+    else:
+        _show_findings([note for note in report.notes if note.place.line], "\nAlso:")
+        echo("\nNothing was changed.", "red", err=True)
+        if report.differences:
+            echo(_AFTER_DIFFERENCES, err=True)
+        ctx.exit(1)
+
+
+def _show_problems(report: Report) -> None:
+    _show_findings(report.blockers, "This cannot be moved:")
+    _show_findings([report.failure] if report.failure else [], "The rewritten app stops:")
+    _show_findings(
+        report.differences, f"{counted(len(report.differences), 'difference')} from the old output:"
+    )
+
+
+def _show_findings(findings: list[Finding], title: str) -> None:
+    """A line in a loop can give thousands that are alike, and a few of those say it all."""
+    if findings:
+        echo(title, "bold", err=True)
+    for alike in _grouped(findings):
+        for finding in alike[:_MOST_ALIKE]:
+            _show_finding(finding)
+        if rest := alike[_MOST_ALIKE:]:
+            echo(f"    The same goes for {len(rest)} more, from {rest[0].construct} on.", err=True)
+
+
+def _grouped(findings: list[Finding]) -> list[list[Finding]]:
+    groups: dict[object, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.place, finding.field, finding.message), []).append(finding)
+    return list(groups.values())
+
+
+def _show_finding(finding: Finding) -> None:
+    echo(f"\n{finding.headline}", "yellow", err=True)
+    if finding.values:
+        echo(f"    CDKTF:     {finding.values[0]}\n    terraloom: {finding.values[1]}", err=True)
+    if finding.fix:
+        echo(indent(finding.fix, "    "), err=True)
+
+
+def _show_result(report: Report) -> None:
+    stacks = counted(len(report.stacks), "stack")
+    if report.is_proven:
+        echo(f"Proven: terraloom writes the same configuration as the old tool, for {stacks}.", "green")
+    else:
+        echo("\nThe differences were accepted. Read the next plan with care.", "yellow")
+    echo(f"\n{'Changed' if report.is_written else 'Would change'}:")
+    for change in report.changes:
+        echo(f"  {change.name}")
+    if providers := [provider for provider in report.providers if provider.version]:
+        echo("\nProviders, on the releases that they were on:")
+        for provider in providers:
+            echo(f"  {provider.source} {provider.version} ({'bundled' if provider.bundled else 'generated'})")
+    for (key, value), lines in report.needs.items():
+        what, way_out = _HABITS[key]
+        echo(f"\n{what}:")
+        for first, *rest in _grouped(lines):
+            echo(f"  {first.headline}" + (f" (and {len(rest)} more)" if rest else ""))
+        echo(f'The context in cdktf.json {"has" if report.is_written else "would get"} "{key}": "{value}".')
+        echo(way_out)
+    for note in report.notes:
+        echo(f"\nNote: {note.headline} {note.fix}")
+    if report.is_written:
+        echo("\nNext: install the project's packages, and run `terraloom plan '*'`.")
+    else:
+        echo("\nThis was a dry run, so nothing was changed.")

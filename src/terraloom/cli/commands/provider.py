@@ -1,0 +1,83 @@
+"""`terraloom provider`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+from terraloom.cli import options
+from terraloom.cli.commands import get
+from terraloom.cli.display.terminal import echo, echo_json, echo_table
+from terraloom.project import Settings, find_settings
+
+_providers = click.argument("providers", nargs=-1, required=True, metavar="[NAMESPACE/]NAME[@CONSTRAINT]...")
+
+
+@click.group("provider")
+def command() -> None:
+    """Add, upgrade and list the project's providers."""
+
+
+command.add_command(get.command)
+
+
+@command.command()
+@_providers
+@click.option("--force-local", is_flag=True, help="Generate bindings even for a provider that is bundled.")
+def add(providers: tuple[str, ...], force_local: bool) -> None:
+    """List providers in the settings, and generate their bindings."""
+    add_to(find_settings(), providers, force_local=force_local)
+
+
+def add_to(settings: Settings, providers: Sequence[str], *, force_local: bool) -> None:
+    from terraloom.workflow.get import bundled_bindings
+    from terraloom.workflow.setup.providers import add_providers, parse_provider
+
+    wanted = []
+    for each in map(parse_provider, providers):
+        if not force_local and not each.version and (bundled := bundled_bindings(each.source)):
+            echo(
+                f"{each.source} {bundled.version} is bundled, as terraloom.providers.{bundled.package.name}."
+            )
+            echo("For another version, give a constraint or --force-local.")
+        else:
+            wanted.append(each)
+    if wanted:
+        add_providers(settings, wanted, get.show_binding)
+
+
+@command.command()
+@_providers
+def upgrade(providers: tuple[str, ...]) -> None:
+    """Move providers to their newest allowed release, bindings and lock files alike."""
+    from terraloom.workflow.setup.providers import parse_provider, upgrade_providers
+
+    upgrade_providers(find_settings(), [parse_provider(each) for each in providers], get.show_binding)
+
+
+@command.command("list")
+@options.as_json
+def list_(as_json: bool) -> None:
+    """Show each provider's constraint, and the release that its bindings are for."""
+    from terraloom.workflow.get import binding_states
+
+    rows = [
+        {
+            "source": each.dependency.source,
+            "constraint": each.dependency.version,
+            "version": each.version,
+            "bindings": each.state,
+        }
+        for each in binding_states(find_settings())
+        if each.kind == "provider"
+    ]
+    if as_json:
+        echo_json({"format": 1, "providers": rows})
+    elif rows:
+        echo_table(
+            ("Provider", "Constraint", "Version", "Bindings"),
+            [[cell or "" for cell in row.values()] for row in rows],
+        )
+    else:
+        echo("The project lists no providers.")

@@ -1,0 +1,206 @@
+"""Show a run as it goes, as plain lines. At a terminal, `live` adds a display of what is in flight."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Self, TextIO
+
+from terraloom.cli.display import plan_text
+from terraloom.cli.display.plan_text import Line
+from terraloom.cli.display.terminal import paint, printable, wants_colour, write
+from terraloom.workflow.model.results import Observer, Progress, StackOutput, StackPlan, StackResult
+
+if TYPE_CHECKING:
+    from terraloom.cli.display.live import LiveDisplay
+
+# While it happens, and once it has.
+VERBS = {
+    "create": ("creating", "created"),
+    "update": ("updating", "updated"),
+    "delete": ("deleting", "deleted"),
+    "replace": ("replacing", "replaced"),
+    "read": ("reading", "read"),
+    "move": ("moving", "moved"),
+    "import": ("importing", "imported"),
+    "forget": ("forgetting", "forgotten"),
+}
+_RESULT_STYLES = {
+    "deployed": "green",
+    "destroyed": "green",
+    "unchanged": "dim",
+    "failed": "red",
+    "blocked": "red",
+}
+
+
+class Console(Observer):
+    """Use it in a `with` block. If standard output is for another program, all goes to standard error."""
+
+    def __init__(self, *, keep_stdout_clean: bool = False) -> None:
+        self.out = sys.stderr if keep_stdout_clean else sys.stdout
+        self.is_live = self.out.isatty() and not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
+        self._lock = threading.RLock()
+        self._live: LiveDisplay | None = None
+        self._held: list[tuple[TextIO, str]] | None = None
+        self._level = os.environ.get("CDKTF_LOG_LEVEL", "").lower()
+        folder = os.environ.get("CDKTF_LOG_FILE_DIRECTORY")
+        self._log_file = os.path.join(folder, "cdktf.log") if folder and os.path.isdir(folder) else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._live.pause()
+
+    def show(self, lines: Iterable[Line], *, err: bool = False) -> None:
+        stream, lines = sys.stderr if err else self.out, list(lines)
+        self._log(text for _, text in lines)
+        self._write(stream, "".join(f"{paint(text, style, stream)}\n" for style, text in lines))
+
+    def _write(self, stream: TextIO, text: str) -> None:
+        with self._lock:
+            if self._held is not None:
+                self._held.append((stream, text))
+            elif self._live and stream.isatty():
+                self._live.write_above(text)
+            else:
+                write(stream, text)
+
+    def _log(self, lines: Iterable[str]) -> None:
+        if self._log_file:
+            with self._lock, open(self._log_file, "a", encoding="utf-8") as file:
+                file.writelines(f"{time.strftime('%FT%T')} {printable(line)}\n" for line in lines)
+
+    @contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """Hold back what other stacks have to say, while a question is on the screen."""
+        with self._lock:
+            self._held = []
+            if self._live:
+                self._live.pause()
+        try:
+            yield
+        finally:
+            with self._lock:
+                held, self._held = self._held, None
+                for stream, text in held:
+                    write(stream, text)
+                if self._live:
+                    self._live.resume()
+
+    def app_printed(self, text: str) -> None:
+        self.show([("", text)], err=True)
+
+    def notice(self, stack: str, text: str) -> None:
+        self.show([("cyan", f"{stack}: {text}" if stack else text)], err=True)
+
+    def warning(self, stack: str, text: str) -> None:
+        self.show([("yellow", f"Warning: {stack}: {text}" if stack else f"Warning: {text}")], err=True)
+
+    def command(self, folder: str, arguments: Sequence[str]) -> None:
+        line = f"{folder}: {shlex.join(arguments)}"
+        if self._level in ("debug", "trace", "all"):
+            self.show([("dim", line)], err=True)
+        else:
+            self._log([line])
+
+    def phase(self, stack: str, name: str) -> None:
+        if not self.is_live:
+            if name in ("initialising", "applying"):
+                self.show([("dim", f"{stack}: {name}")], err=name == "initialising")
+            return
+        with self._lock:
+            if self._live is None:
+                from terraloom.cli.display.live import LiveDisplay
+
+                self._live = LiveDisplay(self.out, VERBS)
+                if self._held is None:
+                    self._live.resume()
+            self._live.phase(stack, name)
+
+    def all_planned(self, plans: Sequence[StackPlan]) -> None:
+        if len(plans) > 1:
+            self.show([("", ""), *_table((plan.stack, "", plan_text.summary(plan)) for plan in plans)])
+
+    def planned(self, plan: StackPlan) -> None:
+        if self._live:
+            self._live.expect(plan)
+        if plan.has_changes or plan.diagnostics or plan.notes:
+            self.show_plan(plan)
+
+    def show_plan(self, plan: StackPlan, *, with_verdict: bool = False) -> None:
+        with self._lock:
+            width = shutil.get_terminal_size().columns if self.out.isatty() else 0
+            heading = ("bold", f"{plan.stack}: {plan_text.summary(plan)}")
+            self.show([("", ""), heading, *plan_text.body(plan, width)])
+            self.show((line for item in plan.diagnostics for line in plan_text.diagnostic(item)), err=True)
+            if plan.review is not None:
+                self._show_pools(plan, with_verdict)
+
+    def _show_pools(self, plan: StackPlan, with_verdict: bool) -> None:
+        from terraloom.cli.display import pool_review, reports
+
+        if review := reports.pools_of(plan):
+            self._write(
+                self.out, f"\n{pool_review.terminal(review, plan.allowed, color=wants_colour(self.out))}\n"
+            )
+            if with_verdict and (verdict := pool_review.verdict(review, plan.allowed)):
+                self.show([("", ""), ("red", verdict)])
+
+    def progress(self, event: Progress) -> None:
+        if self._live:
+            self._live.progress(event)
+            if event.state in ("started", "running"):
+                return
+        doing, done = VERBS.get(event.action, (event.action, event.action))
+        style, text = {
+            "started": ("", doing),
+            "running": ("dim", f"still {doing} after {event.seconds}s"),
+            "output": ("dim", event.text),
+            "done": ("green", f"{done} in {event.seconds}s"),
+            "failed": ("red", f"failed while {doing}"),
+        }[event.state]
+        name = plan_text.named(event.construct_path or event.stack, event.address)
+        self.show([(style, f"{plan_text.short_name(event) if self._live else name}: {text}")])
+
+    def finished(self, result: StackResult) -> None:
+        self.show((line for item in result.diagnostics for line in plan_text.diagnostic(item)), err=True)
+
+    def show_results(self, results: Sequence[StackResult]) -> None:
+        for result in results:
+            if result.outputs:
+                self.show([("", "")])
+                self.show_outputs(result.stack, result.outputs)
+        rows = ((each.stack, _RESULT_STYLES.get(each.status, "yellow"), _outcome(each)) for each in results)
+        self.show([("", ""), *_table(rows)])
+
+    def show_outputs(self, stack: str, outputs: Sequence[StackOutput]) -> None:
+        values = (
+            ("/".join(each.path), "(sensitive)" if each.sensitive else plan_text.shown(each.value))
+            for each in outputs
+        )
+        heading = f"{stack} outputs:" if outputs else f"{stack} has no outputs."
+        self.show([("bold", heading), *(("", f"  {name} = {value}") for name, value in values)])
+
+
+def _outcome(result: StackResult) -> str:
+    if result.status in ("deployed", "destroyed") and result.plan:
+        counts = (
+            f"{n:,} {VERBS.get(action, (action, action))[1]}" for action, n in result.plan.counts.items()
+        )
+        return ": ".join(filter(None, (f"{result.status} in {result.seconds:.0f}s", ", ".join(counts))))
+    return ": ".join(filter(None, (result.status, result.reason)))
+
+
+def _table(rows: Iterable[tuple[str, str, str]]) -> list[Line]:
+    rows = list(rows)
+    width = max((len(name) for name, _, _ in rows), default=0)
+    return [(style, f"{name:{width}}  {text}") for name, style, text in rows]

@@ -1,0 +1,1 @@
+"""CDKTF's spellings. Nothing below imports them."""

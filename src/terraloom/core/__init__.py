@@ -1,1 +1,0 @@
-"""The construct tree, Terraform's elements, and their synthesis."""

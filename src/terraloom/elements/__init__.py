@@ -1,0 +1,1 @@
+"""Terraform's blocks, backends and assets."""

@@ -1,0 +1,1 @@
+"""Where a stack keeps its state, and how another configuration reads it."""

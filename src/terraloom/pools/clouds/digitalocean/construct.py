@@ -1,0 +1,65 @@
+"""A pool on DigitalOcean Kubernetes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+
+from terraloom.pools.construct import Options, PoolConstruct, label_map, taint_blocks
+from terraloom.pools.description import Autoscale, Pool, TaintEffect
+from terraloom.pools.fields import Text
+from terraloom.tree.construct import Construct
+
+if TYPE_CHECKING:
+    from terraloom.expr.protocols import IResolvable
+    from terraloom.providers.digitalocean.kubernetes_node_pool import KubernetesNodePool  # noqa: F401
+
+
+class DigitalOceanPool(PoolConstruct["KubernetesNodePool"]):
+    """A `digitalocean_kubernetes_node_pool`."""
+
+    _bundled = "terraloom.providers.digitalocean"
+    _target = "DigitalOcean"
+    _lacks: ClassVar[Mapping[str, str]] = {
+        "disk": "The disk comes with the machine.",
+        "spot": "",
+        "gpus": "Choose a machine that has GPUs.",
+        "version": "Set it on the cluster.",
+        "rollout": "Set surge_upgrade on the cluster.",
+    }
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        pool: Pool,
+        *,
+        cluster: Text,
+        tags: Sequence[Text] | IResolvable | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        def build() -> None:
+            self._admit(pool)
+            size: dict[str, Any] = {"node_count": pool.size}
+            if isinstance(pool.size, Autoscale):
+                size = {"auto_scale": True, "min_nodes": pool.size.min, "max_nodes": pool.size.max}
+            self._add_main(
+                "kubernetes_node_pool",
+                name=self._name,
+                cluster_id=cluster,
+                size=self._need(pool, "machine"),
+                labels=label_map(pool),
+                taint=taint_blocks(pool, _in_kubernetes),
+                tags=tags,
+                **size,
+            )
+
+        super().__init__(scope, id, options, build)
+
+
+def _in_kubernetes(effect: Any) -> Any:
+    if isinstance(effect, TaintEffect):
+        return effect.in_kubernetes
+    from terraloom.expr.fn import Fn
+
+    return Fn.lookup({each.value: each.in_kubernetes for each in TaintEffect}, effect, effect)

@@ -1,0 +1,36 @@
+"""What a change does to a Distributed Cloud Edge cluster or pool. Google documents no order or timing."""
+
+from __future__ import annotations
+
+from terraloom.pools.clouds.edge import rules
+from terraloom.pools.review.assessment import Assessment, changed
+from terraloom.pools.review.plan import Change, Plan
+from terraloom.pools.values import ABSENT, whole
+
+_KEEPING_CLUSTER = ("labels", "maintenance_policy", "authorization", "control_plane", "release_channel")
+
+
+def assess_pool(change: Change, plan: Plan, result: Assessment) -> None:
+    before, after = change.before, change.after
+    result.nodes = whole((after if before is ABSENT else before).get("node_count"))
+    if after is not ABSENT:
+        result.find(rules.check_pool(after, change.kept))
+    if change.action == "update":
+        uncertain = changed(before, after, "", ["machine_filter", "node_config"])
+        result.causes = uncertain + changed(before, after, "", ["node_count", "labels"])
+        result.note_shrinking(result.nodes, whole(after.get("node_count")))
+        if uncertain:
+            result.notes.append("Google does not document whether this change restarts or moves nodes.")
+
+
+def assess_cluster(change: Change, plan: Plan, result: Assessment) -> None:
+    before, after = change.before, change.after
+    if after is not ABSENT:
+        result.find(rules.check_cluster(after, change.kept))
+    if change.action == "update":
+        upgrade = changed(before, after, "", ["target_version"])
+        result.causes = upgrade or changed(before, after, "", _KEEPING_CLUSTER)
+        result.rolls = len(upgrade)
+        result.roll_notes.append(
+            "There is no forecast: Google does not document how an Edge upgrade proceeds."
+        )

@@ -1,0 +1,1 @@
+"""Compute's managed instance groups."""

@@ -1,0 +1,219 @@
+"""A pool as a Compute managed instance group, with its template and its autoscaler."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Required, TypeVar, Unpack
+
+from terraloom.expr.refs import Ref
+from terraloom.expr.token import Token
+from terraloom.pools.clouds.instance_groups.rules import DEFAULT_ZONES
+from terraloom.pools.construct import Options, PoolConstruct, choose, count_zones, gpu_blocks
+from terraloom.pools.description import Autoscale, Pool
+from terraloom.pools.fields import Number, Text, as_fraction, as_text, refuse
+from terraloom.pools.strategies import BlueGreen, Surge, UpdatePolicy
+from terraloom.pools.values import text
+from terraloom.tree.construct import Construct
+
+if TYPE_CHECKING:
+    from terraloom.bindings import Resource
+    from terraloom.expr.protocols import IResolvable
+    from terraloom.providers.google.compute_autoscaler import ComputeAutoscaler
+    from terraloom.providers.google.compute_instance_group_manager import ComputeInstanceGroupManager  # noqa: F401
+    from terraloom.providers.google.compute_instance_template import ComputeInstanceTemplate
+    from terraloom.providers.google.compute_region_autoscaler import ComputeRegionAutoscaler
+    from terraloom.providers.google.compute_region_instance_group_manager import (
+        ComputeRegionInstanceGroupManager,  # noqa: F401
+    )
+
+Manager = TypeVar("Manager", bound="Resource")
+
+# As on GKE, a change reaches every instance and never lowers the capacity.
+_DEFAULT_POLICY = UpdatePolicy(max_unavailable=0)
+# A longer prefix would get a shorter unique suffix from the provider, which can collide.
+_LONGEST_PREFIX = 36
+
+
+class GroupOptions(Options, total=False):
+    # The boot image, such as "debian-cloud/debian-12".
+    image: Required[Text]
+    # With neither of these, the network "default". Instances get no public address.
+    network: Text | None
+    subnetwork: Text | None
+    project: Text | None
+    # The CPU use that an autoscaler aims for; 0.6 by default.
+    cpu_target: Number | None
+
+
+class _InstanceGroup(PoolConstruct[Manager]):
+    _target = "A managed instance group"
+    _option_names = frozenset(GroupOptions.__annotations__)
+    _lacks: ClassVar[Mapping[str, str]] = {
+        "labels": "Those are for Kubernetes nodes; label the instances with .template.labels.",
+        "taints": "",
+        "version": "Choose an image.",
+    }
+
+    template: ComputeInstanceTemplate
+    autoscaler: Resource | None = None
+
+    def _build(
+        self, pool: Pool, options: GroupOptions, place: dict[str, Any], zones: Any, **more: Any
+    ) -> None:
+        self._admit(pool)
+        kind = "compute_region" if "region" in place else "compute"
+        place["project"] = options.get("project")
+        self._add_template(pool, options, place)
+        least, most = (limit * zones for limit in pool.limits) if pool.per_zone else pool.limits
+        policy = self._policy(pool).update_policy(zones=zones)
+        scales, target = isinstance(pool.size, Autoscale), options.get("cpu_target")
+        # The autoscaler owns the size, but Compute takes a percentage only from a group that starts large.
+        needs_start = scales and any(name.endswith("_percent") for name in policy)
+        self._add_main(
+            f"{kind}_instance_group_manager",
+            {"ignore_changes": ["target_size"]} if needs_start else None,
+            name=self._name,
+            base_instance_name=self._name,
+            version=[{"instance_template": self.template.self_link_unique}],
+            target_size=least if needs_start or not scales else None,
+            update_policy=policy,
+            **place,
+            **more,
+        )
+        if scales:
+            group_id = self.resource.get_string_attribute("id")
+            self.autoscaler = self._add(
+                "autoscaler",
+                f"{kind}_autoscaler",
+                name=self._name,
+                target=group_id,
+                # An autoscaler has to go before its group does, and come back after it.
+                lifecycle={"replace_triggered_by": [group_id]},
+                autoscaling_policy={
+                    "min_replicas": least,
+                    "max_replicas": most,
+                    "cpu_utilization": {
+                        "target": 0.6 if target is None else as_fraction("cpu_target", target)
+                    },
+                },
+                **place,
+            )
+        elif target is not None:
+            refuse("cpu_target", "is for an autoscaled pool.")
+
+    def _policy(self, pool: Pool) -> UpdatePolicy:
+        if isinstance(pool.rollout, BlueGreen):
+            self._cannot("rollout", "no BlueGreen", "Use an UpdatePolicy.")
+        if isinstance(pool.rollout, Surge):
+            return UpdatePolicy(**vars(pool.rollout))
+        return pool.rollout or _DEFAULT_POLICY
+
+    def _add_template(self, pool: Pool, options: GroupOptions, place: dict[str, Any]) -> None:
+        if options.get("image") is None:
+            refuse("image", "is required.", 'Pass a boot image, such as image="debian-cloud/debian-12".')
+        network, subnetwork = options.get("network"), options.get("subnetwork")
+        name = as_text("name", self._name)
+        # The provider needs a region only to find a subnetwork by its name.
+        region = (
+            None
+            if subnetwork is None
+            else place["region"]
+            if "region" in place
+            else _sliceable(place["zone"])[:-2]
+        )
+        self.template = self._add(
+            "template",
+            "compute_instance_template",
+            name_prefix=f"{_sliceable(name)[:_LONGEST_PREFIX]}-",
+            project=place["project"],
+            region=region,
+            machine_type=self._need(pool, "machine"),
+            disk=[
+                {
+                    "boot": True,
+                    "source_image": options["image"],
+                    "disk_size_gb": pool.disk and pool.disk.size_gb,
+                    "disk_type": pool.disk and pool.disk.type,
+                }
+            ],
+            network_interface=[
+                {
+                    "network": "default" if network is None and subnetwork is None else network,
+                    "subnetwork": subnetwork,
+                }
+            ],
+            guest_accelerator=gpu_blocks(pool),
+            scheduling=_scheduling(pool),
+            # A template cannot change, and cannot be deleted while a group uses it.
+            lifecycle={"create_before_destroy": True},
+        )
+
+    def _checked_values(self) -> dict[str, Any]:
+        scaling = self.autoscaler and self.autoscaler.terraform_arguments.get("autoscaling_policy")
+        return self.resource.terraform_arguments | {"autoscaling_policy": scaling}
+
+
+class ZonalInstanceGroup(_InstanceGroup["ComputeInstanceGroupManager"]):
+    """A `google_compute_instance_group_manager`, with its `template` and, if it scales, its `autoscaler`."""
+
+    autoscaler: ComputeAutoscaler | None
+
+    def __init__(
+        self, scope: Construct, id: str, pool: Pool, *, zone: Text, **options: Unpack[GroupOptions]
+    ) -> None:
+        def build() -> None:
+            self._build(pool, options, {"zone": as_text("zone", zone)}, 1)
+
+        super().__init__(scope, id, options, build)
+
+
+class RegionalInstanceGroup(_InstanceGroup["ComputeRegionInstanceGroupManager"]):
+    """A `google_compute_region_instance_group_manager`. Without `zones`, Compute picks three."""
+
+    autoscaler: ComputeRegionAutoscaler | None
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        pool: Pool,
+        *,
+        region: Text,
+        zones: Sequence[Text] | IResolvable | None = None,
+        **options: Unpack[GroupOptions],
+    ) -> None:
+        def build() -> None:
+            count = DEFAULT_ZONES if zones is None else count_zones(zones)
+            self._build(
+                pool, options, {"region": as_text("region", region)}, count, distribution_policy_zones=zones
+            )
+
+        super().__init__(scope, id, options, build)
+
+
+def _scheduling(pool: Pool) -> dict[str, Any] | None:
+    spot = pool.spot
+    if spot is False and pool.gpus is None:
+        return None
+    # Neither a Spot instance nor one with a GPU can migrate while it runs.
+    pinned: Any = spot if pool.gpus is None else True
+    if isinstance(pool.gpus, Ref):
+        from terraloom.expr.fn import Fn
+
+        pinned = (Fn.length_of(pool.gpus) > 0) | Token.as_boolean(spot)
+    return {
+        "provisioning_model": choose(spot, "SPOT", "STANDARD"),
+        "preemptible": spot,
+        "automatic_restart": choose(spot, False, True),
+        "instance_termination_action": choose(spot, "STOP", None),
+        "on_host_maintenance": choose(pinned, "TERMINATE", "MIGRATE"),
+    }
+
+
+def _sliceable(words: str) -> str:
+    """Text that holds a reference would be damaged by a slice, so it becomes one reference first."""
+    if text(words, "") is not None:
+        return words
+    from terraloom.expr.fn import Fn
+
+    return Fn.tostring(words)

@@ -1,0 +1,182 @@
+"""What a change does to a managed instance group, with its template and its autoscaler."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from terraloom.plans.addresses import without_keys
+from terraloom.pools.clouds.instance_groups.rules import LIMITS, check_needed_action, read_limit
+from terraloom.pools.review.assessment import Assessment, changed, replacement_causes, setting, update_timeout
+from terraloom.pools.review.model import Cause
+from terraloom.pools.review.plan import Change, Plan
+from terraloom.pools.rollout import split_over_zones
+from terraloom.pools.rules.checks import CHECKS
+from terraloom.pools.strategies import DISRUPTION, UpdatePolicy
+from terraloom.pools.values import ABSENT, UNKNOWN, Block, block, blocks, length, text, whole
+
+TEMPLATES = ("google_compute_instance_template", "google_compute_region_instance_template")
+AUTOSCALERS = ("google_compute_autoscaler", "google_compute_region_autoscaler")
+
+_KEEPING = ("target_size", "update_policy", "auto_healing_policies", "named_port", "target_pools")
+# The least that a change to a field asks of an instance.
+_ACTIONS = {
+    "template.disk.source_image": "REPLACE",
+    "template.machine_type": "RESTART",
+    **dict.fromkeys(["template.metadata", "template.tags", "template.labels"], "REFRESH"),
+    **dict.fromkeys(["template.terraform_labels", "template.effective_labels"], "REFRESH"),
+    "all_instances_config": "REFRESH",
+    "version.name": "NONE",
+}
+
+
+def assess(change: Change, plan: Plan, result: Assessment) -> None:
+    before, after = change.before, change.after
+    result.nodes = whole((after if before is ABSENT else before).get("target_size"))
+    if after is ABSENT:
+        return
+    autoscalers = _autoscalers(change, plan)
+    scaling = [
+        cause
+        for autoscaler in autoscalers
+        if autoscaler.action != "no-op"
+        for cause in changed(autoscaler.before, autoscaler.after, "autoscaler.", ["autoscaling_policy"])
+    ]
+    if change.action == "no-op" and not scaling:
+        result.concerns_pools = False
+        return
+    group = _as_sent(change, plan)
+    for autoscaler in autoscalers:
+        if type(group) is dict and autoscaler.after is not ABSENT:
+            group = group | {"autoscaling_policy": autoscaler.after.get("autoscaling_policy")}
+    result.find(CHECKS[change.type](group, change.kept))
+    if change.action in ("update", "no-op"):
+        result.note_shrinking(result.nodes, whole(after.get("target_size")))
+        _assess_update(change, plan, result)
+        result.causes = result.causes or changed(before, after, "", _KEEPING) + scaling
+
+
+def _as_sent(change: Change, plan: Plan) -> Block:
+    """A new group's values. A plan shows an omitted field as unknown, so the configuration decides."""
+    group = change.after
+    if change.kept is not ABSENT or type(group) is not dict:
+        return group
+    written = plan.expressions(change)
+    group = _without_omitted(group, written, ["distribution_policy_zones"])
+    policy = block(group, "update_policy")
+    if type(policy) is dict and policy and (policy_written := block(written, "update_policy")):
+        group["update_policy"] = _without_omitted(
+            policy, policy_written, [f"{name}_fixed" for name in LIMITS]
+        )
+    return group
+
+
+def _without_omitted(values: dict[str, Any], written: Block, names: list[str]) -> dict[str, Any]:
+    omitted = [name for name in names if written.get(name) in (None, {"constant_value": None})]
+    return values | {name: None for name in omitted if values.get(name) is UNKNOWN}
+
+
+def _assess_update(change: Change, plan: Plan, result: Assessment) -> None:
+    before, after = change.before, change.after
+    # The provider sends the new versions and the new policy in one request, so the new policy governs.
+    policy = block(after, "update_policy")
+    kind = text(policy.get("type"), "OPPORTUNISTIC")
+    causes = _version_causes(change, plan) + changed(before, after, "", ["all_instances_config"])
+    if not causes and kind == "PROACTIVE" and block(before, "update_policy").get("type") == "OPPORTUNISTIC":
+        reached = block(block(before, "status"), "version_target").get("is_reached")
+        if reached is False:
+            causes = changed(block(before, "update_policy"), policy, "update_policy.", ["type"])
+        elif reached is not True:
+            result.notes.append("Instances that run an older template will now roll.")
+    result.causes += causes
+    if not causes:
+        return
+    if kind == "OPPORTUNISTIC":
+        result.notes.append("The policy is OPPORTUNISTIC: running instances keep the old template.")
+        return
+    result.rolls = 1
+    result.find(check_needed_action(policy, _least_action(causes)))
+    if len(blocks(after, "version")) > 1:
+        result.roll_notes.append("With two versions, fewer instances may roll than the forecast shows.")
+    waits = after.get("wait_for_instances") is True and after.get("wait_for_instances_status") == "UPDATED"
+    if not waits:
+        result.roll_notes.append("The apply returns before the roll ends.")
+    zones = length(before.get("distribution_policy_zones")) if "_region_" in change.type else 1
+    sizes = split_over_zones(result.nodes, zones) if zones and result.nodes is not None else None
+    asked = text(policy.get("minimal_action")) or "REPLACE"
+    action = max(asked, _least_action(causes, "REPLACE"), key=lambda name: DISRUPTION.get(name, 0))
+    result.add_rollout(
+        partial(_policy, policy, action), sizes, timeout=update_timeout(after, 15) if waits else None
+    )
+
+
+def _least_action(causes: list[Cause], otherwise: str = "NONE") -> str:
+    """The action that the changed fields need, where `otherwise` stands in for those that are not listed."""
+    names = (re.sub(r"\[\d+\]", "", cause.field) for cause in causes)
+    needed = (_ACTIONS.get(name) or _ACTIONS.get(name.rpartition(".")[0], otherwise) for name in names)
+    return max(needed, key=DISRUPTION.__getitem__)
+
+
+def _version_causes(change: Change, plan: Plan) -> list[Cause]:
+    old_versions, new_versions = blocks(change.before, "version"), blocks(change.after, "version")
+    if len(old_versions) != len(new_versions) or not new_versions:
+        return changed(change.before, change.after, "", ["version"])
+    causes = []
+    for index, (old, new) in enumerate(zip(old_versions, new_versions, strict=True)):
+        for cause in changed(old, new, f"version[{index}]." if len(old_versions) > 1 else "version."):
+            inner = _template_causes(old, new, plan) if cause.field.endswith("instance_template") else []
+            causes += inner or [cause]
+    return causes
+
+
+def _template_causes(old: Block, new: Block, plan: Plan) -> list[Cause]:
+    templates = plan.find(_replaced_template, _resource_path(old.get("instance_template")))
+    if len(templates) != 1 or new.get("instance_template") is not UNKNOWN:
+        return []
+    causes = replacement_causes(templates[0], "template.")
+    # The provider repeats labels in terraform_labels and effective_labels.
+    return [cause for cause in causes if "_labels" not in cause.field] or causes
+
+
+def _policy(policy: Block, action: str) -> tuple[str, UpdatePolicy]:
+    limits: dict[str, Any] = {}
+    for name in LIMITS:
+        amount, is_percent = read_limit(policy, name)
+        limits[name] = UNKNOWN if amount is None else f"{amount}{'%' * is_percent}"
+    strategy = UpdatePolicy(
+        minimal_action=action,
+        replacement_method=setting(policy.get("replacement_method"), None),
+        min_ready_sec=setting(policy.get("min_ready_sec"), None),
+        **limits,
+    )
+    return f"{action.lower()}, surge {limits['max_surge']}, unavailable {limits['max_unavailable']}", strategy
+
+
+def _resource_path(link: object) -> str | None:
+    """What a self link and an id have in common."""
+    return (text(link) or "").partition("?")[0].partition("projects/")[2] or None
+
+
+def _replaced_template(plan: Plan, change: Change) -> Iterator[str | None]:
+    if change.type in TEMPLATES and change.action == "replace":
+        yield from (_resource_path(change.before.get(name)) for name in ("id", "self_link"))
+
+
+def _autoscalers(group: Change, plan: Plan) -> list[Change]:
+    return plan.find(_scaled_group, _resource_path(group.after.get("id")) or group.address)
+
+
+def _scaled_group(plan: Plan, change: Change) -> Iterator[str | None]:
+    """An autoscaler's group: by its link, or while that is unknown by the address that it refers to."""
+    if change.type not in AUTOSCALERS:
+        return
+    target = (change.before if change.after is ABSENT else change.after).get("target")
+    yield _resource_path(target)
+    references = block(plan.expressions(change), "target").get("references")
+    if target is UNKNOWN and type(references) is list:
+        module, _, rest = change.address.rpartition(f"{change.type}.")
+        own_key = rest[len(without_keys(rest)) :]
+        for reference in references:
+            yield from (f"{module}{reference}", f"{module}{reference}{own_key}")

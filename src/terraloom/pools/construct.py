@@ -1,0 +1,222 @@
+"""What every pool construct shares: choosing bindings, making resources, and running the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypedDict, TypeVar
+
+from terraloom.errors import FieldError, TerraloomError, did_you_mean
+from terraloom.expr.data import is_list, simplify
+from terraloom.expr.refs import ListRef, Ref
+from terraloom.pools.description import Pool
+from terraloom.pools.fields import Text, as_text, given, plain, reference
+from terraloom.pools.rules.checks import CHECKS, Finding
+from terraloom.pools.values import ABSENT
+from terraloom.pools.waivers import NOTE, waive
+from terraloom.tree.aspects import Annotations
+from terraloom.tree.construct import Construct
+
+if TYPE_CHECKING:
+    from types import ModuleType
+
+    from terraloom.bindings import Resource
+    from terraloom.elements.lifecycle import LifecycleDict, TerraformResourceLifecycle
+    from terraloom.elements.provider import TerraformProvider
+
+Main = TypeVar("Main", bound="Resource")
+
+_BETA_ONLY = "Only google-beta has it: pass provider= a GoogleBetaProvider, or bindings=google_beta."
+_MISSING_FIELDS = {
+    "min_ready_sec": _BETA_ONLY,
+    "spot_config": _BETA_ONLY,
+    "instance_redistribution_type": "Only a regional group has it.",
+}
+
+
+class Options(TypedDict, total=False):
+    """What every pool construct takes."""
+
+    # The name in the cloud; the construct's id by default.
+    name: Text | None
+    # A package of generated bindings. By default that of `provider`, or else the bundled one.
+    bindings: ModuleType | None
+    provider: TerraformProvider | None
+    depends_on: Sequence[object] | None
+    # For the main resource, on top of the construct's own settings.
+    lifecycle: LifecycleDict | TerraformResourceLifecycle | None
+
+
+class PoolConstruct(Construct, Generic[Main]):
+    """`resource` is the main resource. It has the address that a raw resource with the same id would."""
+
+    _bundled: ClassVar[str] = "terraloom.providers.google"
+    _option_names: ClassVar[frozenset[str]] = frozenset(Options.__annotations__)
+    # The target's name, and for each field of a Pool that it lacks, what to do instead.
+    _target: ClassVar[str]
+    _lacks: ClassVar[Mapping[str, str]] = {}
+
+    resource: Main
+
+    def __init__(self, scope: Construct, id: str, options: Options, build: Callable[[], None]) -> None:
+        super().__init__(scope, id)
+        self._options = options
+        try:
+            if options and (unknown := options.keys() - self._option_names):
+                name = min(unknown)
+                raise FieldError(
+                    f'there is no argument "{name}".', did_you_mean(name, self._argument_names())
+                )
+            build()
+        except TerraloomError as error:
+            scope.node.try_remove_child(self.node.id)
+            error.construct_path = self.node.path
+            for field, hint in _MISSING_FIELDS.items():
+                if error.message == f'there is no field "{field}".':
+                    error.hint = hint
+            raise error.at(self.node.site) from None
+        self.node.add_validation(self)
+
+    def waive(self, rule: str, *, reason: str) -> None:
+        """Set one rule aside for this pool."""
+        waive(self, rule, reason=reason)
+
+    def validate(self) -> list[str]:
+        """The broken rules that refuse. Those that warn become annotations."""
+        findings = list(CHECKS[self.resource.TF_RESOURCE_TYPE](self._checked_values(), ABSENT))
+        if not findings:
+            return []
+        waived = {entry.data["rule"] for entry in self.resource.node.metadata if entry.type == NOTE}
+        problems = []
+        for finding in map(Finding._make, findings):
+            if finding.rule in waived:
+                continue
+            if finding.refuses:
+                problems.append(f'{finding}\nFix it, or call .waive("{finding.rule}", reason="...") on it.')
+            elif not any(entry.data == str(finding) for entry in self.node.metadata):
+                Annotations.of(self).add_warning(str(finding))
+        return problems
+
+    def _checked_values(self) -> dict[str, Any]:
+        return self.resource.terraform_arguments
+
+    def _argument_names(self) -> list[str]:
+        from inspect import signature
+
+        return [*self._option_names, *signature(type(self)).parameters]
+
+    @property
+    def _name(self) -> Any:
+        name = self._options.get("name")
+        return self.node.id if name is None else name
+
+    def _admit(self, pool: Pool) -> None:
+        """Refuse a description that the target cannot express in full."""
+        if not isinstance(pool, Pool):
+            raise FieldError(f"expected a Pool, but got {type(pool).__name__}.", "Write Pool(size=...).")
+        for field, instead in self._lacks.items():
+            if (value := getattr(pool, field)) is not None and value is not False:
+                without = f"pool.replace({field}={False if field == 'spot' else None})"
+                self._cannot(field, "no such setting", f"{instead} To go without, pass {without}.")
+
+    def _cannot(self, field: str, what: str, hint: str) -> NoReturn:
+        raise FieldError(f"{self._target} has {what}.", hint.strip()).inside(field)
+
+    def _need(self, pool: Pool, field: str) -> Any:
+        if (value := getattr(pool, field)) is None:
+            self._cannot(field, "no default for this", f"Pass pool.replace({field}=...).")
+        return value
+
+    def _add(self, id: str, module: str, /, **arguments: Any) -> Any:
+        """Make a resource from the bindings' module of that name."""
+        package = self._bundled
+        if options := self._options:
+            package = self._package()
+            arguments |= given(provider=options.get("provider"), depends_on=options.get("depends_on"))
+        return _resource_class(package, module)(self, id, **arguments)
+
+    def _add_main(self, module: str, lifecycle: dict[str, Any] | None = None, **arguments: Any) -> None:
+        if (own := self._options.get("lifecycle")) is not None:
+            if not isinstance(own := simplify(own), Mapping):
+                raise FieldError("must be a dict or a TerraformResourceLifecycle.").inside("lifecycle")
+            ignored = (lifecycle or {}).get("ignore_changes")
+            lifecycle = {**(lifecycle or {}), **own}
+            if ignored and not isinstance(also := own.get("ignore_changes") or (), str):
+                lifecycle["ignore_changes"] = [*ignored, *also]
+        if lifecycle:
+            arguments["lifecycle"] = lifecycle
+        # A logical id leaves "Default" out.
+        self.resource = self._add("Default", module, **arguments)
+
+    def _package(self) -> str:
+        if (bindings := self._options.get("bindings")) is not None:
+            if not hasattr(bindings, "__path__"):
+                hint = "Write `from imports import google`, and pass bindings=google."
+                raise FieldError("must be a provider's package of bindings.", hint).inside("bindings")
+            return bindings.__name__
+        generated = getattr(self._options.get("provider"), "_generated", None)
+        return generated.__module__.rpartition(".")[0] if generated else self._bundled
+
+
+@cache
+def _resource_class(package: str, module: str) -> Any:
+    # Only the google provider's own bindings drop the "google_" from a resource's name.
+    for name in (module, f"google_{module}"):
+        if find_spec(f"{package}.{name}"):
+            return getattr(import_module(f"{package}.{name}"), name.title().replace("_", ""))
+    raise FieldError(
+        f"the bindings {package} have no {module}.", "Pass the bindings or the provider of this pool's cloud."
+    )
+
+
+def blocks_of(parts: Any, block: Callable[[Callable[[str], Any]], dict[str, Any]]) -> Any:
+    """One nested block for each part, or for each item of a reference. `block` gets a reader of fields."""
+    if parts is None:
+        return None
+    if not isinstance(parts, Ref):
+        return [block(vars(part).__getitem__) for part in parts]
+    from terraloom.expr.iterators import TerraformIterator
+
+    each = TerraformIterator.over(parts)
+    return each.dynamic(block(each.get_any))
+
+
+def label_map(pool: Pool) -> Any:
+    """The bindings check a dict much faster than another mapping."""
+    return pool.labels.copy() if type(pool.labels) is MappingProxyType else pool.labels
+
+
+def taint_blocks(pool: Pool, spell: Callable[[Any], Any] = plain) -> Any:
+    return blocks_of(
+        pool.taints, lambda get: {"key": get("key"), "value": get("value"), "effect": spell(get("effect"))}
+    )
+
+
+def gpu_blocks(pool: Pool) -> Any:
+    return blocks_of(pool.gpus, lambda get: {"type": get("type"), "count": get("count")})
+
+
+def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true if condition else if_false`, also where the condition is a reference."""
+    if not isinstance(condition, Ref):
+        return if_true if condition else if_false
+    from terraloom.expr.fn import Fn
+    from terraloom.expr.token import Token
+
+    return Fn.conditional(
+        condition, *(Token.null_value() if one is None else one for one in (if_true, if_false))
+    )
+
+
+def count_zones(zones: object) -> Any:
+    """How many zones a list has, or a reference to that number."""
+    if is_list(zones):
+        if not zones or len({str(as_text("zones", zone)) for zone in zones}) < len(zones):
+            raise FieldError("must name at least one zone, and none twice.").inside("zones")
+        return len(zones)
+    from terraloom.expr.fn import Fn
+
+    return Fn.length_of(Fn.toset(reference("zones", zones, ListRef, "a list of zones")))

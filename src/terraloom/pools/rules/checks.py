@@ -1,0 +1,56 @@
+"""Cross-field rules, written once over provider-shaped values. They skip whatever is unknown.
+
+A check takes a resource's values and its values before the change, which are ABSENT for a new resource.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from terraloom.pools.clouds.digitalocean import rules as digitalocean
+from terraloom.pools.clouds.edge import rules as edge
+from terraloom.pools.clouds.gke import rules as gke
+from terraloom.pools.clouds.gke_on_aws import rules as aws
+from terraloom.pools.clouds.instance_groups import rules as groups
+from terraloom.pools.rules.catalog import RULES, Findings
+from terraloom.pools.values import ABSENT, Block
+
+__all__ = ["CHECKS", "RULES", "Check", "Finding", "check"]
+
+Check: TypeAlias = Callable[[Block, Block], Findings]
+
+CHECKS: Mapping[str, Check] = {
+    "google_container_node_pool": gke.check_pool,
+    "google_container_aws_node_pool": aws.check_pool,
+    "google_edgecontainer_cluster": edge.check_cluster,
+    "google_edgecontainer_node_pool": edge.check_pool,
+    "google_compute_instance_group_manager": groups.check_zonal_group,
+    "google_compute_region_instance_group_manager": groups.check_regional_group,
+    "digitalocean_kubernetes_node_pool": digitalocean.check_pool,
+}
+
+
+class Finding(NamedTuple):
+    """A broken rule, by name, and a sentence about the values that break it."""
+
+    rule: str
+    message: str
+
+    @property
+    def refuses(self) -> bool:
+        return RULES[self.rule].refuses
+
+    @property
+    def why(self) -> str:
+        return RULES[self.rule].why
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.why} [{self.rule}]"
+
+
+def check(resource_type: str, values: dict[str, Any], before: dict[str, Any] | None = None) -> list[Finding]:
+    """The rules that a resource breaks. A type that is not a pool breaks none."""
+    if resource_type not in CHECKS:
+        return []
+    return list(map(Finding._make, CHECKS[resource_type](values, before or ABSENT)))

@@ -1,0 +1,170 @@
+"""From a tree to files: aspects, validation, lowering, linking and writing, in that order."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING, Any
+
+from terraloom.document.json_writer import write_json
+from terraloom.elements.stack import TerraformStack, run_validations
+from terraloom.errors import SynthesisError, describe_site
+from terraloom.expr import markers
+from terraloom.project import file_names as files
+from terraloom.synth.index import StackIndex
+from terraloom.synth.linking import Linker, refuse_cycles
+from terraloom.synth.lowering import Lowering, deep_recursion, lower_stack
+from terraloom.synth.manifest import Manifest, StackAnnotation
+from terraloom.synth.staging import Staging
+from terraloom.tree.aspects import AnnotationMetadataEntryType, run_aspects
+from terraloom.tree.construct import Construct
+
+if TYPE_CHECKING:
+    from terraloom.project.manifest import StackMetadata
+
+_LEVELS = {level.value: level for level in AnnotationMetadataEntryType}
+
+
+def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> None:
+    """Write every stack at or below `top`."""
+    with deep_recursion():
+        run_aspects(top)
+        stacks = [stack for stack in top.node._tree.stacks if stack.node.is_below(top)]
+        _refuse_shared_names(stacks)
+        for stack in stacks:
+            stack.prepare_stack()
+        if not isinstance(top, TerraformStack):
+            refuse_errors(annotations_of(top.node.find_in_stack()))
+            if validate:
+                run_validations(top)
+        for stack in stacks if validate else ():
+            stack.run_all_validations()
+        # A construct that a lazy value added from here on would not be written.
+        top.node.lock()
+        try:
+            with Staging(manifest.outdir) as staging:
+                _stage(stacks, Linker(strict=validate), manifest, staging)
+                staging.commit()
+        finally:
+            top.node._tree.locked.remove(top.node)
+
+
+def _stage(stacks: list[TerraformStack], linker: Linker, manifest: Manifest, staging: Staging) -> None:
+    manifest.stacks.clear()
+    for stack in stacks:
+        _stage_files(stack, linker.index(stack), manifest, staging)
+    # One stack's configuration is in memory at a time. Consumers mostly come after their producers, so going
+    # backwards finds the exports first; a stack that gains one later is written again.
+    exports = {stack: _stage_stack(stack, linker, manifest, staging) for stack in reversed(stacks)}
+    for stack in stacks:
+        if exports[stack] != len(stack._stack_exports):
+            _stage_stack(stack, linker, manifest, staging)
+    refuse_cycles(stacks)
+    for stack in stacks:
+        entry = manifest.for_stack(stack)
+        entry.dependencies.extend(dependency.node.path for dependency in stack.dependencies)
+        entry.annotations.extend(annotations_of(linker.index(stack).annotated))
+        if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
+            refuse_errors(entry.annotations)
+    staging.write(files.MANIFEST_FILE, write_json(dict(manifest.build_manifest())))
+
+
+def _refuse_shared_names(stacks: list[TerraformStack]) -> None:
+    by_name: dict[str, TerraformStack] = {}
+    for stack in stacks:
+        if (first := by_name.setdefault(stack.node.id.casefold(), stack)) is not stack:
+            raise stack.node.error(
+                f"this stack and {first.node.path} would share one folder and one state file.",
+                "Give each stack its own id, whatever its scope, differing in more than case.",
+            )
+
+
+def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, staging: Staging) -> int:
+    lowering = lower_stack(stack, linker)
+    metadata, texts = _metadata(lowering), {}
+    if manifest.hcl_output:
+        metadata["outline"] = _outline(lowering.config)
+        texts[files.HCL_FILE], untyped = lowering.as_hcl()
+        if untyped:
+            texts[files.UNTYPED_FILE] = write_json(untyped)
+    else:
+        texts[files.JSON_FILE] = write_json(lowering.config)
+    texts[files.METADATA_FILE] = json.dumps(metadata, default=str) + "\n"
+    folder = manifest.for_stack(stack).working_directory
+    for name in (*files.CONFIGURATION_FILES, files.METADATA_FILE):
+        if name in texts:
+            staging.write(f"{folder}/{name}", texts[name])
+        else:
+            staging.remove(f"{folder}/{name}")
+    return len(stack._stack_exports)
+
+
+def _stage_files(stack: TerraformStack, index: StackIndex, manifest: Manifest, staging: Staging) -> None:
+    folder = manifest.for_stack(stack).working_directory
+    assets = staging.path_for(f"{folder}/assets")
+    for asset in index.assets:
+        asset._write_asset(assets)
+    if stack._added_files or os.path.exists(os.path.join(manifest.outdir, folder, files.ADDED_FILES)):
+        from terraloom.elements.assets.added_files import stage_added_files
+
+        stage_added_files(stack, manifest.outdir, folder, assets, staging)
+    if not (index.assets or (stack._added_files and os.path.exists(assets))):
+        staging.remove(f"{folder}/assets")
+
+
+def _metadata(lowering: Lowering) -> StackMetadata:
+    kind, settings = lowering.backend()
+    lines: dict[tuple[int, int], str] = {}
+    constructs = {}
+    for address, element in lowering.index.addresses.items():
+        node = element.node
+        key = id(node._code), node._offset
+        constructs[address] = (node.path, lines.get(key) or lines.setdefault(key, describe_site(node.site)))
+    notes: dict[str, dict[str, list[object]]] = {}
+    for construct in lowering.index.annotated:
+        for entry in construct.node.metadata:
+            if entry.type.startswith("terraloom:") and (
+                owner := getattr(construct, "_terraform_address", None)
+            ):
+                notes.setdefault(owner, {}).setdefault(entry.type, []).append(entry.data)
+    return {
+        "metadata": lowering.config.get("//", {}).get("metadata", {}),
+        "outputs": lowering.output_names,
+        "backend": {"type": kind, "config": settings},
+        "reads": {
+            producer.node.id: {"dataSource": state.friendly_unique_id, "outputs": sorted(names)}
+            for producer, (state, names) in lowering.stack._reads.items()
+        },
+        "constructs": constructs,
+        "notes": notes,
+    }
+
+
+def _outline(config: dict[str, Any]) -> dict[str, Any]:
+    calls = {
+        name: {key: call.get(key) for key in ("source", "version")}
+        for name, call in config.get("module", {}).items()
+    }
+    whole = {name: config[name] for name in ("terraform", "provider", "variable", "import") if name in config}
+    return whole | {"module": calls}
+
+
+def annotations_of(constructs: list[Construct]) -> list[StackAnnotation]:
+    return [
+        StackAnnotation(
+            construct.node.path,
+            _LEVELS[entry.type],
+            markers.readable(str(entry.data)),
+            [describe_site(construct.node.site)],
+        )
+        for construct in constructs
+        for entry in construct.node.metadata
+        if entry.type in _LEVELS
+    ]
+
+
+def refuse_errors(annotations: list[StackAnnotation]) -> None:
+    errors = [each for each in annotations if each.level is AnnotationMetadataEntryType.ERROR]
+    if errors:
+        lines = [": ".join([*(each.stacktrace or []), each.construct_path, each.message]) for each in errors]
+        raise SynthesisError("\n".join(lines))

@@ -1,0 +1,1 @@
+"""Constructs and aspects, which know no Terraform class."""

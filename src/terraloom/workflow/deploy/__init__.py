@@ -1,0 +1,1 @@
+"""Approving and applying plans, in order."""

@@ -1,0 +1,142 @@
+"""What is remembered of each stack, outside the output folder.
+
+`terraloom-locks/<stack>/stack.json` is meant to be committed, and holds nothing secret. `.terraloom/` is this
+machine's own: it holds whole backend settings and the configuration that was last deployed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypedDict
+
+from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE
+from terraloom.errors import ProjectError
+from terraloom.project.file_names import METADATA_FILE, PRIVATE_FOLDER
+from terraloom.project.manifest import BackendEntry
+from terraloom.workflow.model.configuration import added_files, configuration_files
+from terraloom.workflow.model.files import clone_file, clone_tree, write_file
+
+FORMAT = 1
+_ASSETS = "assets"
+
+
+class SharedRecord(TypedDict, total=False):
+    engine: str
+    backend: BackendEntry  # Only the settings that say where the state is.
+
+
+class Deployment(TypedDict):
+    """A state as this machine last left it."""
+
+    lineage: str
+    serial: int
+    resources: int
+    reads: dict[str, list[str]] | None  # Outputs by producer; None after a partial apply.
+
+
+class PrivateRecord(TypedDict, total=False):
+    backend: BackendEntry
+    location: BackendEntry
+    dependencies: list[str]
+    root: str  # Where the project was when its configuration was kept.
+    deployments: dict[str, Deployment]  # By workspace.
+
+
+def private_folder(root: Path) -> Path:
+    folder = root / PRIVATE_FOLDER
+    if not (folder / ".gitignore").exists():
+        folder.mkdir(mode=0o700, exist_ok=True)
+        write_file(folder / ".gitignore", "*\n")
+    return folder
+
+
+def recorded_stacks(root: Path) -> set[str]:
+    files = (
+        *root.glob(f"{LOCKS_FOLDER}/*/{RECORD_FILE}"),
+        *root.glob(f"{PRIVATE_FOLDER}/stacks/*/{RECORD_FILE}"),
+    )
+    return {file.parent.name for file in files}
+
+
+class Records:
+    def __init__(self, root: Path, stack: str) -> None:
+        self._root = root
+        self.shared_file = root / LOCKS_FOLDER / stack / RECORD_FILE
+        self._private_file = root / PRIVATE_FOLDER / "stacks" / stack / RECORD_FILE
+        self._deployed = self._private_file.with_name("deployed")
+        self.shared: SharedRecord = _read(self.shared_file)
+        self.private: PrivateRecord = _read(self._private_file)
+
+    def update_shared(self, changes: SharedRecord) -> None:
+        if (record := self.shared | changes) != self.shared:
+            self.shared = record
+            _write(self.shared_file, record)
+
+    def update_private(self, changes: PrivateRecord) -> None:
+        if (record := self.private | changes) != self.private:
+            self.private = record
+            _write(self._private_file, record)
+
+    def keep_configuration(self, folder: Path) -> None:
+        """Keep what is about to be deployed, so that it can be destroyed after its code is gone."""
+        _copy_configuration(folder, self._deployed)
+        self.update_private({"root": str(self._root)})
+
+    def restore_configuration(self, folder: Path) -> None:
+        if not configuration_files(self._deployed):
+            return
+        _copy_configuration(self._deployed, folder)
+        # Paths of local state are absolute, and the project may have moved since.
+        roots = (self.private.get("root", self._root), self._root)
+        for file in (
+            (*configuration_files(folder), folder / METADATA_FILE) if str(roots[0]) != str(roots[1]) else ()
+        ):
+            content = file.read_bytes()
+            for as_ascii in (True, False):
+                old, new = (
+                    json.dumps(f"{root}{os.sep}", ensure_ascii=as_ascii)[:-1].encode() for root in roots
+                )
+                content = content.replace(old, new)
+            write_file(file, content)
+
+    def forget(self) -> None:
+        shutil.rmtree(self._private_file.parent, ignore_errors=True)
+        self.shared_file.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.shared_file.parent.rmdir()
+
+
+def _copy_configuration(source: Path, target: Path) -> None:
+    for file in (*configuration_files(target), *added_files(target)):
+        file.unlink(missing_ok=True)
+    for file in (*configuration_files(source), source / METADATA_FILE):
+        write_file(target / file.name, file.read_bytes())
+    for file in added_files(source):
+        clone_file(file, target / file.relative_to(source))
+    if (source / _ASSETS).is_dir():
+        clone_tree(source / _ASSETS, target / _ASSETS)
+
+
+def _read(path: Path) -> Any:
+    hint = "Restore it from version control, or delete it to accept the stack's present backend."
+    try:
+        record = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (ValueError, RecursionError) as error:
+        raise ProjectError(f"not valid JSON: {error}.", hint, where=str(path)) from None
+    match record:
+        case {"format": int(number)} if number > FORMAT:
+            raise ProjectError("a newer terraloom wrote this file.", "Upgrade terraloom.", where=str(path))
+        case {"format": int(), "backend": {"type": str(), "config": dict(config)}}:
+            if isinstance(config.get("path", ""), str):
+                return record
+    raise ProjectError("this is not the record of a stack.", hint, where=str(path))
+
+
+def _write(path: Path, record: SharedRecord | PrivateRecord) -> None:
+    write_file(path, json.dumps({**record, "format": FORMAT}, indent=2, sort_keys=True) + "\n")

@@ -1,0 +1,192 @@
+"""What a run reports, as it goes and at its end. Nothing here holds a sensitive value unless it says so."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+
+from terraloom.errors import TerraloomError
+
+if TYPE_CHECKING:
+    from terraloom.plans.diff import Change
+
+
+class Diagnostic(NamedTuple):
+    """An error or warning, placed in the user's program where that is known."""
+
+    severity: str
+    summary: str
+    detail: str = ""
+    source: str = ""
+    construct_path: str = ""
+    field: str = ""
+    address: str = ""
+
+    def __str__(self) -> str:
+        headline = ": ".join(filter(None, (self.source, self.construct_path, self.field, self.summary)))
+        return f"{headline}\n{self.detail}" if self.detail else headline
+
+
+class Rename(NamedTuple):
+    """A resource that would be destroyed and made again, only because its address changed."""
+
+    old: str
+    new: str
+    construct_path: str
+    source: str
+    fix: str  # The line of Python that keeps it.
+
+
+class Finding(Protocol):
+    @property
+    def address(self) -> str: ...
+
+
+class Review(Protocol):
+    """What a reviewer makes of one stack's plan."""
+
+    @property
+    def broken(self) -> Sequence[Finding]:
+        """Resources that break a rule. Any of these stops a deploy."""
+
+    def disruptions(self, allowed: Collection[str], /) -> Sequence[Finding]:
+        """Changes that need their own consent, other than those at the allowed addresses."""
+
+
+class Reviewer(Protocol):
+    def __call__(self, plan: dict[str, Any], /, *, notes: Mapping[str, Any]) -> Review:
+        """Review a `show -json` plan, which has secrets in it, given the stack's notes by address."""
+
+
+# "preview" rests on what other stacks' plans promise, and "deferred" cannot be made until they are deployed.
+PlanStatus = Literal["unchanged", "changes", "preview", "deferred", "failed"]
+
+
+class StackPlan(NamedTuple):
+    stack: str
+    status: PlanStatus
+    changes: tuple[Change, ...] = ()
+    outputs: tuple[Change, ...] = ()
+    renames: tuple[Rename, ...] = ()
+    review: Review | None = None
+    allowed: tuple[str, ...] = ()  # The addresses whose disruption has been allowed.
+    diagnostics: tuple[Diagnostic, ...] = ()
+    waits_for: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_changes(self) -> bool:
+        return self.status in ("changes", "deferred") or bool(self.changes or self.outputs)
+
+    @property
+    def broken(self) -> Sequence[Finding]:
+        return self.review.broken if self.review is not None else ()
+
+    @property
+    def disruptions(self) -> Sequence[Finding]:
+        """Those that have not been allowed."""
+        return self.review.disruptions(self.allowed) if self.review is not None else ()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many resources each action touches."""
+        return dict(Counter(change.action for change in self.changes))
+
+
+class StackOutput(NamedTuple):
+    """An output of a deployed stack. `value` is the real one, sensitive or not."""
+
+    path: tuple[str, ...]  # Construct ids, from the stack down.
+    name: str
+    value: Any
+    sensitive: bool
+
+    def __repr__(self) -> str:
+        return f"StackOutput({'/'.join(self.path)}={'(sensitive)' if self.sensitive else repr(self.value)})"
+
+
+ResultStatus = Literal[
+    "deployed", "destroyed", "unchanged", "dismissed", "skipped", "blocked", "failed", "interrupted"
+]
+
+
+class StackResult(NamedTuple):
+    stack: str
+    status: ResultStatus
+    plan: StackPlan | None = None
+    reason: str = ""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    outputs: tuple[StackOutput, ...] = ()
+    seconds: float = 0.0
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status in ("deployed", "destroyed", "unchanged")
+
+
+class Decision(Enum):
+    APPROVE = "approve"
+    DISMISS = "dismiss"  # Skip this stack, and those that wait for it.
+    STOP = "stop"  # Start nothing more.
+
+
+class Approver(Protocol):
+    """Asked about one plan at a time."""
+
+    def approve(self, plan: StackPlan) -> Decision: ...
+
+    def allow_disruption(self, plan: StackPlan, finding: Finding) -> bool:
+        """Asked after `approve`, for each disruption that was not allowed beforehand."""
+
+
+class Progress(NamedTuple):
+    stack: str
+    address: str
+    construct_path: str
+    action: str
+    state: Literal["started", "running", "output", "done", "failed"]
+    seconds: int = 0
+    text: str = ""
+
+
+class Observer:
+    """Override what you want to hear of. Methods are called from several threads."""
+
+    def app_printed(self, text: str) -> None: ...
+
+    def notice(self, stack: str, text: str) -> None: ...
+
+    def warning(self, stack: str, text: str) -> None: ...
+
+    def command(self, folder: str, arguments: Sequence[str]) -> None:
+        """An engine command starts. Variables' values are left out."""
+
+    def phase(self, stack: str, name: str) -> None:
+        """A stack starts "initialising", "planning" or "applying"; "" when it is idle again."""
+
+    def all_planned(self, plans: Sequence[StackPlan]) -> None:
+        """A deploy has planned all its stacks, and touched none yet."""
+
+    def planned(self, plan: StackPlan) -> None:
+        """This very plan is up for approval next."""
+
+    def progress(self, event: Progress) -> None: ...
+
+    def finished(self, result: StackResult) -> None: ...
+
+
+class StackFailure(TerraloomError):
+    """The engine refused one stack."""
+
+    def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
+        errors = "\n".join(str(item) for item in diagnostics if item.severity == "error")
+        super().__init__(*errors.split("\n", 1))
+        self.diagnostics = tuple(diagnostics)
+
+
+def diagnostics_of(error: TerraloomError) -> tuple[Diagnostic, ...]:
+    if isinstance(error, StackFailure):
+        return error.diagnostics
+    return (Diagnostic("error", error.message, error.hint, error.where),)

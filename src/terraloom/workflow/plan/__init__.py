@@ -1,0 +1,1 @@
+"""Planning many stacks as one."""

@@ -1,0 +1,146 @@
+"""One run of `plan` in one stack, and the file that it leaves."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from terraloom.engine.runner import Event
+from terraloom.errors import EngineError
+from terraloom.plans.diff import PlanJson, learn_secrets
+from terraloom.workflow.model.files import write_file
+from terraloom.workflow.model.results import Diagnostic, StackFailure
+from terraloom.workflow.plan.previews import PlannedOutputs, preview_folder
+from terraloom.workflow.stack.arguments import common_flags, variable_flags
+from terraloom.workflow.stack.workdir import Workdir
+
+GENERATED_FILE = "generated_resources.tf"
+RETAINED_FILE = "terraloom_retained.tf.json"
+
+
+class PlanFile:
+    """A plan as the engine made it, secrets included."""
+
+    def __init__(self, workdir: Workdir, file: Path, has_changes: bool) -> None:
+        self.workdir = workdir
+        self.file = file
+        self.has_changes = has_changes
+        self.is_preview = False
+        self.warnings: Sequence[Diagnostic] = ()
+        self.generated: Path | None = None
+        self.retained: dict[
+            str, list[str]
+        ] = {}  # Outputs kept although the app dropped them, to their readers.
+        self._document: PlanJson | None = None
+
+    def document(self, folder: Path | None = None) -> PlanJson:
+        """The plan's JSON. It costs a run of the engine, which a plan without changes seldom needs."""
+        if self._document is None:
+            try:
+                self._document = json.loads(self.workdir.read("show -json", str(self.file), folder=folder))
+            except (ValueError, RecursionError):
+                raise EngineError(
+                    "the engine's JSON for the plan cannot be read.",
+                    "If the engine is behind a wrapper that prints text of its own, turn that off.",
+                ) from None
+            learn_secrets(self._document, self.workdir.session.secrets)
+        return self._document
+
+
+def make_plan_file(
+    workdir: Workdir,
+    flags: Sequence[str],
+    *,
+    planned_outputs: PlannedOutputs | None = None,
+    retained: Mapping[str, str] | None = None,
+    generate: bool = False,
+) -> PlanFile:
+    """Plan a stack: against `planned_outputs` if it is a preview, and keeping the `retained` outputs."""
+    with workdir.busy:
+        try:
+            return _attempt(workdir, flags, planned_outputs, retained, generate)
+        except StackFailure as failure:
+            if not workdir.needs_init(failure.diagnostics):
+                raise
+        workdir.initialise(force=True)
+        return _attempt(workdir, flags, planned_outputs, retained, generate)
+
+
+def _attempt(
+    workdir: Workdir,
+    flags: Sequence[str],
+    planned_outputs: PlannedOutputs | None,
+    retained: Mapping[str, str] | None,
+    generate: bool,
+) -> PlanFile:
+    session = workdir.session
+    file = session.scratch / f"{os.urandom(8).hex()}.tfplan"
+    generated = file.with_suffix(".tf")
+    command = ["plan", *common_flags(session.options), "-detailed-exitcode", f"-out={file}", *flags]
+    if generate and workdir.configuration.has_imports:
+        command.append(f"-generate-config-out={generated}")
+    (workdir.folder / GENERATED_FILE).unlink(missing_ok=True)
+    with ExitStack() as during:
+        during.enter_context(workdir.phase("planning"))
+        during.enter_context(_retaining(workdir.folder, retained))
+        folder = (
+            during.enter_context(preview_folder(workdir.folder, planned_outputs))
+            if planned_outputs
+            else workdir.folder
+        )
+        actions: set[str] = set()
+        code, diagnostics = workdir.stream(
+            [*command, *variable_flags(workdir)], folder, lambda event: actions.update(_actions(event))
+        )
+        # Some CI wrappers around the engine turn 2 into 0, and a plan without changes is applied unasked.
+        if code == 0 and actions - {"noop", "read", "open"}:
+            code = 2
+        session.stop.check()
+        workdir.check_unchanged()
+        plan_file = PlanFile(workdir, file, code == 2)
+        if generated.exists():
+            plan_file.generated = workdir.folder / GENERATED_FILE
+        if code == 2 and not plan_file.generated:
+            plan_file.document(folder)
+        elif file.exists() and code != 0:
+            with suppress(StackFailure, EngineError):
+                plan_file.document(folder)  # Even a failed plan tells which values its errors must not show.
+        plan_file.warnings = [item for item in diagnostics() if not _is_noise(item)]
+    if plan_file.generated:
+        write_file(plan_file.generated, generated.read_bytes(), private=True)
+    if code not in (0, 2):
+        raise StackFailure(plan_file.warnings)
+    if planned_outputs:
+        plan_file.is_preview = True
+        file.unlink()
+        plan_file._document = plan_file._document or {}
+    return plan_file
+
+
+@contextmanager
+def _retaining(folder: Path, outputs: Mapping[str, str] | None) -> Iterator[None]:
+    """A plan keeps its own copy of the configuration, so the file is needed only while it is made."""
+    file = folder / RETAINED_FILE
+    file.unlink(missing_ok=True)
+    if outputs:
+        blocks = {name: {"value": f"${{{value}}}", "sensitive": True} for name, value in outputs.items()}
+        write_file(file, json.dumps({"output": blocks}), private=True)
+    try:
+        yield
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def _actions(event: Event) -> list[str]:
+    if event.get("type") == "planned_change":
+        return [event["change"]["action"]]
+    outputs = event["outputs"].values() if event.get("type") == "outputs" else ()
+    return [output.get("action", "noop") for output in outputs]
+
+
+def _is_noise(item: Diagnostic) -> bool:
+    # One variable file serves every stack, so each is bound to find values there that it does not declare.
+    return item.severity == "warning" and "for undeclared variable" in item.summary

@@ -1,0 +1,1 @@
+"""One stack's folder, its engine commands and the guards of its state."""

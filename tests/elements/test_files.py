@@ -1,0 +1,226 @@
+"""Assets, local modules, and the output folder."""
+
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, strategies as st
+from programs import deploy, folder_of, refused
+
+from terraloom import (
+    App,
+    AssetType,
+    DataResource,
+    Fn,
+    TerraformAsset,
+    TerraformHclModule,
+    TerraformOutput,
+    TerraformStack,
+    TerraloomError,
+)
+from terraloom.document.json_writer import write_json
+from terraloom.synth.staging import Staging
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+    Path(path).chmod(0o644)
+
+
+def contents(folder="cdktf.out"):
+    return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def program(**options):
+    stack = TerraformStack(App(**options), "main")
+    return App.of(stack), stack
+
+
+@pytest.fixture
+def site(app):
+    write("my site/a.txt", "one")
+    write("my site/é/b.txt", "two")
+    return "my site"
+
+
+@pytest.mark.parametrize(
+    ("canonical", "kind", "digest"),
+    [
+        (False, AssetType.DIRECTORY, "40977FAC39987FE99E482C832EDA8C4A"),
+        (True, AssetType.DIRECTORY, "95E2605645A1CEB0D9C414AAF00FCF8E"),
+        (True, AssetType.ARCHIVE, "7720A6CB813769BF49B7B49F17110D30"),
+    ],
+)
+def test_asset_hashes_are_those_that_cdktf_gives(site, canonical, kind, digest):
+    os.symlink("a.txt", f"{site}/link")
+    _, stack = program(context={"canonicalAssetHashes": canonical})
+    assert TerraformAsset(stack, "site", path=site, type=kind).asset_hash == digest
+
+
+def test_the_engine_reads_assets_and_added_files(engine, stack, site):
+    folder, file = (
+        TerraformAsset(stack, "folder", path=site),
+        TerraformAsset(stack, "file", path=f"{site}/a.txt"),
+    )
+    stack.add_files(site)
+    TerraformOutput(
+        stack, "o", value=[Fn.file(f"{folder.path}/é/b.txt"), Fn.file(file.path), Fn.file(f"{site}/a.txt")]
+    )
+    assert deploy(engine, stack) == {"o": ["two", "one", "one"]}
+
+
+def test_an_archive_is_reproducible_and_a_link_loop_ends(app, stack, site):
+    os.symlink("..", f"{site}/é/up")
+    Path(f"{site}/a.txt").chmod(0o755)
+    archive = folder_of(stack) / TerraformAsset(stack, "zip", path=site, type=AssetType.ARCHIVE).path
+    app.synth()
+    first = archive.read_bytes()
+    os.utime(f"{site}/a.txt", (1e9, 1e9))
+    app.synth()
+    assert archive.read_bytes() == first
+    with zipfile.ZipFile(archive) as packed:
+        assert {name: packed.read(name) for name in packed.namelist()} == {
+            "a.txt": b"one",
+            "é/b.txt": b"two",
+            "é/up": b"..",
+        }
+        assert packed.getinfo("a.txt").external_attr >> 16 == 0o100755
+
+
+def test_a_kept_archive_serves_until_the_files_change(app, stack, site):
+    asset = TerraformAsset(stack, "zip", path=site, type=AssetType.ARCHIVE, asset_hash="v1")
+    write(kept := Path(".terraloom/archives/main/zip/v1/archive.zip"), "")
+    with zipfile.ZipFile(kept, "w") as other_tool:
+        other_tool.writestr("é/b.txt", "two"), other_tool.writestr("a.txt", "one")
+    app.synth()
+    assert (folder_of(stack) / asset.path).read_bytes() == kept.read_bytes()
+    write(f"{site}/a.txt", "new")
+    app.synth()
+    assert zipfile.Path(folder_of(stack) / asset.path, "a.txt").read_text() == "new"
+
+
+def test_an_added_file_is_copied_again_only_when_its_source_changes(app, stack, site):
+    stack.add_files(site), stack.add_files(site, to="assets")
+    app.synth()
+    write(copy := folder_of(stack) / site / "a.txt", "by the engine")
+    app.synth()
+    assert (copy.read_text(), (folder_of(stack) / "assets/a.txt").read_text()) == ("by the engine", "one")
+    write(f"{site}/a.txt", "edited")
+    app.synth()
+    assert copy.read_text() == "edited"
+
+
+def test_asset_mistakes(app, stack, site):
+    with refused("main/all", "holds the output folder"):
+        TerraformAsset(stack, "all", path=".")
+    with refused("main/none", "there is no"):
+        TerraformAsset(stack, "none", path="absent")
+    with refused("main/kind", "is a file"):
+        TerraformAsset(stack, "kind", path=f"{site}/a.txt", type=AssetType.ARCHIVE)
+    with refused("name of a folder"):
+        _ = TerraformAsset(stack, "away", path=site, asset_hash="../../x").path
+    with refused("cannot be put at"):
+        stack.add_files(site, to="../other")
+
+
+def test_a_local_module_brings_the_neighbours_that_it_calls(engine, stack):
+    write(
+        "modules/outer/main.tf",
+        'module "inner" {\n  source = "../inner"\n}\noutput "v" {\n  value = module.inner.v\n}\n',
+    )
+    write("modules/inner/main.tf", 'output "v" {\n  value = 7\n}\n')
+    TerraformOutput(
+        stack, "o", value=TerraformHclModule(stack, "m", source="./modules/outer").get_number("v") + 1
+    )
+    assert deploy(engine, stack) == {"o": 8}
+
+
+def test_nothing_stale_stays_and_nothing_of_the_engines_goes(site):
+    app, stack = program()
+    TerraformAsset(stack, "old", path=site), stack.add_files(site), TerraformStack(app, "leaving")
+    app.synth()
+    theirs = ["errored.tfstate", ".terraform.lock.hcl", f"{site}/made.txt"]
+    for name in theirs:
+        write(folder_of(stack) / name, "kept")
+    app, stack = program(hcl_output=True)
+    app.synth()
+    found = {str(Path(path).resolve().relative_to(folder_of(stack))) for path in contents(folder_of(stack))}
+    assert found == {*theirs, "cdk.tf", "metadata.json"}
+    assert Path("cdktf.out/stacks/leaving/cdk.tf.json").exists()
+    assert list(json.loads(Path("cdktf.out/manifest.json").read_text())["stacks"]) == ["main"]
+
+
+def test_a_failed_synthesis_leaves_the_last_output_whole(app, stack, site):
+    TerraformAsset(stack, "site", path=site)
+    last = TerraformStack(app, "last")
+    app.synth()
+    before = contents()
+    DataResource(last, "new"), DataResource(stack, "bad", input="${var.x}")
+    with pytest.raises(TerraloomError):
+        app.synth()
+    assert contents() == before
+    assert sorted(os.listdir("cdktf.out")) == ["manifest.json", "stacks"]
+
+
+def test_a_full_disk_is_named_and_loses_nothing(app, stack, monkeypatch):
+    app.synth()
+    before, real = contents(), Staging.path_for
+    monkeypatch.setattr(
+        Staging, "path_for", lambda self, target: "/dev/full" if "manifest" in target else real(self, target)
+    )
+    DataResource(stack, "new")
+    with pytest.raises(
+        TerraloomError, match=f"cdktf.out: cannot write the output: {os.strerror(errno.ENOSPC)}"
+    ):
+        app.synth()
+    assert contents() == before
+
+
+def test_an_output_folder_that_cannot_be_made_is_named(app):
+    write("blocked", "a file")
+    with pytest.raises(TerraloomError, match="blocked/out: cannot write"):
+        App(outdir="blocked/out").synth()
+
+
+def test_a_kill_while_writing_loses_nothing(app, stack):
+    app.synth()
+    before = contents()
+    killed = """
+import os, signal
+from terraloom import *
+app = App()
+kill = Lazy.any_value(lambda: os.kill(os.getpid(), signal.SIGKILL))
+TerraformOutput(TerraformStack(app, "first"), "o", value=kill)
+DataResource(TerraformStack(app, "main"), "new")
+app.synth()
+"""
+    assert subprocess.run([sys.executable, "-c", killed]).returncode == -signal.SIGKILL
+    (left,) = Path("cdktf.out").glob(".staging-*")
+    assert {path: data for path, data in contents().items() if left.name not in path} == before
+    os.utime(left, (0, 0))
+    app.synth()
+    assert contents() == before
+
+
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text('a%s"\\\né'),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text('ab%s"', max_size=2), inner, max_size=3)
+    ),
+)
+
+
+@given(st.dictionaries(st.text(max_size=3), JSON, max_size=3))
+def test_the_json_writer_agrees_with_the_standard_library(config):
+    assert write_json(config) == json.dumps(config, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
