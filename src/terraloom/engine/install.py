@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
+from terraloom._support.aside import Aside
 from terraloom._support.locks import sole_writer
 from terraloom.engine.home import user_cache
 from terraloom.errors import EngineError
@@ -32,9 +33,8 @@ def _install() -> str:
             "installing an engine needs the `engine` extra.", "Run `pip install 'terraloom[engine]'` first."
         ) from None
     import asyncio
-    import tempfile
 
-    async def install(target: Path) -> None:
+    async def install(target: str) -> None:
         wanted = [f"opentofu =={OPENTOFU_VERSION}"]
         records = await rattler.solve(
             ["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect()
@@ -42,17 +42,15 @@ def _install() -> str:
         await rattler.install(records, target, show_progress=False)
 
     prefix = _prefix()
-    prefix.parent.mkdir(parents=True, exist_ok=True)
     # Moved into place when whole, so that an interrupted download is never taken for an engine.
-    with tempfile.TemporaryDirectory(dir=prefix.parent) as scratch:
+    with Aside(prefix.parent) as aside:
         try:
-            asyncio.run(install(Path(scratch, "engine")))
+            asyncio.run(install(fresh := aside.path()))
         except Exception as error:  # The library's errors share no narrower base.
             raise EngineError(
                 f"cannot install OpenTofu {OPENTOFU_VERSION} from conda-forge.", str(error)
             ) from None
-        shutil.rmtree(prefix, ignore_errors=True)
-        Path(scratch, "engine").rename(prefix)
+        aside.move_in(fresh, prefix.name)
     if program := installed_program():
         return program
     raise EngineError(f"the OpenTofu package put no `tofu` program in {prefix}.")

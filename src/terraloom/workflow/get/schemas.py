@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import gzip
 import json
-import os
 import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from terraloom._support.aside import write_file
 from terraloom._support.collector import collector_paused
 from terraloom.engine import Engine, find_engine
 from terraloom.engine.home import user_cache
@@ -62,7 +62,8 @@ def fetch_schema(
         _, body = provider_bodies(json.loads(dump))[source]
     except (ValueError, KeyError):
         raise EngineError(f"{engine.title} gave no schema for {source}.", dump[:500]) from None
-    _keep(source, version, dump)
+    with suppress(OSError):  # A cache that cannot be written costs only time.
+        write_file(_cache_file(source, version), gzip.compress(dump.encode(), compresslevel=1))
     return version, body
 
 
@@ -97,15 +98,3 @@ def _cached(source: str, version: str) -> object:
     with suppress(SchemaError, KeyError):
         return provider_bodies(read_document(_cache_file(source, version)))[source][1]
     return None
-
-
-def _keep(source: str, version: str, dump: str) -> None:
-    path = _cache_file(source, version)
-    partial = path.with_name(f".{os.urandom(6).hex()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(gzip.compress(dump.encode(), compresslevel=1))
-        partial.replace(path)
-    except OSError:  # A cache that cannot be written costs only time.
-        with suppress(OSError):
-            partial.unlink()

@@ -10,6 +10,7 @@ from typing import Any
 
 from terraloom.project.file_names import default_state_file
 from terraloom.project.manifest import BackendEntry
+from terraloom.project.secret_names import names_backend_secret
 
 BACKEND_STATE = ".terraform/terraform.tfstate"
 
@@ -21,9 +22,6 @@ _LOCATING = {
     *("workspaces", "secret_suffix", "namespace", "host", "config_context", "container"),
     "storage_custom_endpoint",
 }
-_SECRET_NAME = re.compile(
-    r"password|token|private_key|(?:_key|_secret|^credentials|^client_certificate|^headers|^http_auth|^env)$"
-)
 _PASSWORD_SETTING = re.compile(r"[&\s]?\b(?:ssl)?password\s*=\s*('(?:[^'\\]|\\.)*'|\S*)")
 
 
@@ -73,7 +71,7 @@ def private_settings(config: dict[str, Any]) -> list[Any]:
     """The secrets among a backend's settings."""
     found = []
     for key, value in config.items():
-        if _SECRET_NAME.search(key) and not isinstance(value, bool):
+        if names_backend_secret(key) and not isinstance(value, bool):
             found.append(value)
         elif isinstance(value, dict):
             found += private_settings(value)

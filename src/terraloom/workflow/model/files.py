@@ -1,4 +1,4 @@
-"""Writing files whole, and folders that only their owner can read."""
+"""Paths as they are shown, scratch folders, and cheap copies."""
 
 from __future__ import annotations
 
@@ -9,30 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-SCRATCH_PREFIX = ".terraloom-"
+from terraloom._support.aside import SCRATCH_PREFIX as SCRATCH_PREFIX, write_file as write_file
 
 
 def shown_path(path: Path) -> str:
     return str(path).removeprefix(os.getcwd() + os.sep)
-
-
-def write_file(path: Path, content: str | bytes, *, private: bool = False) -> None:
-    """Replace a file in one step. A private one is never readable by others, not even briefly."""
-    data = content.encode() if isinstance(content, str) else content
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)  # Such as /dev/stdout, which must not be replaced.
-        return
-    path = Path(os.path.realpath(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{SCRATCH_PREFIX}{os.urandom(6).hex()}")
-    try:
-        with open(
-            partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)
-        ) as file:
-            file.write(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
