@@ -5,12 +5,14 @@ import json
 import shutil
 import sys
 import venv
+import zipfile
 
 import pytest
 from support import ROOT, run
 
 from terraloom.schema import read_schemas
 
+PIP = (sys.executable, "-m", "pip")
 SOURCES = ("LICENSE", "README.md", "hatch_build.py", "pyproject.toml", "schemas", "src")
 
 
@@ -42,40 +44,48 @@ def test_refreshing_drops_descriptions_but_not_a_field_of_that_name(tmp_path):
     }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("through", ["sdist", "git"])
-def test_an_installed_wheel_is_small_and_runs_the_example_alone(tmp_path, through):
-    checkout, wheels = tmp_path / "checkout", tmp_path / "wheels"
-    checkout.mkdir()
+@pytest.fixture
+def checkout(tmp_path):
+    (folder := tmp_path / "checkout").mkdir()
     for name in SOURCES:
         if (ROOT / name).is_dir():
             shutil.copytree(
-                ROOT / name, checkout / name, ignore=shutil.ignore_patterns("providers", "__pycache__")
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("providers", "__pycache__")
             )
         else:
-            shutil.copy(ROOT / name, checkout)
-    pip = (sys.executable, "-m", "pip")
-    if through == "git":
-        git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.com")
-        for arguments in (["init"], ["add", "."], ["commit", "-m", "All"]):
-            run(*git, *arguments, cwd=checkout)
-        run(
-            *pip,
-            "wheel",
-            "--no-index",
-            "--no-deps",
-            "--no-build-isolation",
-            "-w",
-            wheels,
-            f"git+{checkout.as_uri()}",
-        )
-    else:
-        run(sys.executable, "-m", "build", "--no-isolation", "-o", wheels, checkout)
+            shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def test_a_wheel_from_git_has_the_bindings_that_git_ignores(checkout, tmp_path):
+    for large in checkout.glob("schemas/google*"):
+        large.unlink()
+    shutil.copy(ROOT / ".gitignore", checkout)
+    git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.com")
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        run(*git, *arguments, cwd=checkout)
+    run(
+        *PIP,
+        "wheel",
+        "--no-index",
+        "--no-deps",
+        "--no-build-isolation",
+        "-w",
+        tmp_path,
+        f"git+{checkout.as_uri()}",
+    )
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert "terraloom/providers/digitalocean/droplet.pyi" in archive.namelist()
+
+
+def test_an_installed_wheel_is_small_and_runs_the_example_alone(checkout, tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "-o", wheels := tmp_path / "wheels", checkout)
     (wheel,) = wheels.glob("*.whl")
     assert wheel.stat().st_size < 6_000_000
     venv.create(tmp_path / "venv")
     python = tmp_path / "venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    run(*pip, "--python", python, "install", "--no-index", "--no-deps", "--no-compile", wheel)
+    run(*PIP, "--python", python, "install", "--no-index", "--no-deps", "--no-compile", wheel)
     example = shutil.copytree(
         ROOT / "examples/fleet", tmp_path / "fleet", ignore=shutil.ignore_patterns("cdktf.out")
     )

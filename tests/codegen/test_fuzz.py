@@ -66,6 +66,12 @@ def places(node, path=()):
             yield from places(child, (*path, key))
 
 
+def test_the_schema_before_its_damage_is_read_whole():
+    (body,) = EVERY_SHAPE["provider_schemas"].values()
+    generated = [check_only_declares(source) for source in sources(EVERY_SHAPE)]
+    assert len(generated) > 2 * len(body["resource_schemas"]) > 0
+
+
 @settings(max_examples=150)
 @given(st.sampled_from(list(places(EVERY_SHAPE))), values, st.none() | words)
 def test_a_damaged_schema(path, value, new_key):
@@ -133,9 +139,29 @@ PIECES = [
 )
 @example('object({"b c" = string, "\\n" = any})', "type")
 def test_a_damaged_module(tmp_path_factory, expression, key):
+    with suppress(TerraloomError):
+        module_stub(tmp_path_factory, expression, key)
+
+
+types = st.recursive(
+    st.sampled_from(["string", "any"]),
+    lambda inner: st.builds(
+        str.format, st.sampled_from(["list({})", "map({})", "object({{a = optional({})}})"]), inner
+    ),
+    max_leaves=3,
+)
+
+
+@settings(max_examples=20)
+@given(types)
+def test_a_sound_module(tmp_path_factory, type_):
+    assert "    v: " in module_stub(tmp_path_factory, type_, "type")
+
+
+def module_stub(tmp_path_factory, expression, key):
     folder = tmp_path_factory.mktemp("module")
     (file := folder / "main.tf").write_text(f'variable "v" {{\n  {key} = {expression}\n}}\n')
-    with suppress(TerraloomError):
-        generate_module(read_module([file], "M", './"""\n'), folder / "m", {})
-        for path in (folder / "m").glob("__init__.py*"):
-            check_only_declares(path.read_text(encoding="utf-8"))
+    generate_module(read_module([file], "M", './"""\n'), folder / "m", {})
+    for path in sorted((folder / "m").glob("__init__.py*")):
+        check_only_declares(source := path.read_text(encoding="utf-8"))
+    return source

@@ -10,8 +10,9 @@ import pytest
 from schema_documents import document, element, save
 from support import run
 
+from terraloom._support import aside
 from terraloom.cli.main import run as command
-from terraloom.codegen import generate_from_file, packages, recover
+from terraloom.codegen import generate_from_file
 from terraloom.errors import ProjectError, SchemaError
 
 
@@ -149,8 +150,8 @@ generate_from_file(*sys.argv[2:])
 def test_a_kill_at_any_step_leaves_one_whole_release(output, newer, steps, monkeypatch):
     before = contents(output)
     assert subprocess.run([sys.executable, "-c", KILLED, str(steps), newer, output]).returncode == 9
-    monkeypatch.setattr(packages, "_ABANDONED_AFTER_SECONDS", -1)
-    recover(output)
+    monkeypatch.setattr(aside, "_ABANDONED_AFTER_SECONDS", -1)
+    aside.recover(output)
     survived = contents(output)
     generate_from_file(newer, output)
     assert survived in (before, contents(output))

@@ -14,7 +14,6 @@ from converted import configuration, program
 from support import run
 
 from terraloom.convert import convert_source
-from terraloom.convert.catalog import allows
 from terraloom.errors import TerraloomError
 
 RARER = """
@@ -301,26 +300,11 @@ def test_the_manual_shows_what_convert_writes():
     assert program(source) == shown
 
 
-@pytest.mark.parametrize(
-    ("constraint", "expected"),
-    [
-        ("~> 7.0", True),
-        ("~> 7.32.0", False),
-        ("~> 6", False),
-        (">= 7.17.0, < 8", True),
-        ("!= 7.33.0", False),
-        ("7.33.1", False),
-        (None, True),
-    ],
-)
-def test_constraints(constraint, expected):
-    assert allows(constraint, "7.33.0") == expected
-
-
 def test_damaged_configuration_is_converted_or_refused():
     dice, rounds = random.Random(1), int(os.environ.get("ROUNDS", 150))
     pieces = re.findall(r'"[^"\n]*"|\w+|\s+|.', RARER)
     words = [piece for piece in pieces if piece.strip() and "google" not in piece]
+    assert ast.parse(program(RARER))
     converted = 0
     for _ in range(rounds):
         damaged = pieces[:]

@@ -3,7 +3,7 @@ import ast
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from terraloom.migrate.import_map import Homes, ProviderHome
+from terraloom.migrate.import_map import ImportMap, ProviderPackage
 from terraloom.migrate.requirements import updated_requirements
 from terraloom.migrate.rewrite import Rewriter
 from terraloom.migrate.settings_file import set_member
@@ -13,9 +13,9 @@ from terraloom.workflow.get import bundled_bindings
 
 GOOGLE = bundled_bindings("google").package
 BETA = bundled_bindings("google-beta").package
-HOMES = Homes(
+IMPORT_MAP = ImportMap(
     "imports",
-    {"google": ProviderHome(GOOGLE, True), "google_beta": ProviderHome(BETA, False)},
+    {"google": ProviderPackage(GOOGLE, True), "google_beta": ProviderPackage(BETA, False)},
     [Dependency("terraform-aws-modules/vpc/aws"), Dependency("./modules/badge")],
 )
 G = "terraloom.providers.google"
@@ -23,7 +23,7 @@ G = "terraloom.providers.google"
 
 def rewrite(content):
     source = Source("main.py", content)
-    edits, blockers = Rewriter(source).edits(HOMES)
+    edits, blockers = Rewriter(source).edits(IMPORT_MAP)
     return source.apply(edits), blockers
 
 

@@ -1,5 +1,6 @@
 """Emitters that turn schemas into Python packages."""
 
+from terraloom._support.aside import recover
 from terraloom.codegen.modules import generate_module
 from terraloom.codegen.packages import (
     Origin,
@@ -7,7 +8,6 @@ from terraloom.codegen.packages import (
     current_origin,
     generated_packages,
     read_stamp,
-    recover,
     remove_package,
 )
 from terraloom.codegen.providers import generate_from_file, generate_provider

@@ -13,6 +13,7 @@ from terraloom.schema import ModuleSchema, Shape
 
 
 def generate_module(module: ModuleSchema, package: Path, origin: Origin) -> None:
+    """Write a module's bindings as `package`, stamped with `origin`. Raises ProjectError if it cannot."""
     files = [("__init__.py", _source(module)), ("__init__.pyi", _stub(module))]
     write_package(package, files, origin)
 

@@ -133,7 +133,7 @@ def _references(fields: Sequence[Field], hints: Annotations) -> Iterator[str]:
             yield documented(f"{field.python}: _t.ReadOnly[{hints.read(type_)}]", field)
             continue
         taken = hints.taken(type_)
-        hint = f"_t.WriteOnly[{taken}]" if "w" in field.flags else _attribute(hints.read(type_), taken)
+        hint = f"_t.WriteOnly[{taken}]" if field.write_only else _attribute(hints.read(type_), taken)
         yield documented(f"{field.python}: {hint}", field)
         yield _derived_members(field, names, hints)
 
@@ -196,7 +196,7 @@ def _body(about: str) -> str:
 
 
 def _about(field: Field) -> str:
-    if "d" in field.flags or "w" in field.flags:
+    if "d" in field.flags or field.write_only:
         return paragraphs(*(note for flag, note in _NOTES.items() if flag in field.flags), field.description)
     return field.description
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, get_args, get_type_hints
+from typing import get_args, get_type_hints
 
 import terraloom
 from terraloom.convert.bodies import Bodies, declared, fits_shape, grouped, keyword
-from terraloom.convert.code import Code
+from terraloom.convert.code import Code, Writer
+from terraloom.convert.expressions import Expressions
 from terraloom.convert.python import Entries, quote
 from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, plain_text
 from terraloom.elements.backends import settings as backend_settings
 from terraloom.shapes import Shape
-
-if TYPE_CHECKING:
-    from terraloom.convert.statements import Statement
 
 _WORKSPACES = {
     ("cloud", "name"): "NamedCloudWorkspace",
@@ -24,28 +22,25 @@ _WORKSPACES = {
 }
 
 
-def write_settings(statement: Statement) -> None:
-    block, writer = statement.block, statement.writer
+def write_settings(writer: Writer, block: Block) -> None:
     # These names mean something only inside the encryption block.
-    bodies = Bodies(
-        statement.bodies.expressions.within({name: Code("", "raw") for name in ("key_provider", "method")})
-    )
+    own = {name: Code("", "raw") for name in ("key_provider", "method")}
+    bodies = Bodies(Expressions(writer, {**writer.constants, **own}))
     for name, entries in grouped(block.entries).items():
         if name in ("backend", "cloud") and isinstance(entries[0], Block):
             _write_backend(bodies, entries[0])
         elif name == "required_providers" and isinstance(entries[0], Block):
             writer.remark([*entries[0].comments.lines(), *entries[0].closing])
-            _write_requirements(statement)
+            _write_requirements(writer, block)
         else:
             bodies.override("self", f"terraform.{name}", entries, is_natural=name == "required_version")
     writer.remark(block.closing)
 
 
-def _write_requirements(statement: Statement) -> None:
+def _write_requirements(writer: Writer, settings: Block) -> None:
     """A provider's class states its own requirement. This is for those that only modules or functions use."""
-    writer = statement.writer
     configured = {each.block.labels[0] for each in writer.declarations.values() if each.kind == "provider"}
-    for block in statement.block.blocks("required_providers"):
+    for block in settings.blocks("required_providers"):
         for name, attribute in block.attributes.items():
             if name not in configured:
                 required = writer.catalog.required[name]
@@ -103,14 +98,13 @@ def _write_backend(bodies: Bodies, block: Block) -> None:
     writer.remark(block.closing)
 
 
-def write_reader(statement: Statement) -> bool:
-    """Write `terraform_remote_state` with its backend's own class, if that can say all of it."""
-    block = statement.block
+def state_reader(block: Block) -> tuple[str, Block, Shape] | None:
+    """The backend's own class for a `terraform_remote_state`, with its arguments, if that can say it all."""
     config, kind = block.value("config"), plain_text(block.value("backend")) or ""
     function = f"DataTerraformRemoteState{kind.title()}"
     shape = _settings_of(function) if kind else None
     if not shape or not isinstance(config, Object):
-        return False
+        return None
     entries = [
         *(
             Attribute(str(plain_text(item.key)), item.value, item.source, block.place, item.comments)
@@ -118,11 +112,4 @@ def write_reader(statement: Statement) -> bool:
         ),
         *(entry for entry in block.entries if entry.name not in ("backend", "config")),
     ]
-    if not fits_shape(entries, shape):
-        return False
-    statement.arguments.remark(
-        [line for name in ("backend", "config") for line in block.attributes[name].comments.lines()]
-    )
-    statement.bodies.fill(statement.arguments, replace(block, entries=entries), shape, keyword)
-    statement.writer.state_readers.add(statement.create(statement.writer.imports.core(function)))
-    return True
+    return (function, replace(block, entries=entries), shape) if fits_shape(entries, shape) else None

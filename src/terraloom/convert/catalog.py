@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import operator
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
-
-from packaging.version import InvalidVersion, Version
 
 from terraloom import schema
 from terraloom.bindings.terraform_data import DataResource
@@ -18,6 +14,7 @@ from terraloom.convert.python import snake
 from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, Place, plain_text
 from terraloom.errors import EngineError, SchemaError, did_you_mean
 from terraloom.project import Dependency, Settings
+from terraloom.project.versions import meets_constraint
 from terraloom.shapes import Field, Shape
 from terraloom.workflow.get import (
     ProviderBindings,
@@ -28,10 +25,6 @@ from terraloom.workflow.get import (
 )
 
 _BUILT_IN = "terraform"
-_COMPARISONS = {
-    "": operator.eq, "=": operator.eq, "!=": operator.ne, "~>": operator.ge,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-}  # fmt: skip
 
 
 class Binding(NamedTuple):
@@ -79,18 +72,6 @@ def provider_of(block: Block) -> str:
         return block.labels[0]
     chosen = block.value("provider")
     return provider_address(chosen).split(".")[1] if chosen else block.labels[0].partition("_")[0]
-
-
-def allows(constraint: str | None, version: str) -> bool:
-    try:
-        for sign, digits in re.findall(r"([<>=!~]*)\s*v?(\d[^\s,]*)", constraint or ""):
-            bound, wanted = Version(digits), Version(version)
-            held = max(len(bound.release) - 1, 1) if sign == "~>" else 0
-            if not _COMPARISONS[sign](wanted, bound) or wanted.release[:held] != bound.release[:held]:
-                return False
-    except (InvalidVersion, KeyError):
-        return False
-    return True
 
 
 class Catalog:
@@ -170,7 +151,7 @@ class Catalog:
         constraint = self._locked.get(source) or ", ".join(dict.fromkeys(filter(None, constraints))) or None
         is_renamed = name != source.rpartition("/")[2]
         package = bundled_bindings(source)
-        if package is None or is_renamed or not allows(constraint, package.version):
+        if package is None or is_renamed or not meets_constraint(package.version, constraint):
             try:
                 package = provider_bindings(source, constraint, self._settings)
             except EngineError as error:

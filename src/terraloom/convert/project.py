@@ -50,7 +50,11 @@ class Summary(NamedTuple):
 def convert_source(
     data: bytes, name: str = "<stdin>", *, stack: str | None = None, providers: Sequence[Dependency] = ()
 ) -> Summary:
-    """One file as a program. `providers` stand in for a `required_providers` block that it lacks."""
+    """Turn one file's HCL or JSON into a program, which is the result's `program.source`.
+
+    `name` is the file's in messages, and `providers` stand in for a `required_providers` block that it
+    lacks. Raises TerraloomError, with the file and line, for configuration that is not valid.
+    """
     with deep_recursion():
         is_json = name == "<stdin>" and decode(data, name).lstrip().startswith("{")
         sources = Sources({f"{name}.json" if is_json else name: data})
@@ -66,7 +70,11 @@ def convert_source(
 
 
 def convert_project(source: Path, target: Path, *, stack: str | None = None) -> Summary:
-    """Write a project into `target` for the root module, or the one file, at `source`."""
+    """Write a project into `target` for the root module, or the one file, at `source`, and say what it holds.
+
+    Raises TerraloomError for configuration that is not valid, or if a file would be overwritten. `target` is
+    then as it was.
+    """
     root, target = (source.parent if source.is_file() else source).resolve(), target.resolve()
     _refuse_existing(target, [PROGRAM, PYPROJECT, CDKTF_JSON, "imports"])
     state = State(root, target)

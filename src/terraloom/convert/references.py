@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from terraloom.convert.code import Code, depth_of
+from terraloom.convert.code import Bound, Code, Writer, depth_of
 from terraloom.convert.graph import Declaration, split_reference
 from terraloom.convert.python import quote
 from terraloom.document.hcl.syntax import SPLAT, Call, Expression, HclError, Name, Number, Path, plain_text
 from terraloom.expr.nodes import is_valid_name
 from terraloom.shapes import Shape
-
-if TYPE_CHECKING:
-    from terraloom.convert.expressions import Expressions
 
 Steps = tuple[str | Expression, ...]
 
@@ -26,6 +23,17 @@ _AMBIENT = {
     "tofu.workspace": "workspace",
 }
 _ONLY_WITH = {"each": "for_each", "count": "count"}
+
+
+class Expressions(Protocol):
+    """What a reference needs from the translator of the expression around it."""
+
+    writer: Writer
+    bound: Bound
+
+    def code(self, expression: Expression) -> Code: ...
+    def template(self, why: str, *source: str | Code) -> Code: ...
+    def follow(self, base: Code, steps: Steps, *, as_template: bool = False) -> Code: ...
 
 
 def start(expressions: Expressions, root: Name, steps: Steps) -> tuple[Code, Steps]:

@@ -200,7 +200,11 @@ class Statement:
     def _element(self) -> None:
         block, meta = self.block, _META[self.block.name]
         binding = self.writer.catalog.binding(block)
-        if binding is None and block.name == "data" and backends.write_reader(self):
+        if binding is None and block.name == "data" and (reader := backends.state_reader(block)):
+            for name in ("backend", "config"):
+                self.arguments.remark(block.attributes[name].comments.lines())
+            self.bodies.fill(self.arguments, *reader[1:], keyword)
+            self.writer.state_readers.add(self.create(self._core(reader[0])))
             return
         self._repeat()
         self._choose_providers()
@@ -383,7 +387,7 @@ class Statement:
         self._add_conditions(f"{name}.add_assertion", self.block.blocks("assert"))
 
     def _terraform(self) -> None:
-        backends.write_settings(self)
+        backends.write_settings(self.writer, self.block)
 
     def _action(self) -> None:
         bound = {name: Code("", "raw") for name in ("count", "each")}

@@ -4,8 +4,8 @@ The project is surveyed, rewritten in a scratch copy, synthesized there and comp
 output. Only then is the real folder touched.
 """
 
-from terraloom.migrate.changes import Change
-from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.changes import FileEdit
 from terraloom.migrate.migration import Report, migrate
+from terraloom.migrate.notices import Notice, Place
 
-__all__ = ["Change", "Finding", "Place", "Report", "migrate"]
+__all__ = ["FileEdit", "Notice", "Place", "Report", "migrate"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.sources import Edit, Source
 
 _DECORATORS = frozenset(["jsii.implements", "jsii.member", "jsii.interface", "jsii.enum"])
@@ -14,7 +14,7 @@ _REPLACEMENTS = {"jsii.Number": "float"}
 _BLANK = r"(?:\s|#[^\r\n]*)*"
 
 
-def remove_bridge(source: Source) -> tuple[list[Edit], list[Finding]]:
+def remove_bridge(source: Source) -> tuple[list[Edit], list[Notice]]:
     """The edits, and the uses of jsii that have no counterpart."""
     if b"jsii" not in source.data:
         return [], []
@@ -37,7 +37,7 @@ class _Remover(ast.NodeVisitor):
     def __init__(self, source: Source) -> None:
         self.source = source
         self.edits: list[Edit] = []
-        self.blockers: list[Finding] = []
+        self.blockers: list[Notice] = []
         # What each name of the program stands for.
         self._names: dict[str, str] = {}
         for node in ast.walk(source.tree):
@@ -62,7 +62,7 @@ class _Remover(ast.NodeVisitor):
             else:
                 message = f"{meaning} belongs to the JavaScript bridge, which terraloom does not have."
                 fix = "Use plain Python here. Errors are subclasses of terraloom.TerraloomError."
-                self.blockers.append(Finding(message, fix, Place(self.source.name, node.lineno)))
+                self.blockers.append(Notice(message, fix, Place(self.source.name, node.lineno)))
             return
         if isinstance(node, ast.Import):
             for alias in node.names:

@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from terraloom._support.aside import write_file
 from terraloom.errors import ProjectError
-from terraloom.workflow.model.files import write_file
 from terraloom.workflow.model.records import private_folder
 
 OLD_BINDINGS = "cdktf-bindings"
 
 
-class Change(NamedTuple):
+class FileEdit(NamedTuple):
     """A file, relative to the project. `old` is None for a new one."""
 
     name: str
@@ -27,12 +27,13 @@ class Change(NamedTuple):
     new: bytes
 
     def diff(self) -> Iterator[str]:
+        """The lines of a unified diff."""
         old, new = (each.decode("utf-8", "replace").splitlines() for each in (self.old or b"", self.new))
         before = "/dev/null" if self.old is None else f"a/{self.name}"
         return difflib.unified_diff(old, new, before, f"b/{self.name}", lineterm="")
 
 
-def commit(root: Path, changes: list[Change], retired: list[Path], copies: dict[Path, Path]) -> None:
+def commit(root: Path, changes: list[FileEdit], retired: list[Path], copies: dict[Path, Path]) -> None:
     """Move the retired bindings aside, copy new ones and archives in, and write the files in order."""
     for change in changes:
         if ((root / change.name).read_bytes() if (root / change.name).exists() else None) != change.old:

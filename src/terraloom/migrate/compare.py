@@ -99,7 +99,7 @@ def _compare_blocks(stack: str, old_stack: Stack, new_stack: Stack) -> Iterator[
             renamed[address] = moved_to
             yield Difference("address", stack, moved_to, old=address, new=moved_to)
     if renamed:
-        # One finding for each name is enough, so every reference to it follows.
+        # One notice for each name is enough, so every reference to it follows.
         names = re.compile(r"(?<![\w.-])(?:data\.|ephemeral\.)?[\w-]+\.[\w-]+")
         old = json.loads(names.sub(lambda found: renamed.get(found[0], found[0]), json.dumps(old)))
     for address in dict.fromkeys([*old, *new]):

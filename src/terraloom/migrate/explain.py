@@ -1,4 +1,4 @@
-"""Each difference as a finding: where it comes from, why, and the edit that keeps today's infrastructure."""
+"""Each difference as a notice: where it comes from, why, and the edit that keeps today's infrastructure."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from typing import Any
 
 from terraloom.migrate.compare import ABSENT, BACKEND, Difference, Steps, asset_folder, construct_path
 from terraloom.migrate.expressions import NULL, Tree, divergences, read_template, subtrees
-from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.output import Output
 from terraloom.migrate.places import Places
-from terraloom.migrate.secrecy import Secrecy, is_secret_name
+from terraloom.migrate.secrecy import Secrecy
+from terraloom.project.secret_names import may_name_secret
 
 _STALE = "The old output may be out of date: synthesize with the old tool again, in the same environment."
 _LEAKED = re.compile(r"-\d\.\d+e\+[23]\d\d|(?i:TfToken)|object at 0x[0-9a-f]+")
@@ -30,27 +31,27 @@ class Explainer:
         self._places = places
         self._secrecy = secrecy
 
-    def locate(self, difference: Difference) -> Finding:
-        """A finding that says where, and nothing more."""
+    def locate(self, difference: Difference) -> Notice:
+        """A notice that says where, and nothing more."""
         stack, address = self._new.get(difference.stack), difference.address
         constructs = (stack and stack.constructs) or {}
         path, where = constructs.get(address) or (construct_path(difference.old) or difference.stack, "")
         steps = _own_steps(difference)
         place = self._places.of_field(Place.parse(where), steps) if where else Place()
         field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-        return Finding("", "", place, path, field.removeprefix(".") if where else address + field)
+        return Notice("", "", place, path, field.removeprefix(".") if where else address + field)
 
-    def explain(self, difference: Difference) -> Finding:
-        finding = self.locate(difference)
+    def explain(self, difference: Difference) -> Notice:
+        notice = self.locate(difference)
         if difference.kind != "value":
             cause, edit = _whole_reason(difference)
-            return finding._replace(message=cause, fix=edit)
+            return notice._replace(message=cause, fix=edit)
         hidden = self._secrecy.hides(difference)
         # A block that no line of the program creates cannot be given an override.
-        override = _override(difference) if finding.place.line and not hidden else ""
+        override = _override(difference) if notice.place.line and not hidden else ""
         cause, edit = self._value_reason(difference, override)
         values = ("(hidden)", "(hidden)") if hidden else _shown(difference.old, difference.new)
-        return finding._replace(message=cause, fix=edit, values=values)
+        return notice._replace(message=cause, fix=edit, values=values)
 
     def _value_reason(self, difference: Difference, override: str) -> _Reason:
         old, new = difference.old, difference.new
@@ -206,7 +207,7 @@ def _override(difference: Difference) -> str:
 
 def _masked(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: "(hidden)" if is_secret_name(key) else _masked(item) for key, item in value.items()}
+        return {key: "(hidden)" if may_name_secret(key) else _masked(item) for key, item in value.items()}
     return [_masked(item) for item in value] if isinstance(value, list) else value
 
 

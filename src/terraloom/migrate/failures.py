@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.notices import Notice, Place
 
 _PLACEHOLDER = "In CDKTF this worked on a placeholder, never on the value"
 
@@ -29,7 +29,7 @@ _WHAT_CDKTF_DID = {
 }
 
 
-def explain_failure(failure: dict[str, Any], root: Path) -> Finding:
+def explain_failure(failure: dict[str, Any], root: Path) -> Notice:
     """`failure` is the probe's report."""
     message, hint = str(failure["message"]), str(failure["hint"])
     frames = [Place(file, line or 0) for file, line in failure["frames"] if not file.startswith("<")]
@@ -47,7 +47,7 @@ def explain_failure(failure: dict[str, Any], root: Path) -> Finding:
         fix = hint
         message = message if hint or failure["where"] else f"{failure['kind']}: {message}"
     file = place.file.removeprefix(os.path.join(root, "")).replace(os.sep, "/").removeprefix("./")
-    return Finding(message, fix, place._replace(file=file), failure["construct_path"], failure["field_path"])
+    return Notice(message, fix, place._replace(file=file), failure["construct_path"], failure["field_path"])
 
 
 def _is_own(file: str, root: Path) -> bool:

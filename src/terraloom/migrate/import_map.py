@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import terraloom
 from terraloom.errors import ProjectError
-from terraloom.migrate.findings import Place
+from terraloom.migrate.notices import Place
 from terraloom.project import Dependency
 from terraloom.schema import module_names, package_name
 from terraloom.schema.naming import class_name
@@ -49,16 +49,16 @@ def split_bindings(name: str, folder: str) -> Bindings | None:
     return Bindings(".".join(parts[:end]), "".join(parts[end : end + 1]), parts[end + 1 :])
 
 
-class ProviderHome(NamedTuple):
+class ProviderPackage(NamedTuple):
     folder: Path
     is_bundled: bool
 
 
-class Homes:
+class ImportMap:
     """`prefix` is how programs import the generated folder. What has no home is a ProjectError."""
 
     def __init__(
-        self, prefix: str, providers: Mapping[str, ProviderHome], modules: Sequence[Dependency]
+        self, prefix: str, providers: Mapping[str, ProviderPackage], modules: Sequence[Dependency]
     ) -> None:
         self._prefix = prefix
         self._providers = providers

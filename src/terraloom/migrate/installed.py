@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from terraloom.migrate.findings import Finding
 from terraloom.migrate.import_map import CORE, Use, split_bindings
+from terraloom.migrate.notices import Notice
 from terraloom.migrate.sources import is_environment, is_old_bindings
 
 _BUILT_ON_IT = re.compile(r"(?i)(?:cdktf|cdktn|constructs|jsii)(?![\w.-])(?!.*\bextra\b)")
@@ -42,14 +42,14 @@ class Environment:
         distribution = self._distribution(package)
         return any(map(_BUILT_ON_IT.match, (distribution and distribution.requires) or []))
 
-    def construct_libraries(self, uses: Iterable[Use], own_names: set[str]) -> list[Finding]:
-        """One finding for each imported library that needs the old tool."""
+    def construct_libraries(self, uses: Iterable[Use], own_names: set[str]) -> list[Notice]:
+        """One notice for each imported library that needs the old tool."""
         first: dict[str, Use] = {}
         for use in uses:
             first.setdefault(use.name.partition(".")[0], use)
         known = {"", "jsii", "terraloom", *CORE, *sys.stdlib_module_names, *own_names}
         return [
-            Finding(
+            Notice(
                 f"{package} is a construct library that needs the old tool, so it cannot run on terraloom.",
                 "Copy its source into the project if it is Python, or write the constructs that you use "
                 "from it, with the same ids. Then migrate.",

@@ -11,11 +11,11 @@ from terraloom import codegen
 from terraloom.engine import LOCKS_FOLDER
 from terraloom.errors import EngineError, ProjectError
 from terraloom.migrate.bridge import remove_bridge
-from terraloom.migrate.changes import OLD_BINDINGS, Change, commit
+from terraloom.migrate.changes import OLD_BINDINGS, FileEdit, commit
 from terraloom.migrate.compare import archives_in_use
-from terraloom.migrate.findings import Finding, Place
-from terraloom.migrate.import_map import Homes, ProviderHome
+from terraloom.migrate.import_map import ImportMap, ProviderPackage
 from terraloom.migrate.installed import Environment
+from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.output import Output, read_old_output
 from terraloom.migrate.places import Places
 from terraloom.migrate.proof import Proof, Verdict
@@ -37,20 +37,21 @@ class Report:
     """Lines are those of the files as they are on disk once the migration has returned."""
 
     # What cannot be moved, and so was not tried.
-    blockers: list[Finding] = field(default_factory=list)
+    blockers: list[Notice] = field(default_factory=list)
     # Why the rewritten app stopped.
-    failure: Finding | None = None
-    differences: list[Finding] = field(default_factory=list)
+    failure: Notice | None = None
+    differences: list[Notice] = field(default_factory=list)
     # Each context key and value that the proof needs, with the lines that need it.
-    needs: dict[tuple[str, str], list[Finding]] = field(default_factory=dict)
-    notes: list[Finding] = field(default_factory=list)
+    needs: dict[tuple[str, str], list[Notice]] = field(default_factory=dict)
+    notes: list[Notice] = field(default_factory=list)
     stacks: list[str] = field(default_factory=list)
     providers: list[Provider] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileEdit] = field(default_factory=list)
     is_written: bool = False
 
     @property
     def is_proven(self) -> bool:
+        """Whether the rewritten app ran and wrote the same configuration as the old tool."""
         return not (self.blockers or self.failure or self.differences)
 
 
@@ -66,13 +67,15 @@ def migrate(
     """Move the project at or above `folder` to terraloom, if that leaves its configuration as it is.
 
     `against` is the old tool's output, and `app` the command to use in the proof. `accept_changes` writes
-    the project even where the configuration differs. One that has been moved gives an empty report.
+    the project even where the configuration differs, and `dry_run` never does. The report says what was
+    found and done; a project that has been moved gives an empty one. Raises ProjectError if there is no
+    CDKTF project or no old output, and EngineError if its bindings cannot be made.
     """
     survey = Survey(folder)
     environment = Environment(survey.root)
     blockers = environment.construct_libraries(survey.uses, survey.own_names)
     if not (blockers or survey.uses_old_tool() or survey.old_bindings()):
-        unused = Finding(
+        unused = Notice(
             "no Python file in the project imports CDKTF.", "Hidden folders and links are not read."
         )
         return Report([] if survey.uses_terraloom() else survey.notes or [unused])
@@ -93,7 +96,7 @@ def migrate(
         message = (
             f"the bindings in {survey.settings.imports} are outside the project, where others may use them."
         )
-        blockers.append(Finding(message, 'Point "codeMakerOutput" at a folder inside it.', Place(CDKTF_JSON)))
+        blockers.append(Notice(message, 'Point "codeMakerOutput" at a folder inside it.', Place(CDKTF_JSON)))
     if not blockers:
         _Migration(survey, old, report).run(app, dry_run, accept_changes, get_bindings)
     return report
@@ -122,14 +125,16 @@ class _Migration:
         with scratch_copy(self._root, left_out, written) as scratch:
             scratch.write({self._settings_file: self._new_settings({}), **self._locks})
             settings = self._get_bindings(scratch, get_bindings)
-            homes = self._homes(scratch)
-            self._rewrite(Homes(survey.prefix, homes, settings.modules))
+            made = scratch.path_of(survey.bindings)
+            folders = {each: each.bundled or made / each.package for each in report.providers}
+            by_name = {each.package: ProviderPackage(folders[each], bool(each.bundled)) for each in folders}
+            self._rewrite(ImportMap(survey.prefix, by_name, settings.modules))
             if report.blockers:
                 return
             scratch.write(self._edited)
             archives = self._archives()
             scratch.write({target: source.read_bytes() for target, source in archives.items()})
-            packages = {provider.source: homes[provider.package].folder for provider in report.providers}
+            packages = {provider.source: folder for provider, folder in folders.items()}
             real = settings._replace(root=str(self._root), app=app or settings.app)
             places = Places(scratch.root, list(self._rewritten))
             verdict = Proof(scratch, real, pinned(self._old, report.providers), packages, places).run()
@@ -154,22 +159,13 @@ class _Migration:
             raise
         return settings
 
-    def _homes(self, scratch: Scratch) -> dict[str, ProviderHome]:
-        folder = scratch.path_of(self._survey.bindings)
-        return {
-            provider.package: ProviderHome(
-                provider.bundled or folder / provider.package, bool(provider.bundled)
-            )
-            for provider in self._report.providers
-        }
-
-    def _rewrite(self, homes: Homes) -> None:
+    def _rewrite(self, import_map: ImportMap) -> None:
         self._edited, notes = updated_requirements(self._root, self._survey.files)
         self._report.notes += notes
         self._before |= {path: path.read_bytes() for path in self._edited}
         for rewriter in self._survey.rewriters:
-            edits, blockers = rewriter.edits(homes)
-            self._report.blockers += sorted(set(blockers), key=lambda finding: finding.place)
+            edits, blockers = rewriter.edits(import_map)
+            self._report.blockers += sorted(set(blockers), key=lambda notice: notice.place)
             if edits:
                 name = rewriter.source.name
                 self._rewritten[name] = rewriter.source.apply(edits)
@@ -190,7 +186,7 @@ class _Migration:
         """The programs come last, so that a run that is killed half way can be repeated."""
         files = {**self._locks, self._settings_file: self._new_settings(context), **self._edited}
         changes = (
-            Change(path.relative_to(self._root).as_posix(), self._before.get(path), content)
+            FileEdit(path.relative_to(self._root).as_posix(), self._before.get(path), content)
             for path, content in files.items()
         )
         self._report.changes = [change for change in changes if change.old != change.new]
@@ -211,16 +207,16 @@ class _Migration:
         if self._retired:
             message = f"the old tool's bindings were moved to {PRIVATE_FOLDER}/{OLD_BINDINGS}."
             self._report.notes.append(
-                Finding(message, "Delete that folder when you no longer need the old tool.")
+                Notice(message, "Delete that folder when you no longer need the old tool.")
             )
         if any(not (provider.bundled or provider.listed) for provider in self._report.providers):
             message = f"bindings in {self._survey.settings.imports} take the place of prebuilt packages."
             self._report.notes.append(
-                Finding(message, "Commit them, or run `terraloom get` in each checkout.")
+                Notice(message, "Commit them, or run `terraloom get` in each checkout.")
             )
         if archives:
             self._report.notes.append(
-                Finding(
+                Notice(
                     f"the old tool's archives are kept in {KEPT_ARCHIVES}, so their hashes stay.",
                     "Git ignores that folder. A checkout without it packs the same files in other bytes, and "
                     "uploads them once.",
@@ -234,12 +230,12 @@ class _Migration:
         report.needs = {habit: self._on_disk(lines) for habit, lines in verdict.needs.items()}
         report.notes += verdict.notes
 
-    def _on_disk(self, findings: Iterable[Finding]) -> list[Finding]:
+    def _on_disk(self, notices: Iterable[Notice]) -> list[Notice]:
         """In the order of the program, with the line numbers that its user sees."""
         moved = []
-        for finding in findings:
-            file, line = finding.place
+        for notice in notices:
+            file, line = notice.place
             if not self._report.is_written and line and (rewritten := self._rewritten.get(file)):
                 line = rewritten.origins[min(line, len(rewritten.origins)) - 1]
-            moved.append(finding._replace(place=finding.place._replace(line=line)))
-        return sorted(dict.fromkeys(moved), key=lambda finding: (not finding.place.file, finding.place))
+            moved.append(notice._replace(place=notice.place._replace(line=line)))
+        return sorted(dict.fromkeys(moved), key=lambda notice: (not notice.place.file, notice.place))

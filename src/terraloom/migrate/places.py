@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from terraloom.migrate.compare import Steps
-from terraloom.migrate.findings import Place
+from terraloom.migrate.notices import Place
 from terraloom.migrate.sources import Source
 
 _ASPECT_ON_APP = re.compile(r"Aspects\.of\(\s*(?:self\.)?\w*app\w*\s*\)", re.I)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from terraloom.migrate.compare import Difference, archives_in_use, compare
 from terraloom.migrate.explain import Explainer, only_marks_secrets
 from terraloom.migrate.expressions import read_template
-from terraloom.migrate.findings import Finding
+from terraloom.migrate.notices import Notice
 from terraloom.migrate.output import Output
 from terraloom.migrate.places import Places
 from terraloom.migrate.probe import REFUSED
@@ -30,17 +30,17 @@ UNMARKED_SECRETS = ("terraloom:cross-stack-secrets", "unmarked")
 class Verdict(NamedTuple):
     """Lines are those of the rewritten files."""
 
-    failure: Finding | None
-    differences: list[Finding]
+    failure: Notice | None
+    differences: list[Notice]
     # Each context value that the proof needs, with the lines that need it.
-    needs: dict[tuple[str, str], list[Finding]]
-    notes: list[Finding]
+    needs: dict[tuple[str, str], list[Notice]]
+    notes: list[Notice]
 
 
 class _Attempt(NamedTuple):
     new: Output
     differences: list[Difference]
-    notes: list[Finding]
+    notes: list[Notice]
     refused_text: bool
 
 
@@ -55,10 +55,10 @@ class Proof:
         self._places = places
 
     def run(self) -> Verdict:
-        needs: dict[tuple[str, str], list[Finding]] = {}
+        needs: dict[tuple[str, str], list[Notice]] = {}
         best = self._attempt({})
         for habit in (TEMPLATE_MODE, UNMARKED_SECRETS):
-            if isinstance(best, Finding):
+            if isinstance(best, Notice):
                 # Some errors are the text rule's. If this one is not, it comes again.
                 if habit == TEMPLATE_MODE:
                     needs[habit] = [best._replace(message="", fix="")]
@@ -67,20 +67,20 @@ class Proof:
             if not (best.differences or best.refused_text):
                 break
             tried = self._attempt(dict([*needs, habit]))
-            cured = [] if isinstance(tried, Finding) else _cured(best.differences, tried.differences)
+            cured = [] if isinstance(tried, Notice) else _cured(best.differences, tried.differences)
             if cured or best.refused_text:
                 needs[habit] = list(map(self._explainer(best).locate, cured))
                 best = tried
-        if isinstance(best, Finding):
+        if isinstance(best, Notice):
             return Verdict(best, [], {}, [])
         return Verdict(None, list(map(self._explainer(best).explain, best.differences)), needs, best.notes)
 
     def _explainer(self, attempt: _Attempt) -> Explainer:
         return Explainer(attempt.new, self._places, Secrecy(attempt.new, self._packages))
 
-    def _attempt(self, context: Mapping[str, str]) -> _Attempt | Finding:
+    def _attempt(self, context: Mapping[str, str]) -> _Attempt | Notice:
         trial = synthesize(self._scratch, self._settings, context)
-        if isinstance(trial, Finding):
+        if isinstance(trial, Notice):
             return trial
         new = trial.output
         old, notes = _as_if_written_here(self._old, new, self._scratch.real)
@@ -116,25 +116,25 @@ def _marks_secret(difference: Difference) -> bool:
     return bool(old and new and only_marks_secrets(old, new))
 
 
-def _as_if_written_here(old: Output, new: Output, root: Path) -> tuple[Output, list[Finding]]:
+def _as_if_written_here(old: Output, new: Output, root: Path) -> tuple[Output, list[Notice]]:
     """Output from another checkout has that folder in its default state paths. Here it would be this one."""
-    homes = set()
+    folders = set()
     for name in old.keys() & new.keys():
         was, now = (_state_path(side[name].config) for side in (old, new))
         file = default_state_file(name)
         if was != now == str(root / file) and re.fullmatch(rf"(?:/|\w:)(?:.*[/\\])?{re.escape(file)}", was):
             if os.path.isfile(was) and not (os.path.isfile(now) and filecmp.cmp(was, now, shallow=False)):
                 return old, []  # The state is there and not here, so the path is a real difference.
-            homes.add(was.removesuffix(file))
-    if len(homes) != 1:
+            folders.add(was.removesuffix(file))
+    if len(folders) != 1:
         return old, []
-    (home,) = homes
+    (home,) = folders
     there, here = (json.dumps(each)[1:-1] for each in (home, os.path.join(root, "")))
     moved = {
         name: stack._replace(config=json.loads(json.dumps(stack.config).replace(there, here)))
         for name, stack in old.items()
     }
-    note = Finding(
+    note = Notice(
         f"the old output was written in {home}, and local state lies in the project's folder.",
         "Make sure that the terraform.*.tfstate files are here before you plan.",
     )
@@ -148,9 +148,9 @@ def _state_path(config: dict[str, object]) -> str:
     return ""
 
 
-def _unchecked_archives(old: Output, new: Output) -> list[Finding]:
+def _unchecked_archives(old: Output, new: Output) -> list[Notice]:
     return [
-        Finding(
+        Notice(
             f"the old output lacks {name}, so its bytes could not be compared.",
             "Whatever hashes the archive may change once.",
             construct=stack,

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from terraloom.engine import lock_path
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
-from terraloom.migrate.findings import Finding, Place
 from terraloom.migrate.import_map import Use, split_bindings
 from terraloom.migrate.installed import Environment
+from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.output import Output
 from terraloom.project import Dependency, Settings
 from terraloom.project.file_names import STACKS_FOLDER
@@ -87,7 +87,7 @@ class Releases:
             versions = json.loads(Path(settings.root, settings.imports, GENERATED_VERSIONS).read_bytes())
             self._generated = {provider_source(key): str(value) for key, value in versions.items()}
 
-    def choose(self, uses: Sequence[Use]) -> tuple[list[Provider], list[Finding]]:
+    def choose(self, uses: Sequence[Use]) -> tuple[list[Provider], list[Notice]]:
         """The providers that are listed or imported, and those whose release cannot be told."""
         listed = {package_name(local_name(entry)): entry for entry in self._settings.providers}
         imports: dict[str, list[Use]] = {package: [] for package in listed}
@@ -139,25 +139,25 @@ class Releases:
             if version := exact_version(requirement.get("version")) or self._locked.get((stack, source)):
                 yield stack, version
 
-    def _problem(self, provider: Provider) -> Finding | None:
+    def _problem(self, provider: Provider) -> Notice | None:
         stacks = {version: stack for stack, version in self._used(provider.package, provider.source)}
         if len(stacks) > 1:
             each = ", ".join(f"{version} in {stack}" for version, stack in stacks.items())
-            return Finding(
+            return Notice(
                 f"the stacks are on different releases of {provider.source}: {each}.",
                 "One set of bindings serves one release. Bring the stacks to the same one with the old tool.",
             )
         if provider.version is None and provider.package in self._required:
-            return Finding(
+            return Notice(
                 f"nothing says which release of {provider.source} the project is on.",
                 f'Name it in "terraformProviders" of {CDKTF_JSON}, as "{provider.source}@1.2.3".',
             )
         return None
 
 
-def unpinned_notes(providers: Sequence[Provider]) -> list[Finding]:
+def unpinned_notes(providers: Sequence[Provider]) -> list[Notice]:
     return [
-        Finding(
+        Notice(
             f"no stack uses {provider.source}, and nothing says which release the project was on.",
             f'If other settings give a stack that does, pin it in "terraformProviders" of {CDKTF_JSON}.',
         )

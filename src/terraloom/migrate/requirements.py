@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from terraloom._version import __version__
-from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.notices import Notice, Place
 
 _CONSTRAINT = f">={__version__}"
 _TOOL = re.compile(r"cdktf|cdktn|(?:cdktf-cdktf|cdktn|cdktf)-provider-.+")
@@ -24,7 +24,7 @@ _LOCKS = {
 _MENTION = re.compile(rb"""(?im)(?:^|["'])\s*cdkt[fn]\b""")
 
 
-def updated_requirements(root: Path, files: Iterable[Path]) -> tuple[dict[Path, bytes], list[Finding]]:
+def updated_requirements(root: Path, files: Iterable[Path]) -> tuple[dict[Path, bytes], list[Notice]]:
     """The files that change, and what is left for their owner to do."""
     changes, notes = {}, []
     for path in files:
@@ -39,21 +39,21 @@ def updated_requirements(root: Path, files: Iterable[Path]) -> tuple[dict[Path, 
                 updated = _in_list(text) if is_list else _in_toml(text)
             except ValueError as error:
                 notes.append(
-                    Finding(f"cannot read the file: {error}.", "List terraloom in it yourself.", place)
+                    Notice(f"cannot read the file: {error}.", "List terraloom in it yourself.", place)
                 )
                 continue
             if updated != text and "--hash" in text and is_list:
                 notes.append(
-                    Finding("this file pins hashes, so it is left as it is.", "Compile it again.", place)
+                    Notice("this file pins hashes, so it is left as it is.", "Compile it again.", place)
                 )
             elif updated != text:
                 changes[path] = updated.encode(encoding, "surrogateescape")
         elif path.name in (*_LOCKS, "setup.py", "setup.cfg") and _MENTION.search(path.read_bytes()):
             fix = f"Run `{_LOCKS[path.name]}`." if path.name in _LOCKS else "List terraloom in its place."
-            notes.append(Finding("this file still names the old tool.", fix, place))
+            notes.append(Notice("this file still names the old tool.", fix, place))
     if not changes and not notes:
         notes.append(
-            Finding("no requirements file names the old tool.", "Add terraloom to the project's packages.")
+            Notice("no requirements file names the old tool.", "Add terraloom to the project's packages.")
         )
     return changes, notes
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from terraloom.errors import ProjectError
 from terraloom.migrate.bridge import remove_bridge
-from terraloom.migrate.findings import Finding, Place
-from terraloom.migrate.import_map import Homes, Use
+from terraloom.migrate.import_map import ImportMap, Use
+from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.sources import Edit, Source
 
 # Their first argument is the name of a module, or of something in one.
@@ -59,21 +59,21 @@ class Rewriter:
         for named in self._strings:
             yield Use(named.module, Place(self.source.name, named.line), is_movable=True)
 
-    def edits(self, homes: Homes) -> tuple[list[Edit], list[Finding]]:
+    def edits(self, import_map: ImportMap) -> tuple[list[Edit], list[Notice]]:
         """The edits, and what has no new home."""
         edits, blockers = remove_bridge(self.source)
         modules: dict[str, str] = {}
 
         def block(error: ProjectError, line: int) -> None:
-            blockers.append(Finding(error.message, error.hint, Place(self.source.name, line)))
+            blockers.append(Notice(error.message, error.hint, Place(self.source.name, line)))
 
         for node in self._imports:
             try:
                 if isinstance(node, ast.ImportFrom):
-                    edits += self._from_import(node, homes)
+                    edits += self._from_import(node, import_map)
                     continue
                 for alias in node.names:
-                    edits += self._plain_import(alias, homes)
+                    edits += self._plain_import(alias, import_map)
                     top = alias.name.partition(".")[0]
                     modules[alias.asname or top] = alias.name if alias.asname else top
             except ProjectError as error:
@@ -81,17 +81,17 @@ class Rewriter:
         for owner, name, line in self._attributes:
             try:
                 if owner in modules:
-                    homes.check_attribute(modules[owner], name)
+                    import_map.check_attribute(modules[owner], name)
             except ProjectError as error:
                 block(error, line)
         for named in self._strings:
-            if (module := homes.renamed(named.module)) != named.module:
+            if (module := import_map.renamed(named.module)) != named.module:
                 edits.append(Edit(named.start, named.start + len(named.module), module))
         return edits, blockers
 
-    def _plain_import(self, alias: ast.alias, homes: Homes) -> list[Edit]:
+    def _plain_import(self, alias: ast.alias, import_map: ImportMap) -> list[Edit]:
         """The name that the statement binds stays the same, so no other line needs to change."""
-        module = homes.module(alias.name)
+        module = import_map.module(alias.name)
         if module == alias.name:
             return []
         top = alias.name.partition(".")[0]
@@ -101,12 +101,12 @@ class Rewriter:
                 f"Import the class with `from {alias.name} import ...`, which can be moved.",
             )
         # Bindings load a submodule when it is first named, so the package stands for all of them.
-        text = f"{module} as {alias.asname}" if alias.asname else f"{homes.module(top)} as {top}"
+        text = f"{module} as {alias.asname}" if alias.asname else f"{import_map.module(top)} as {top}"
         return [Edit(*self.source.span(alias), text)]
 
-    def _from_import(self, node: ast.ImportFrom, homes: Homes) -> list[Edit]:
+    def _from_import(self, node: ast.ImportFrom, import_map: ImportMap) -> list[Edit]:
         module = _module_of(node)
-        moved = [(*homes.name(module, alias.name), alias) for alias in node.names]
+        moved = [(*import_map.name(module, alias.name), alias) for alias in node.names]
         start, end = self.source.span(node)
         if len({home for home, _, _ in moved}) > 1:
             return [Edit(start, end, self._split(node, moved))]

@@ -10,15 +10,8 @@ from pathlib import Path
 from terraloom import codegen
 from terraloom.migrate.compare import BACKEND, Difference
 from terraloom.migrate.output import Output
+from terraloom.project.secret_names import may_name_secret
 from terraloom.schema import Element, Field, Kind, innermost
-
-_SECRET_NAME = re.compile(
-    r"(?i)passw|passphrase|secret|token|credential|(?:private|access|api|client|encryption)[_-]?key|conn\w*_str"
-)
-
-
-def is_secret_name(name: object) -> bool:
-    return bool(_SECRET_NAME.search(str(name)))
 
 
 class Secrecy:
@@ -35,7 +28,7 @@ class Secrecy:
         names = [*difference.steps, difference.address.rpartition(".")[2]]
         has_login = re.search(r"://[^/\s:]*:[^/\s]+@", f"{difference.old} {difference.new}")
         return (
-            bool(has_login) or any(map(is_secret_name, names)) or self._is_declared(difference, within=True)
+            bool(has_login) or any(map(may_name_secret, names)) or self._is_declared(difference, within=True)
         )
 
     def is_sensitive_anyway(self, difference: Difference) -> bool:
@@ -63,11 +56,11 @@ class Secrecy:
         fields = element.shapes[0].fields
         for step in difference.steps:
             if field := next((each for each in fields if each.name == step), None):
-                if "s" in field.flags or "w" in field.flags:
+                if field.sensitive or field.write_only:
                     return True
                 fields = inside(field)
         pending = set(fields) if within else set()
-        while pending and not any("s" in field.flags for field in pending):
+        while pending and not any(field.sensitive for field in pending):
             pending = {inner for field in pending for inner in inside(field)}
         return bool(pending)
 

@@ -1,4 +1,4 @@
-"""The project's own Python files: finding them, and editing them so that every other byte stays."""
+"""The project's own Python files: notice them, and editing them so that every other byte stays."""
 
 from __future__ import annotations
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from terraloom import codegen
 from terraloom.errors import ProjectError
-from terraloom.migrate.findings import Finding, Place
 from terraloom.migrate.import_map import CORE, split_bindings
+from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.providers import GENERATED_VERSIONS
 from terraloom.migrate.rewrite import Rewriter
 from terraloom.migrate.sources import Source, is_foreign, is_old_bindings, own_files
@@ -31,7 +31,7 @@ class Survey:
         generated = codegen.generated_packages(self.root / settings.imports)
         self.files = list(own_files(self.root, {self.output, *generated}))
         self.rewriters: list[Rewriter] = []
-        self.notes: list[Finding] = []
+        self.notes: list[Notice] = []
         programs = [path for path in self.files if path.suffix in (".py", ".pyi")]
         # A project may hold thousands of files that are only packed, such as a function's libraries.
         folder = re.escape(Path(settings.imports).name).encode()
@@ -54,7 +54,7 @@ class Survey:
                 place = Place(name, getattr(error, "lineno", None) or 0)
                 message = f"left alone, as this Python cannot read it: {getattr(error, 'msg', error)}."
                 self.notes.append(
-                    Finding(message, "If it is in use, run terraloom on the project's own Python.", place)
+                    Notice(message, "If it is in use, run terraloom on the project's own Python.", place)
                 )
 
     def _place_bindings(self) -> str:

@@ -17,7 +17,7 @@ import terraloom
 from terraloom.errors import SynthesisError
 from terraloom.migrate import probe
 from terraloom.migrate.failures import explain_failure
-from terraloom.migrate.findings import Finding, Place
+from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.output import Output, read_output
 from terraloom.migrate.scratch import Scratch
 from terraloom.project import Settings
@@ -46,7 +46,7 @@ def trial_command(settings: Settings) -> str | None:
     return _PYTHON.sub(lambda found: found[0] if shutil.which(found[0]) else quoted, command)
 
 
-def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str]) -> Trial | Finding:
+def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str]) -> Trial | Notice:
     """What the app in the copy writes with that much more context, or why it writes nothing."""
     hook, failure, refused = (scratch.folder / name for name in ("hook", "failure.json", "refused"))
     hook.mkdir(exist_ok=True)
@@ -75,7 +75,7 @@ def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str])
         manifest, _ = run_app(in_copy, os.path.relpath(outdir, scratch.root), hcl=False, env=env)
     except SynthesisError as error:
         if not failure.exists():
-            return Finding(error.message, scratch.relocate(error.hint))
+            return Notice(error.message, scratch.relocate(error.hint))
         return explain_failure(
             json.loads(scratch.relocate(failure.read_text(encoding="utf-8"))), scratch.real
         )
@@ -84,10 +84,10 @@ def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str])
             if note["level"] == "@cdktf/error":
                 place = Place.parse(scratch.relocate("".join(note["stacktrace"][:1])))
                 fix = "An error annotation stops every command. CDKTF ran no aspect that was on the app."
-                return Finding(note["message"], fix, place, note["constructPath"])
+                return Notice(note["message"], fix, place, note["constructPath"])
     output = read_output(outdir, scratch.relocate)
     if not all(stack.constructs is not None for stack in output.values()):
-        return Finding(
+        return Notice(
             "the app's output was not written by terraloom.", "Run the app's Python without -I, -E or -S."
         )
     return Trial(output, refused.exists())

@@ -30,6 +30,14 @@ class Field(NamedTuple):
         return "r" in self.flags or "o" in self.flags
 
     @property
+    def sensitive(self) -> bool:
+        return "s" in self.flags
+
+    @property
+    def write_only(self) -> bool:
+        return "w" in self.flags
+
+    @property
     def given_type(self) -> Type:
         """The type as a program sees it: a list or set block of at most one item is that item."""
         if self.most == 1 and "b" in self.flags and isinstance(self.type, tuple) and self.type[0] != "map":
@@ -61,6 +69,8 @@ class Element(NamedTuple):
 
 
 class Parameter(NamedTuple):
+    """One parameter of a provider-defined function."""
+
     python: str
     type: Type
     nullable: bool

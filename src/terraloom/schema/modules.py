@@ -19,10 +19,12 @@ _REGISTRY = re.compile(
 
 
 def is_local(source: str) -> bool:
+    """Whether a module's source is a folder beside its caller."""
     return source.startswith(("./", "../", ".\\", "..\\"))
 
 
 def is_registry(source: str) -> bool:
+    """Whether a module's source is a registry's address, the one kind that takes a version."""
     return bool(_REGISTRY.fullmatch(source.partition("//")[0]))
 
 

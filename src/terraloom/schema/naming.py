@@ -117,8 +117,10 @@ def element_stem(kind: str, type_: str, provider: str) -> str:
 
 
 def module_name(stem: str) -> str:
+    """The Python module for a stem, such as `storage_bucket`."""
     return "index_resource" if stem == "index" else identifier(snake_case(stem), "tf_")
 
 
 def class_name(stem: str) -> str:
+    """The class for a stem: `storage_bucket` gives `StorageBucket`."""
     return identifier(pascal_case(stem), "Tf")

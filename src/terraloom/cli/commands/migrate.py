@@ -12,7 +12,7 @@ from terraloom.cli.display.terminal import echo
 from terraloom.errors.wording import counted
 
 if TYPE_CHECKING:
-    from terraloom.migrate import Finding, Report
+    from terraloom.migrate import Notice, Report
 
 # By context key: what it is, and how to do without it.
 _HABITS = {
@@ -65,7 +65,7 @@ def command(
     if report.is_written or report.is_proven:
         _show_result(report)
     else:
-        _show_findings([note for note in report.notes if note.place.line], "\nAlso:")
+        _show_notices([note for note in report.notes if note.place.line], "\nAlso:")
         echo("\nNothing was changed.", "red", err=True)
         if report.differences:
             echo(_AFTER_DIFFERENCES, err=True)
@@ -73,37 +73,37 @@ def command(
 
 
 def _show_problems(report: Report) -> None:
-    _show_findings(report.blockers, "This cannot be moved:")
-    _show_findings([report.failure] if report.failure else [], "The rewritten app stops:")
-    _show_findings(
+    _show_notices(report.blockers, "This cannot be moved:")
+    _show_notices([report.failure] if report.failure else [], "The rewritten app stops:")
+    _show_notices(
         report.differences, f"{counted(len(report.differences), 'difference')} from the old output:"
     )
 
 
-def _show_findings(findings: list[Finding], title: str) -> None:
+def _show_notices(notices: list[Notice], title: str) -> None:
     """A line in a loop can give thousands that are alike, and a few of those say it all."""
-    if findings:
+    if notices:
         echo(title, "bold", err=True)
-    for alike in _grouped(findings):
-        for finding in alike[:_MOST_ALIKE]:
-            _show_finding(finding)
+    for alike in _grouped(notices):
+        for notice in alike[:_MOST_ALIKE]:
+            _show_notice(notice)
         if rest := alike[_MOST_ALIKE:]:
             echo(f"    The same goes for {len(rest)} more, from {rest[0].construct} on.", err=True)
 
 
-def _grouped(findings: list[Finding]) -> list[list[Finding]]:
-    groups: dict[object, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault((finding.place, finding.field, finding.message), []).append(finding)
+def _grouped(notices: list[Notice]) -> list[list[Notice]]:
+    groups: dict[object, list[Notice]] = {}
+    for notice in notices:
+        groups.setdefault((notice.place, notice.field, notice.message), []).append(notice)
     return list(groups.values())
 
 
-def _show_finding(finding: Finding) -> None:
-    echo(f"\n{finding.headline}", "yellow", err=True)
-    if finding.values:
-        echo(f"    CDKTF:     {finding.values[0]}\n    terraloom: {finding.values[1]}", err=True)
-    if finding.fix:
-        echo(indent(finding.fix, "    "), err=True)
+def _show_notice(notice: Notice) -> None:
+    echo(f"\n{notice.headline}", "yellow", err=True)
+    if notice.values:
+        echo(f"    CDKTF:     {notice.values[0]}\n    terraloom: {notice.values[1]}", err=True)
+    if notice.fix:
+        echo(indent(notice.fix, "    "), err=True)
 
 
 def _show_result(report: Report) -> None:

@@ -20,7 +20,7 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
-class Finding(NamedTuple):
+class Notice(NamedTuple):
     """One thing that stops a migration, or that its user should know."""
 
     message: str
@@ -33,4 +33,5 @@ class Finding(NamedTuple):
 
     @property
     def headline(self) -> str:
+        """Where and what, on one line."""
         return ": ".join(filter(None, [str(self.place), self.construct, self.field, self.message]))
