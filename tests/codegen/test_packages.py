@@ -115,16 +115,16 @@ def test_a_write_that_the_system_refuses_leaves_the_old_bindings(output, newer):
     assert contents(output) == before | {".terraloom.lock": b""}
 
 
-@pytest.mark.parametrize("failing", ["mkdir", "rename"])
+@pytest.mark.parametrize("failing", ["mkdir", "replace"])
 def test_a_folder_that_cannot_be_changed_keeps_the_old_bindings(output, newer, monkeypatch, failing):
-    before, real = contents(output), getattr(Path, failing)
+    before, real = contents(output), getattr(os, failing)
 
     def refuse(path, *arguments, **options):
-        if path.name == "new":
+        if Path(path).parent.name.startswith(aside.SCRATCH_PREFIX):
             raise OSError(errno.EROFS, "Read-only file system")
         return real(path, *arguments, **options)
 
-    monkeypatch.setattr(Path, failing, refuse)
+    monkeypatch.setattr(os, failing, refuse)
     with pytest.raises(ProjectError, match="Read-only file system"):
         generate_from_file(newer, output)
     assert contents(output) == before
