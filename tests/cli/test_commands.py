@@ -12,6 +12,8 @@ from cli_support import Sandbox, finish
 from support import ROOT, run
 
 from terraloom.cli import main
+from terraloom.cli.commands import deploy
+from terraloom.workflow import Options
 
 DIAMOND = """
     base = DataResource(stack("base"), "x")
@@ -271,3 +273,8 @@ def test_the_commands_in_the_docs_parse(page):
         if hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         command.make_context(name, words, context)
+
+
+def test_each_option_of_a_run_is_a_flag_of_deploy_with_the_same_default():
+    given = deploy.command.make_context("deploy", []).params
+    assert {name: given[name] for name in Options._fields} == Options()._asdict()

@@ -87,7 +87,6 @@ def test_a_state_that_has_vanished_is_not_created_again(either_box):
     assert not box.resources("main")
 
 
-@pytest.mark.slow
 def test_a_project_can_move_and_a_stack_can_be_renamed_with_its_state(box, tmp_path):
     box.write(ONE).deploy()
     moved = Sandbox(box.root.rename(tmp_path / "elsewhere"))
@@ -99,7 +98,6 @@ def test_a_project_can_move_and_a_stack_can_be_renamed_with_its_state(box, tmp_p
     assert "unchanged" in moved.deploy()
 
 
-@pytest.mark.slow
 def test_a_removed_stack_is_destroyed_where_the_project_now_is(box, tmp_path):
     box.write(ONE, 'DataResource(stack("gone"), "x")').deploy("gone")
     moved = Sandbox(box.root.rename(tmp_path / "elsewhere")).write(ONE)
@@ -107,7 +105,6 @@ def test_a_removed_stack_is_destroyed_where_the_project_now_is(box, tmp_path):
     assert not moved.resources("gone")
 
 
-@pytest.mark.slow
 def test_a_removed_stack_is_noticed_with_nothing_but_its_committed_record(box):
     box.write(
         ONE,
@@ -125,7 +122,6 @@ def test_a_removed_stack_is_noticed_with_nothing_but_its_committed_record(box):
     assert instances(json.loads((box.root / "x.state").read_text()))
 
 
-@pytest.mark.slow
 def test_a_stack_that_cdktf_left_behind_can_be_destroyed(box):
     box.write(ONE, 'DataResource(stack("gone"), "x")').deploy("gone")
     for folder in ("terraloom-locks", ".terraloom"):
@@ -183,7 +179,6 @@ def test_a_project_stays_with_its_engine(box, tmp_path):
     assert "initialised with Terraform" in box.run("plan", code=1, env={"PATH": str(tmp_path / "bin")})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("hcl", ["false", "true"])
 def test_encrypted_state_is_read_with_the_projects_variables(box, hcl):
     box.env["SYNTH_HCL_OUTPUT"] = hcl

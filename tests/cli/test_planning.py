@@ -116,7 +116,6 @@ def test_a_saved_plan_is_private_and_applies_once(either_box):
     assert box.resources("producer") == created
 
 
-@pytest.mark.slow
 def test_a_saved_plan_is_refused_once_its_producer_has_moved_on(box):
     box.write(PAIR).deploy("producer")
     box.run("plan", "consumer", "--out", "consumer.tfplan")
@@ -130,7 +129,6 @@ def test_a_saved_plan_is_refused_once_its_producer_has_moved_on(box):
     assert "not a whole plan" in box.deploy("--plan", "main.py", code=1)
 
 
-@pytest.mark.slow
 def test_refresh_only_shows_what_happened_elsewhere_and_creates_nothing(box):
     box.write("""
         main = stack("main")
@@ -226,7 +224,6 @@ def test_a_secret_is_hidden_in_errors_and_in_provisioner_output(box):
     assert "(sensitive)" in shown
 
 
-@pytest.mark.slow
 def test_configuration_is_generated_for_an_import(box):
     box.write("""
         main = stack("main")
@@ -279,7 +276,6 @@ def test_every_printed_move_counts(box):
     assert box.write(renamed, *fixes).plans()["main"]["counts"] == {"move": 2}
 
 
-@pytest.mark.slow
 def test_an_action_that_would_run_is_in_the_plan(tmp_path):
     trigger = {"events": ["after_create"], "actions": ["action.local_command.greet"]}
     box = Sandbox(tmp_path / "project", "terraform").write(f"""

@@ -84,7 +84,6 @@ def test_concurrent_deploys_lose_nothing(tmp_path, engine, database):
     bob.run("plan", "*", "--detailed-exitcode")
 
 
-@pytest.mark.slow
 def test_state_moves_to_postgres_and_survives_a_signal(each_box, database):
     box, program = each_box, 'main = stack("main"); first = DataResource(main, "first")'
     box.write(program).deploy()

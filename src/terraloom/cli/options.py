@@ -1,37 +1,23 @@
-"""Options that several commands share."""
-
-from __future__ import annotations
+"""Options that several commands share. A field with the name of one in `Options` is passed on to the run."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from datetime import timedelta
 
 import click
 
+from terraloom.cli.arguments import Arguments, argument, flag, option, text, texts
 from terraloom.errors import TerraloomError
 from terraloom.project import Settings, find_settings
 from terraloom.workflow.model.options import Options
 
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
+# Exit codes, beside 0 and 1.
+HAS_CHANGES, STOPPED = 2, 3
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _DEFAULTS = Options()
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
-    def decorate(command: _Command) -> _Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-def complete_stack(
-    _context: click.Context, _parameter: click.Parameter, start: str
-) -> list[CompletionItem] | list[str]:
+def complete_stack(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
     """From the last output, because running the app at each keystroke could be slow or have effects."""
     from terraloom.project.manifest import read_manifest
 
@@ -42,112 +28,127 @@ def complete_stack(
     return []
 
 
-def _read_variables(
-    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, str]:
+def _read_variables(_context: object, _option: object, given: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in each for each in given):
         raise click.BadParameter("write NAME=VALUE.")
-    return {name: value for name, _, value in (each.partition("=") for each in given)}
+    return dict(each.split("=", 1) for each in given)
 
 
-def _no_colour(_context: click.Context, _option: click.Parameter, given: bool) -> None:
+def _read_duration(value: str) -> timedelta:
+    from terraloom.pools.values import seconds
+
+    if (total := seconds(value)) is None or total > 7 * 24 * 3600:
+        raise click.BadParameter("write a time of up to a week, such as 90s, 5m or 1h30m.")
+    return timedelta(seconds=total)
+
+
+def _no_colour(_context: object, _option: object, given: bool) -> None:
     if given:
         os.environ["NO_COLOR"] = "1"
 
 
-def _flag(*names: str, help: str) -> Callable[[_Command], _Command]:
-    return click.option(*names, is_flag=True, help=help)
+class Json(Arguments):
+    as_json = flag("--json", "Print JSON.")
 
 
-def ignored_flag(*names: str) -> Callable[[_Command], _Command]:
-    """One of CDKTF's that has nothing left to do, accepted so that scripts keep running."""
-    return click.option(*names, is_flag=True, hidden=True, expose_value=False)
+class App(Arguments):
+    """For each command that runs the app."""
+
+    app = text("--app -a", "COMMAND", "What runs the app.  [default: python main.py]")
+    output = text("--output -o", "DIR", "The output folder.  [default: cdktf.out]")
+    _no_color = option("--no-color", is_flag=True, callback=_no_colour, help="Use no colour.")
+
+    @property
+    def settings(self) -> Settings:
+        """The project's settings, with --app and --output laid over them."""
+        settings, output = find_settings(), self.output
+        if output and os.path.realpath(settings.root) != os.path.realpath("."):
+            output = os.path.abspath(output)
+        output = output or os.environ.get("CDKTF_OUTDIR") or settings.output
+        return settings._replace(app=self.app or settings.app, output=output)
 
 
-stacks = click.argument("stacks", nargs=-1, shell_complete=complete_stack)
-as_json = _flag("--json", "as_json", help="Print JSON.")
-auto_approve = _flag("--auto-approve", help="Apply without asking.")
+class Engine(App):
+    """For each command that runs the engine."""
 
-app = _together(
-    click.option("--app", "-a", metavar="COMMAND", help="What runs the app.  [default: python main.py]"),
-    click.option("--output", "-o", metavar="DIR", help="The output folder.  [default: cdktf.out]"),
-    click.option("--no-color", is_flag=True, expose_value=False, callback=_no_colour, help="Use no colour."),
-)
-variables = _together(
-    click.option(
-        "--var",
-        "variables",
-        metavar="NAME=VALUE",
-        multiple=True,
-        callback=_read_variables,
-        help="Set a variable.",
-    ),
-    click.option("--var-file", "var_files", metavar="FILE", multiple=True, help="Set variables from a file."),
-)
-folders = _together(
-    app,
-    variables,
-    _flag("--skip-synth", help="Use the last output instead of running the app."),
-    ignored_flag("--skip-provider-lock"),
-    click.option(
+    variables: dict[str, str] = option(
+        "--var", metavar="NAME=VALUE", multiple=True, callback=_read_variables, help="Set a variable."
+    )
+    var_files = texts("--var-file", "FILE", "Set variables from a file.")
+    skip_synth = flag("--skip-synth", "Use the last output instead of running the app.")
+    _cdktf_only = option("--skip-provider-lock", is_flag=True, hidden=True)
+    lock_timeout: float = option(
         "--lock-timeout",
         type=click.FloatRange(0, 10**6),
         default=_DEFAULTS.lock_timeout,
         metavar="SECONDS",
         help=f"How long to wait for another run's lock.  [default: {_DEFAULTS.lock_timeout}]",
-    ),
-)
-parallelism = click.option(
-    "--parallelism", default=_DEFAULTS.parallelism, show_default=True, help="Stacks at a time; -1 for all."
-)
-backend = _together(
-    _flag("--migrate-state", help="Copy the state to a changed backend."),
-    _flag("--reconfigure", help="Use a changed backend as it is, without the old state."),
-)
-run = _together(
-    folders,
-    parallelism,
-    click.option(
-        "--terraform-parallelism", default=-1, metavar="INTEGER", help="Resources at a time in a stack."
-    ),
-    click.option(
-        "--target", "targets", metavar="ADDRESS", multiple=True, help="Only this address or construct path."
-    ),
-    _flag("--ignore-missing-stack-dependencies", help="Leave out related stacks that were not named."),
-    backend,
-)
-changes = _together(
-    click.option(
-        "--replace", metavar="ADDRESS", multiple=True, help="Replace this address or construct path."
-    ),
-    _flag("--refresh-only", help="Only bring the state in line with what exists."),
-    click.option(
-        "--ignore-removed-stack",
-        "ignore_removed_stacks",
-        metavar="STACK",
-        multiple=True,
-        help="Go on although this stack has left the app.",
-    ),
-)
-outputs_file = _together(
-    click.option("--outputs-file", metavar="FILE", help="Write the outputs there, as JSON."),
-    _flag(
-        "--outputs-file-include-sensitive-outputs",
-        "with_sensitive",
-        help="Include sensitive ones in that file.",
-    ),
-)
+    )
+
+    @property
+    def options(self) -> Options:
+        return Options(**{name: value for name, value in vars(self).items() if name in Options._fields})
 
 
-def settings_from(given: dict[str, Any]) -> Settings:
-    """The project's settings, with --app and --output laid over them."""
-    settings = find_settings()
-    output = given.get("output")
-    if output and os.path.realpath(settings.root) != os.path.realpath("."):
-        output = os.path.abspath(output)
-    output = output or os.environ.get("CDKTF_OUTDIR") or settings.output
-    return settings._replace(app=given.get("app") or settings.app, output=output)
+class Stacks(Engine):
+    """For each command that runs the engine in several stacks."""
+
+    stacks: tuple[str, ...] = argument(nargs=-1, shell_complete=complete_stack)
+    parallelism: int = option(
+        "--parallelism",
+        default=_DEFAULTS.parallelism,
+        show_default=True,
+        help="Stacks at a time; -1 for all.",
+    )
 
 
-def options_from(given: dict[str, Any]) -> Options:
-    return Options(**{name: value for name, value in given.items() if name in Options._fields})
+class Backend(Engine):
+    """For each command that opens a state."""
+
+    migrate_state = flag("--migrate-state", "Copy the state to a changed backend.")
+    reconfigure = flag("--reconfigure", "Use a changed backend as it is, without the old state.")
+
+
+class Gate(Arguments):
+    """For each command that reviews a plan."""
+
+    allow_disruption = texts(
+        "--allow-disruption", "ADDRESS", "Let this pool or cluster be replaced or deleted. Repeat for more."
+    )
+    time_per_node: timedelta | None = option(
+        "--time-per-node",
+        metavar="TIME",
+        type=_read_duration,
+        help="How long one node takes to roll, such as 5m, for the forecast of a pool's rollout.",
+    )
+
+
+class Run(Stacks, Backend):
+    """For each command that makes a plan."""
+
+    targets = texts("--target", "ADDRESS", "Only this address or construct path.")
+    terraform_parallelism: int = option(
+        "--terraform-parallelism", default=-1, help="Resources at a time in a stack."
+    )
+    ignore_missing_stack_dependencies = flag(
+        "--ignore-missing-stack-dependencies", "Leave out related stacks that were not named."
+    )
+
+
+class Changes(Gate, Run):
+    """For `plan`, `deploy` and `watch`."""
+
+    replace = texts("--replace", "ADDRESS", "Replace this address or construct path.")
+    refresh_only = flag("--refresh-only", "Only bring the state in line with what exists.")
+    ignore_removed_stacks = texts(
+        "--ignore-removed-stack", "STACK", "Go on although this stack has left the app."
+    )
+
+
+class Approval(Json):
+    auto_approve = flag("--auto-approve", "Apply without asking.")
+
+
+class OutputsFile(Arguments):
+    outputs_file = text("--outputs-file", "FILE", "Write the outputs there, as JSON.")
+    with_sensitive = flag("--outputs-file-include-sensitive-outputs", "Include sensitive ones in that file.")

@@ -1,30 +1,27 @@
 """What the commands that run the engine have in common."""
 
-from __future__ import annotations
-
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
 import click
 
+from terraloom.cli import options
 from terraloom.cli.display.console import Console
-from terraloom.cli.display.pool_review import STOPPED
+from terraloom.cli.display.runs import show_refusal
 from terraloom.cli.display.terminal import echo, echo_json
-from terraloom.cli.options import settings_from
 from terraloom.errors import Interrupted, ProjectError, ReviewError, RunError
 from terraloom.workflow.model.results import Approver, Review, Reviewer, StackResult
 from terraloom.workflow.project import Project
-from terraloom.workflow.stack.outputs import write_outputs
 
 
 @contextmanager
-def opened(given: dict[str, Any], *, keep_stdout_clean: bool = False) -> Iterator[tuple[Project, Console]]:
+def opened(given: options.App, *, keep_stdout_clean: bool = False) -> Iterator[tuple[Project, Console]]:
     """The project, reporting to the screen. A run that a signal stopped exits as the shell expects."""
     with Console(keep_stdout_clean=keep_stdout_clean) as console:
-        project = Project(settings_from(given), observer=console)
+        project = Project(given.settings, observer=console)
         try:
             yield project, console
         except (Interrupted, click.exceptions.Exit):
@@ -35,19 +32,19 @@ def opened(given: dict[str, Any], *, keep_stdout_clean: bool = False) -> Iterato
         raise click.exceptions.Exit(128 + (project.stop.signal or signal.SIGINT))
 
 
-def pool_reviewer(given: dict[str, Any]) -> Reviewer:
+def reviewers(given: options.Gate) -> Reviewer:
     def review(plan: dict[str, Any], /, *, notes: Mapping[str, Any]) -> Review:
         from terraloom.pools import review_plan
 
-        return review_plan(plan, notes=notes, time_per_node=given.get("time_per_node"))
+        return review_plan(plan, notes=notes, time_per_node=given.time_per_node)
 
     return review
 
 
 def approver(
-    given: dict[str, Any], project: Project, console: Console, verb: str
+    given: options.Approval, project: Project, console: Console, verb: str
 ) -> Approver | Literal[True]:
-    if given["auto_approve"]:
+    if given.auto_approve:
         return True
     if not (sys.stdin and sys.stdin.isatty()):
         raise ProjectError(
@@ -58,32 +55,24 @@ def approver(
     return Prompt(console, project.stop, verb)
 
 
-def show_rollout(given: dict[str, Any], console: Console, rollout: Callable[[], list[StackResult]]) -> int:
-    """Run a deploy or destroy, say what happened to each stack, and return the exit code."""
+def carry_out(
+    rollout: Callable[[], list[StackResult]], console: Console, *, as_json: bool = False
+) -> tuple[list[StackResult], int]:
+    """Run a deploy or destroy, and say what happened to each stack. Gives the results and the exit code."""
     try:
         results, code = rollout(), 0
     except ReviewError as error:
-        for plan in error.plans:
-            console.show_plan(plan, with_verdict=True)
-        console.show([("", ""), ("red", f"Error: {error.message}")], err=True)
+        show_refusal(console, error)
         results = [StackResult(plan.stack, "blocked", plan, "nothing was applied") for plan in error.plans]
-        _print_json(given, results)
-        return STOPPED
+        code = options.STOPPED
     except RunError as error:
-        results = error.results
+        console.show_results(results := error.results)
         statuses = {result.status for result in results}
-        code = STOPPED if "blocked" in statuses and "failed" not in statuses else 1
-    console.show_results(results)
-    _print_json(given, results)
-    if given.get("outputs_file") and (
-        done := {each.stack: each.outputs for each in results if each.succeeded}
-    ):
-        write_outputs(given["outputs_file"], done, sensitive=given["with_sensitive"])
-    return code
-
-
-def _print_json(given: dict[str, Any], results: Sequence[StackResult]) -> None:
-    if given.get("as_json"):
+        code = options.STOPPED if "blocked" in statuses and "failed" not in statuses else 1
+    else:
+        console.show_results(results)
+    if as_json:
         from terraloom.cli.display.reports import results_json
 
         echo_json(results_json(results))
+    return results, code

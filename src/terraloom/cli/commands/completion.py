@@ -1,7 +1,5 @@
 """`terraloom completion`."""
 
-from __future__ import annotations
-
 import os
 
 import click

@@ -1,11 +1,7 @@
 """`terraloom debug`."""
 
-from __future__ import annotations
-
 import platform
 import sys
-
-import click
 
 from terraloom._version import __version__
 from terraloom.cli import options
@@ -14,9 +10,8 @@ from terraloom.errors import TerraloomError
 from terraloom.project import Settings, find_settings
 
 
-@click.command("debug")
-@options.as_json
-def command(as_json: bool) -> None:
+@options.Json.command("debug")
+def command(given: options.Json) -> None:
     """Print versions and settings, for a bug report."""
     facts = {
         "terraloom": __version__,
@@ -30,7 +25,7 @@ def command(as_json: bool) -> None:
         facts["settings"] = f"unusable: {error}"
     else:
         facts |= _project_facts(settings)
-    if as_json:
+    if given.as_json:
         echo_json(facts)
     else:
         echo("\n".join(f"{name}: {value}" for name, value in facts.items()))

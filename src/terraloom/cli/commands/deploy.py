@@ -1,44 +1,26 @@
 """`terraloom deploy`."""
 
-from __future__ import annotations
-
-from typing import Any
-
-import click
+from functools import partial
 
 from terraloom.cli import options
-from terraloom.cli.display import pool_review
-from terraloom.cli.display.console import Console
-from terraloom.cli.running import approver, opened, pool_reviewer, show_rollout
-from terraloom.workflow.project import Project
+from terraloom.cli.arguments import text
+from terraloom.cli.running import approver, carry_out, opened, reviewers
+from terraloom.workflow.stack.outputs import write_outputs
 
 
-@click.command("deploy")
-@options.stacks
-@options.auto_approve
-@click.option("--plan", metavar="FILE", help="Apply the plans that `plan --out` saved.")
-@options.as_json
-@options.outputs_file
-@options.changes
-@options.run
-@pool_review.allow_disruption_option
-@pool_review.time_per_node_option
-def command(**given: Any) -> int:
+class Deploy(options.Approval, options.OutputsFile, options.Changes):
+    plan = text("--plan", "FILE", "Apply the plans that `plan --out` saved.")
+
+
+@Deploy.command("deploy")
+def command(given: Deploy) -> int:
     """Plan and apply stacks, in dependency order. STACKS are names or globs, such as '*'."""
-    with opened(given, keep_stdout_clean=given["as_json"]) as (project, console):
-        return deploy(project, console, given)
-
-
-def deploy(project: Project, console: Console, given: dict[str, Any]) -> int:
-    approve = approver(given, project, console, "Deploy")
-    return show_rollout(
-        given,
-        console,
-        lambda: project.deploy(
-            *given["stacks"],
-            approve=approve,
-            reviewer=pool_reviewer(given),
-            options=options.options_from(given),
-            plan=given.get("plan"),
-        ),
-    )
+    with opened(given, keep_stdout_clean=given.as_json) as (project, console):
+        approve = approver(given, project, console, "Deploy")
+        deploy = partial(project.deploy, approve=approve, reviewer=reviewers(given), options=given.options)
+        results, code = carry_out(
+            lambda: deploy(*given.stacks, plan=given.plan), console, as_json=given.as_json
+        )
+        if given.outputs_file and (done := {each.stack: each.outputs for each in results if each.succeeded}):
+            write_outputs(given.outputs_file, done, sensitive=given.with_sensitive)
+        return code

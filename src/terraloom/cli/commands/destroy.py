@@ -1,24 +1,19 @@
 """`terraloom destroy`."""
 
-from __future__ import annotations
-
-from typing import Any
-
-import click
+from functools import partial
 
 from terraloom.cli import options
-from terraloom.cli.running import approver, opened, show_rollout
+from terraloom.cli.running import approver, carry_out, opened
 
 
-@click.command("destroy")
-@options.stacks
-@options.auto_approve
-@options.as_json
-@options.run
-def command(**given: Any) -> int:
+class Destroy(options.Approval, options.Run):
+    pass
+
+
+@Destroy.command("destroy")
+def command(given: Destroy) -> int:
     """Destroy stacks, dependants first, even those that have left the app."""
-    with opened(given, keep_stdout_clean=given["as_json"]) as (project, console):
-        approve, chosen = approver(given, project, console, "Destroy"), options.options_from(given)
-        return show_rollout(
-            given, console, lambda: project.destroy(*given["stacks"], approve=approve, options=chosen)
-        )
+    with opened(given, keep_stdout_clean=given.as_json) as (project, console):
+        approve = approver(given, project, console, "Destroy")
+        destroy = partial(project.destroy, *given.stacks, approve=approve, options=given.options)
+        return carry_out(destroy, console, as_json=given.as_json)[1]

@@ -1,7 +1,5 @@
 """`terraloom engine`."""
 
-from __future__ import annotations
-
 import click
 
 from terraloom.cli.display.terminal import echo

@@ -1,12 +1,9 @@
 """`terraloom init`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
 
-from terraloom.cli import options
 from terraloom.cli.display.terminal import echo
 
 
@@ -26,9 +23,8 @@ from terraloom.cli.display.terminal import echo
 )
 # CDKTF's own, so that scripts written for it still run.
 @click.option("--template", type=click.Choice(["python", "python-pip"]), hidden=True, expose_value=False)
-@options.ignored_flag("--local")
+@click.option("--local", "--no-enable-crash-reporting", is_flag=True, hidden=True, expose_value=False)
 @click.option("--enable-crash-reporting", is_flag=False, flag_value="true", hidden=True, expose_value=False)
-@options.ignored_flag("--no-enable-crash-reporting")
 @click.option("--cdktf-version", "--dist", "--tfe-hostname", hidden=True, expose_value=False)
 def command(
     folder: Path,

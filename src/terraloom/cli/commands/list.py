@@ -1,25 +1,22 @@
 """`terraloom list`."""
 
-from __future__ import annotations
-
-from typing import Any
-
-import click
-
 from terraloom.cli import options
-from terraloom.cli.commands.synth import synthesized
+from terraloom.cli.display.messages import Messages
 from terraloom.cli.display.terminal import echo_json, echo_table
+from terraloom.workflow.app.synthesis import synth
 from terraloom.workflow.model.files import shown_path
 from terraloom.workflow.model.stacks import stages
 
 
-@click.command("list")
-@options.as_json
-@options.app
-def command(as_json: bool, **given: Any) -> None:
+class List(options.Json, options.App):
+    pass
+
+
+@List.command("list")
+def command(given: List) -> None:
     """List the app's stacks, in the order of deployment."""
-    stacks = synthesized(given)
-    if as_json:
+    stacks = synth(given.settings, Messages())
+    if given.as_json:
         entries = [
             {"name": stack.name, "path": shown_path(stack.folder), "dependencies": stack.dependencies}
             for stack in stacks

@@ -1,7 +1,5 @@
 """`terraloom login`."""
 
-from __future__ import annotations
-
 import sys
 
 import click

@@ -1,7 +1,5 @@
 """`terraloom provider`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import click
@@ -17,9 +15,6 @@ _providers = click.argument("providers", nargs=-1, required=True, metavar="[NAME
 @click.group("provider")
 def command() -> None:
     """Add, upgrade and list the project's providers."""
-
-
-command.add_command(get.command)
 
 
 @command.command()
@@ -56,9 +51,8 @@ def upgrade(providers: tuple[str, ...]) -> None:
     upgrade_providers(find_settings(), [parse_provider(each) for each in providers], get.show_binding)
 
 
-@command.command("list")
-@options.as_json
-def list_(as_json: bool) -> None:
+@options.Json.command("list")
+def list_(given: options.Json) -> None:
     """Show each provider's constraint, and the release that its bindings are for."""
     from terraloom.workflow.get import binding_states
 
@@ -72,7 +66,7 @@ def list_(as_json: bool) -> None:
         for each in binding_states(find_settings())
         if each.kind == "provider"
     ]
-    if as_json:
+    if given.as_json:
         echo_json({"format": 1, "providers": rows})
     elif rows:
         echo_table(
@@ -81,3 +75,7 @@ def list_(as_json: bool) -> None:
         )
     else:
         echo("The project lists no providers.")
+
+
+command.add_command(get.command)
+command.add_command(list_)

@@ -1,39 +1,37 @@
 """`terraloom watch`."""
 
-from __future__ import annotations
-
-from typing import Any
+from functools import partial
 
 import click
 
 from terraloom.cli import options
-from terraloom.cli.commands.deploy import deploy
-from terraloom.cli.commands.plan import make_plans, show_plans
-from terraloom.cli.display import pool_review
+from terraloom.cli.arguments import flag
+from terraloom.cli.commands.plan import make_plans
+from terraloom.cli.display.runs import show_plans
 from terraloom.cli.display.terminal import echo, show_error
-from terraloom.cli.running import opened
+from terraloom.cli.running import carry_out, opened, reviewers
 from terraloom.errors import TerraloomError
 
 
-@click.command("watch")
-@options.stacks
-@click.option("--auto-approve", is_flag=True, help="Deploy each change, instead of only planning it.")
-@options.changes
-@options.run
-@pool_review.allow_disruption_option
-def command(**given: Any) -> None:
+class Watch(options.Changes):
+    auto_approve = flag("--auto-approve", "Deploy each change, instead of only planning it.")
+
+
+@Watch.command("watch")
+def command(given: Watch) -> None:
     """Plan again whenever a source file changes."""
     from terraloom.workflow.app.watch import changes
 
-    if given["skip_synth"] or given["replace"]:
+    if given.skip_synth or given.replace:
         raise click.UsageError("--skip-synth and --replace make no sense for every change.")
-    for changed in changes(options.settings_from(given)):
+    for changed in changes(given.settings):
         if changed:
             echo(f"\nChanged: {', '.join(changed)}", "cyan")
         try:
             with opened(given) as (project, console):
-                if given["auto_approve"]:
-                    deploy(project, console, given)
+                if given.auto_approve:
+                    deploy = partial(project.deploy, *given.stacks, approve=True, options=given.options)
+                    carry_out(partial(deploy, reviewer=reviewers(given)), console)
                 else:
                     show_plans(console, make_plans(project, given))
         except TerraloomError as error:

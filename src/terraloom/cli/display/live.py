@@ -1,7 +1,5 @@
 """The lines at the foot of a terminal that show what each stack is doing now."""
 
-from __future__ import annotations
-
 import io
 import time
 from collections.abc import Iterator, Mapping

@@ -1,13 +1,11 @@
 """The one way out to the user's screen: safe for any text, and for a reader that has gone away."""
 
-from __future__ import annotations
-
 import errno
 import json
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TextIO
 
@@ -71,10 +69,21 @@ def echo_json(value: object) -> None:
     write(sys.stdout, json.dumps(value, indent=2) + "\n")
 
 
-def echo_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    for row in (headings, *rows):
-        echo("  ".join(map(str.ljust, row, widths)).rstrip(), "bold" if row is headings else "")
+def echo_value(text: str) -> None:
+    """Another program gets the text exactly."""
+    write(sys.stdout, (printable(text) if sys.stdout.isatty() else text) + "\n")
+
+
+def table(rows: Iterable[Sequence[str]]) -> list[str]:
+    """A line for each row, with the cells in columns."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def echo_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for number, line in enumerate(table([headings, *rows])):
+        echo(line, "" if number else "bold")
 
 
 def show_error(message: str) -> None:
