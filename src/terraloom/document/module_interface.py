@@ -16,14 +16,12 @@ from terraloom.document.hcl import syntax
 from terraloom.document.hcl.files import decode, read_bounded
 from terraloom.document.hcl.reader import read_hcl
 from terraloom.document.hcl.syntax import Attribute, Block, Expression, HclError, Keyword, Place, plain_text
+from terraloom.document.secrets import SecretTrace, mentions, reads
 from terraloom.errors import SchemaError, TerraloomError
+from terraloom.project.secret_names import names_secret
 from terraloom.schema import ModuleSchema, configuration_files, is_local, module_schema
 
 _DECLARES = re.compile(r"\b(?:variable|output|locals|module)(?:\s*[\"/{]|\s+[\w-]+\s*\{)")
-_SECRET = re.compile(
-    r"(?:\w+_)?(?:password|secret|token|private_key|client_key|kube_?config|connection_string)"
-    r"(?:_data|_key|_openssh|_pem|_raw|_string)?"
-)
 _NAMED_TYPES = {
     "string": "string",
     "number": "number",
@@ -51,18 +49,9 @@ def read_module(files: list[Path], name: str, source: str, version: str | None =
     variables = {key: _settings(arguments) for key, arguments in declared["variable"].items()}
     outputs = {key: _settings(arguments) for key, arguments in declared["output"].items()}
     # Only a root module must mark an output that it fills from a secret, so the rest are found by reading.
-    values = {
-        **{f"local.{key}": attribute.value for key, attribute in declared["locals"][""].items()},
-        **{
-            f"output.{key}": given["value"].value
-            for key, given in declared["output"].items()
-            if "value" in given
-        },
-    }
-    known = [f"var.{key}" for key, settings in variables.items() if settings["sensitive"]]
-    secrets = _secrets(values, known, declared["module"], files[0].parent)
+    trace = SecretTrace[tuple[str, ...]](lambda path: _sources(path, declared, files[0].parent))
     for key, settings in outputs.items():
-        settings["sensitive"] |= f"output.{key}" in secrets
+        settings["sensitive"] |= trace.is_secret(("output", key))
     try:
         return module_schema(name, source, version, variables, outputs)
     except SchemaError as error:
@@ -116,26 +105,18 @@ def _json_blocks(document: object, place: Place) -> Iterator[Block]:
 
     def argument(kind: str, key: str, value: object) -> Attribute:
         if key == "value" or (kind == "module" and key != "source"):
-            return Attribute(key, _mentions(value))
+            return Attribute(key, mentions(value))
         if key == "type":
             return read_hcl(f"type = {value}", place.file).attributes["type"]
         return Attribute(key, syntax.text(value) if isinstance(value, str) else Keyword(bool(value)))
 
     for group in (group for root in objects(document) for group in objects(root.get("locals", []))):
-        yield Block("locals", (), [Attribute(key, _mentions(value)) for key, value in group.items()], place)
+        yield Block("locals", (), [Attribute(key, mentions(value)) for key, value in group.items()], place)
     for kind in ("variable", "output", "module"):
         groups = [group for root in objects(document) for group in objects(root.get(kind, []))]
         for name, bodies in (entry for group in groups for entry in group.items() if entry[0] != "//"):
             for body in objects(bodies):
                 yield Block(kind, (name,), [argument(kind, *pair) for pair in body.items()], place)
-
-
-def _mentions(value: object) -> Expression:
-    """Of a value in JSON syntax, as much as tracing secrets needs: the paths and calls that it names."""
-    text = re.sub(r"(?<=\w)\[(?:\d+|\*|\\\"[^\"]*\")\]", "", json.dumps(value))
-    paths = [path.split(".") for path in re.findall(r"(?<![\w-])[\w-]+(?:\.[\w-]+)+", text)]
-    named: list[Expression] = [syntax.Path(syntax.Name(base), tuple(steps)) for base, *steps in paths]
-    return syntax.Call("sensitive" if re.search(r"\bsensitive\(", text) else "concat", tuple(named))
 
 
 def _settings(arguments: _Arguments) -> dict[str, Any]:
@@ -173,34 +154,28 @@ def _constraint(expression: Expression, place: Place) -> Any:
     raise HclError(place, "this is not a Terraform type.", "Write a type without quotes, as in list(string).")
 
 
-def _secrets(
-    values: dict[str, Expression], known: list[str], calls: dict[str, _Arguments], folder: Path
-) -> set[str]:
-    """The names whose values draw, however indirectly, on a known secret or an attribute named like one."""
-    readers: dict[str, list[str]] = {}
-    waiting = list(known)
-    # Any input of a module that this one calls may come out again.
-    inputs = [(f"module.{name}", given.value) for name, call in calls.items() for given in call.values()]
-    for name, value in [*values.items(), *inputs]:
-        for part in syntax.walk(value):
-            match part:
-                case syntax.Path(syntax.Name("var" | "local" as scope), (str(read), *_)):
-                    readers.setdefault(f"{scope}.{read}", []).append(name)
-                case syntax.Path(syntax.Name(base), steps):
-                    attributes = [step for step in steps[1 + (base == "data") :] if isinstance(step, str)]
-                    if base == "random_password" or any(map(_SECRET.fullmatch, attributes)):
-                        waiting.append(name)
-                    elif base == "module" and isinstance(called := steps[0], str) and called in calls:
-                        readers.setdefault(f"module.{called}", []).append(name)
-                        if _is_secret_output(calls[called], attributes, folder):
-                            waiting.append(name)
-                case syntax.Call("sensitive", _):
-                    waiting.append(name)
-    found: set[str] = set()
-    while waiting:
-        found.add(name := waiting.pop())
-        waiting += readers.pop(name, [])
-    return found
+def _sources(
+    path: tuple[str, ...], declared: dict[str, dict[str, _Arguments]], folder: Path
+) -> list[tuple[str, ...]] | None:
+    """What a path in a module reads. Of a resource only the names are known, so they decide."""
+    match path:
+        case "var", name, *_:
+            return None if _settings(declared["variable"].get(name, {}))["sensitive"] else []
+        case "local", name, *_:
+            given = [declared["locals"][""].get(name)]
+        case "output", name:
+            given = [declared["output"].get(name, {}).get("value")]
+        case base, *steps if base == "random_password" or any(
+            map(names_secret, steps[1 + (base == "data") :])
+        ):
+            return None
+        case "module", name, *attributes if name in declared["module"]:
+            if _is_secret_output(declared["module"][name], attributes, folder):
+                return None
+            given = [*declared["module"][name].values()]  # Any input may come out again.
+        case _:
+            return []
+    return reads(syntax.Call("", tuple(attribute.value for attribute in given if attribute)))
 
 
 def _is_secret_output(call: _Arguments, attributes: list[str], folder: Path) -> bool:

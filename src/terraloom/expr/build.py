@@ -25,7 +25,7 @@ def call(name: str, *arguments: object) -> Node:
     key: list[object] = [name]
     for argument in arguments:
         if isinstance(argument, refs.Ref):
-            key.append(argument._node)
+            key.append(argument.__node__)
         elif type(argument) is str:
             key.append(argument)
         else:

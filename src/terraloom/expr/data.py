@@ -59,7 +59,7 @@ def _shallow(value: Any) -> Data:
     if kind is int:
         return number(value)
     if kind is str:
-        if len(value) == markers.MARKER_LENGTH and (node := refs.PRINTED.get(value)):
+        if len(value) == markers.MARKER_LENGTH and (node := markers.PRINTED.get(value)):
             return refs.StringRef(Stringified(node))
         return value
     if (plain := simplify(value)) is not value:
@@ -92,7 +92,7 @@ def simplify(value: Any) -> Any:
     if hasattr(type(value), "_as_value"):
         return value._as_value()
     if hasattr(type(value), "resolve"):
-        return refs.AnyRef(Deferred(lambda context: produced(value.resolve(context))))
+        return refs.AnyRef(Deferred(lambda context: context.once(value, lambda: value.resolve(context))))
     return value
 
 
@@ -168,7 +168,7 @@ def _key(key: object) -> str:
 def describe(value: object) -> str:
     """A value's kind, for a message. Never its content, which may be a secret."""
     if isinstance(value, refs.Ref):
-        return f"a {value._kind} reference"
+        return f"a {value.__kind__} reference"
     names = {str: "a string", bool: "a bool", int: "a number", float: "a number", type(None): "None"}
     return names.get(type(value), f"a value of type {type(value).__name__}")
 

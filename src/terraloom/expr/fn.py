@@ -28,8 +28,8 @@ class Fn(FnGenerated):
     @staticmethod
     def convert(value: object, type: object) -> Any:
         """`type` is a type constraint, such as `VariableType.LIST_NUMBER`."""
-        if isinstance(type, Ref) and isinstance(type._node, Constant):
-            type = type._node.value
+        if isinstance(type, Ref) and isinstance(type.__node__, Constant):
+            type = type.__node__.value
         return AnyRef(call("convert", value, AnyRef(Source(str(type)))))
 
     @staticmethod

@@ -19,7 +19,7 @@ class TerraformIterator:
         self._start(Loop(build.operand(collection)))
 
     def _start(self, loop: Loop) -> None:
-        self._loop = loop
+        self.loop = self._loop = loop
         self._key = self._key_kind(LoopVariable(loop, is_key=True))
         self._value = AnyRef(LoopVariable(loop, is_key=False))
 
@@ -98,11 +98,11 @@ class TerraformIterator:
 
     def to_list(self, value: object, *, where: object = None) -> ListRef[Any]:
         """`[for ... : value if where]`. A string is text here."""
-        return ListRef(For(self._loop, build.operand(value), where=build.operand(where)))
+        return ListRef(For(self.loop, build.operand(value), where=build.operand(where)))
 
     def to_map(self, key: object, value: object, *, where: object = None, group: bool = False) -> MapRef[Any]:
         """`{for ... : key => value if where}`. With `group`, each key gets the list of its values."""
-        return MapRef(For(self._loop, build.operand(value), build.operand(key), build.operand(where), group))
+        return MapRef(For(self.loop, build.operand(value), build.operand(key), build.operand(where), group))
 
     def for_expression_for_list(self, expression: object) -> Any:
         """Like `to_list`, but a string is code, in which `key` and `val` name the item."""
@@ -130,7 +130,7 @@ def _as_code(expression: object) -> object:
 def _checked(collection: object, wanted: type, reference: type, method: str) -> Data:
     value = build.operand(collection)
     if not isinstance(value, wanted | reference | AnyRef) and not (
-        isinstance(value, Ref) and value._kind == "object" and wanted is dict
+        isinstance(value, Ref) and value.__kind__ == "object" and wanted is dict
     ):
         raise FieldError(
             f"{method} takes a {'list' if wanted is list else 'map'}, not {data.describe(value)}.",
@@ -159,14 +159,14 @@ class DynamicListTerraformIterator(MapTerraformIterator):
     def __init__(self, list: object, map_key_attribute_name: str) -> None:
         items = _AnyIterator(_checked(list, type([]), ListRef, "from_complex_list"))
         keyed = items.to_map(items.get_any(map_key_attribute_name), items.value)
-        self._start(Loop(items._loop.collection, keyed))
+        self._start(Loop(items.loop.collection, keyed))
 
 
 class ResourceTerraformIterator(TerraformIterator):
     def __init__(self, element: object) -> None:
         super().__init__(element)
-        whole = self._loop.collection
-        node = whole._node if isinstance(whole, Ref) else None
+        whole = self.loop.collection
+        node = whole.__node__ if isinstance(whole, Ref) else None
         target = node.target() if isinstance(node, Attribute) else None
         if target is None or target._repetition != "for_each":
             raise FieldError(

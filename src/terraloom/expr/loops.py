@@ -86,4 +86,4 @@ class LoopScopes:
 
 def _same_collection(one: Loop, other: Loop) -> bool:
     first, second = one.collection, other.collection
-    return isinstance(first, Ref) and isinstance(second, Ref) and first._node is second._node
+    return isinstance(first, Ref) and isinstance(second, Ref) and first.__node__ is second.__node__

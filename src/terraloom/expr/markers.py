@@ -23,6 +23,7 @@ _KEY_LENGTH = 8 + len(_SUFFIX)
 MARKER_LENGTH = len(_PREFIX) + _KEY_LENGTH
 # A number marker has 15 digits, which a float keeps exactly; `json.dumps` writes it into text.
 _NUMBER_MARKER = rf"-7\.{_DIGITS}(\d{{8}})1e\+289"
+_IN_YAML = rf"!!int ['\"]({re.escape(_PREFIX)}\d+{re.escape(_SUFFIX)})['\"]"
 # No real setting comes near this size, so a larger number is what arithmetic left of a marker.
 LARGEST_NUMBER = 1e200
 
@@ -53,6 +54,8 @@ def needs_attention(text: str) -> bool:
 # By what follows the prefix in each one's marker.
 _nodes: dict[str, Node] = {}
 _lock = allocate_lock()
+# The markers of number and bool references that were turned into text.
+PRINTED: dict[str, Node] = {}
 
 
 def marker_of(node: Node) -> str:
@@ -90,6 +93,8 @@ def split(text: str) -> tuple[list[str], list[Node]]:
     """The texts around the markers, and the markers' expressions; there is always one text more."""
     if "e+289" in (text := str.__str__(text)):
         text = re.sub(_NUMBER_MARKER, lambda found: f"{_PREFIX}{found[1]}{_SUFFIX}", text)
+    if "!!int " in text:
+        text = re.sub(_IN_YAML, lambda found: found[1] if found[1] in PRINTED else f'"{found[1]}"', text)
     texts, nodes = text.split(_PREFIX), []
     for place in range(1, len(texts)):
         if (node := _nodes.get(texts[place][:_KEY_LENGTH])) is None:

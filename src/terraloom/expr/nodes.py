@@ -1,14 +1,19 @@
-"""Expressions as immutable data. Operands are `Data`: what `snapshot` makes of a Python value."""
+"""Expressions as immutable data. An operand is what `snapshot` makes of a Python value."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
-# None, a bool, number, string or reference, or a list or dict of those.
+Operand: TypeAlias = (
+    "bool | float | str | Reference | Blocks | Sequence[Operand] | Mapping[str, Operand] | None"
+)
+# An operand whose type a schema has checked, where type checkers cannot follow.
 Data: TypeAlias = Any
+# By its producer's id, the producer and what it gave in this synthesis.
+Produced: TypeAlias = dict[int, tuple[object, Data]]
 # A name is an attribute, `SPLAT` is `[*]`, and a one-item tuple is an index.
-Step: TypeAlias = "str | tuple[Data]"
+Step: TypeAlias = "str | tuple[Operand]"
 SPLAT = "*"
 
 
@@ -27,11 +32,17 @@ class Target(Protocol):
     def _repetition(self) -> Literal["count", "for_each", None]: ...
 
 
+class Reference(Protocol):
+    """A Python value that stands for a node."""
+
+    __node__: Node
+
+
 class Node:
     """Nodes compare by identity, and gain a marker the first time that one is needed."""
 
     marker: str | None = None
-    text_reference: Any = None
+    text_reference: Reference | None = None
 
 
 class Attribute(Node):
@@ -49,7 +60,7 @@ class Attribute(Node):
 class Access(Node):
     """Steps below any value. With `whole`, they apply to a splat's result and not to each of its items."""
 
-    def __init__(self, base: Data, steps: tuple[Step, ...], whole: bool = False) -> None:
+    def __init__(self, base: Operand, steps: tuple[Step, ...], whole: bool = False) -> None:
         self.base = base
         self.steps = steps
         self.whole = whole
@@ -58,27 +69,27 @@ class Access(Node):
 class Call(Node):
     """With `expand`, the last argument is a list of further arguments."""
 
-    def __init__(self, name: str, arguments: list[Data], expand: bool = False) -> None:
+    def __init__(self, name: str, arguments: list[Operand], expand: bool = False) -> None:
         self.name = name
         self.arguments = arguments
         self.expand = expand
 
 
 class Unary(Node):
-    def __init__(self, operator: str, operand: Data) -> None:
+    def __init__(self, operator: str, operand: Operand) -> None:
         self.operator = operator
         self.operand = operand
 
 
 class Binary(Node):
-    def __init__(self, operator: str, left: Data, right: Data) -> None:
+    def __init__(self, operator: str, left: Operand, right: Operand) -> None:
         self.operator = operator
         self.left = left
         self.right = right
 
 
 class Conditional(Node):
-    def __init__(self, condition: Data, if_true: Data, if_false: Data) -> None:
+    def __init__(self, condition: Operand, if_true: Operand, if_false: Operand) -> None:
         self.condition = condition
         self.if_true = if_true
         self.if_false = if_false
@@ -109,7 +120,7 @@ class Stringified(Node):
 class Constant(Node):
     """Plain data dressed as a reference by a `Token` cast."""
 
-    def __init__(self, value: Data) -> None:
+    def __init__(self, value: Operand) -> None:
         self.value = value
 
 
@@ -126,7 +137,7 @@ class Loop:
     `keyed` is what `for_each` gets, where that differs from what a for expression walks.
     """
 
-    def __init__(self, collection: Data, keyed: Data = None) -> None:
+    def __init__(self, collection: Operand, keyed: Operand = None) -> None:
         self.collection = collection
         self.keyed = collection if keyed is None else keyed
 
@@ -140,7 +151,9 @@ class LoopVariable(Node):
 class For(Node):
     """A for expression: an object if it has a `key`, else a list."""
 
-    def __init__(self, loop: Loop, value: Data, key: Data = None, where: Data = None, group: bool = False):
+    def __init__(
+        self, loop: Loop, value: Operand, key: Operand = None, where: Operand = None, group: bool = False
+    ):
         self.loop = loop
         self.value = value
         self.key = key

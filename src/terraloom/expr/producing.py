@@ -2,37 +2,52 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from terraloom.expr import data
-from terraloom.expr.nodes import OMITTED, Data, Deferred
-
-if TYPE_CHECKING:
-    from terraloom.expr.protocols import IPostProcessor
-    from terraloom.expr.render import Renderer
+from terraloom.expr.nodes import OMITTED, Data, Deferred, Produced
+from terraloom.expr.protocols import IPostProcessor
 
 
-def produce(node: Deferred, renderer: Renderer) -> Data:
-    context = _Context(renderer)
-    content = node.produce(context)
-    for processor in context.processors:
-        content = data.produced(processor.post_process(context.resolve(content), context))
-    return content
-
-
-class _Context:
-    """The `IResolveContext` that producers get."""
+class Context:
+    """The `IResolveContext` that producers get. `render` writes a value for the place being filled."""
 
     preparing = False
 
-    def __init__(self, renderer: Renderer) -> None:
-        self._renderer = renderer
-        self.scope = renderer.scope
-        self.processors: list[IPostProcessor] = []
+    def __init__(self, scope: object, render: Callable[[Data], Any], produced: Produced) -> None:
+        self._scope = scope
+        self._render = render
+        self._produced = produced
+        self._processors: list[IPostProcessor] = []
+        self._questions = 0
+
+    def content_of(self, node: Deferred) -> Data:
+        """What the node's producer gives, after its post-processors."""
+        content = node.produce(self)
+        for processor in self._processors:
+            content = data.produced(processor.post_process(self.resolve(content), self))
+        return content
+
+    def once(self, producer: object, run: Callable[[], object]) -> Data:
+        """A producer's value. It runs once in a synthesis, unless it asks about where it is used."""
+        if id(producer) in self._produced:
+            return self._produced[id(producer)][1]
+        asked, content = self._questions, data.produced(run())
+        if asked == self._questions:
+            self._produced[id(producer)] = producer, content
+        return content
+
+    @property
+    def scope(self) -> Any:
+        self._questions += 1
+        return self._scope
 
     def resolve(self, x: Any) -> Any:
-        rendered = None if x is OMITTED else self._renderer.value(data.snapshot(x))
+        self._questions += 1
+        rendered = None if x is OMITTED else self._render(data.snapshot(x))
         return None if rendered is OMITTED else data.as_templates(rendered)
 
     def register_post_processor(self, post_processor: IPostProcessor) -> None:
-        self.processors.append(post_processor)
+        self._questions += 1
+        self._processors.append(post_processor)

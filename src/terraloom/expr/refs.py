@@ -16,14 +16,12 @@ Item = TypeVar("Item")
 # Makes a reference of one type from a node.
 Kind: TypeAlias = Callable[[Node], Any]
 
-# The markers of number and bool references that were turned into text.
-PRINTED: dict[str, Node] = {}
-
 
 def _refusal(what: str, way_out: str) -> Callable[..., NoReturn]:
     def refuse(self: Ref, *_: object, **__: object) -> NoReturn:
         raise UnknownValueError(
-            f"a {self._kind} reference has no value until the engine runs, so Python cannot {what}.", way_out
+            f"a {self.__kind__} reference has no value until the engine runs, so Python cannot {what}.",
+            way_out,
         ).here()
 
     return refuse
@@ -46,23 +44,41 @@ def _operator(symbol: str, kind: str, reflected: bool = False) -> Callable[[Any,
 _compare = _refusal("compare it", "Use Op.eq or Op.neq, and Fn.conditional to choose by the result.")
 
 
-class Ref:
+class _RefType(type):
+    @property  # type: ignore[misc]
+    def __mro__(cls) -> tuple[type, ...]:
+        """YAML libraries choose how to write a value by the first of these, and know no subclass.
+
+        An int is the one thing that they write by `str()`. `markers.split` takes the `!!int` off again.
+        """
+        return int, *type.mro(cls)
+
+
+class Ref(metaclass=_RefType):
     """What all references share."""
 
     __slots__ = ()
-    _kind: ClassVar[str]
-    _node: Node
+    __kind__: ClassVar[str]
+    __node__: Node
+    if not TYPE_CHECKING:  # The former names, until their callers have moved.
+        _node = property(lambda self: self.__node__, lambda self, node: setattr(self, "__node__", node))
+        _item = property(lambda self: self.__item__, lambda self, item: setattr(self, "__item__", item))
+        _kind = property(lambda self: self.__kind__)
+    else:
+        _node: Node
+        _item: Kind
+        _kind: ClassVar[str]
 
     @property
     def fqn(self) -> Any:
-        return AnyRef(self._node)
+        return AnyRef(self.__node__)
 
     @property
     def creation_stack(self) -> list[str]:
         return []
 
     def to_string(self) -> str:
-        return StringRef(self._node)
+        return StringRef(self.__node__)
 
     def resolve(self, context: IResolveContext) -> Any:
         return context.resolve(self)
@@ -71,14 +87,14 @@ class Ref:
         if other is None:
             return False
         if isinstance(other, Ref):
-            return other._node is self._node or _compare(self)
-        return (isinstance(other, str) and other == self._node.marker) or _compare(self)
+            return other.__node__ is self.__node__ or _compare(self)
+        return (isinstance(other, str) and other == self.__node__.marker) or _compare(self)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        return hash(markers.marker_of(self._node))
+        return hash(markers.marker_of(self.__node__))
 
     def __copy__(self) -> Self:
         return self
@@ -87,10 +103,10 @@ class Ref:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (type(self), markers.marker_of(self._node))
+        return _unpickle, (type(self), markers.marker_of(self.__node__))
 
     def __str__(self) -> str:
-        return markers.marker_of(self._node)
+        return markers.marker_of(self.__node__)
 
     def __format__(self, spec: str) -> str:
         if spec:
@@ -118,8 +134,8 @@ class _Printed(Ref):
     __slots__ = ()
 
     def __str__(self) -> str:
-        marker = markers.marker_of(self._node)
-        PRINTED[marker] = self._node
+        marker = markers.marker_of(self.__node__)
+        markers.PRINTED[marker] = self.__node__
         return marker
 
     __repr__ = __str__
@@ -137,10 +153,10 @@ class _Logic(Ref):
 class BoolRef(_Logic, _Printed):
     """A bool that the engine will know. Combine with `&`, `|` and `~`."""
 
-    _kind = "bool"
+    __kind__ = "bool"
 
     def __init__(self, node: Node) -> None:
-        self._node = node
+        self.__node__ = node
 
 
 class _Arithmetic(Ref):
@@ -212,12 +228,12 @@ def _modulo(left: object, right: object) -> NumberRef:
 class NumberRef(_Arithmetic, _Printed, float):
     """A number that the engine will know. Arithmetic and `<`, `>` build expressions."""
 
-    __slots__ = ("_node",)
-    _kind = "number"
+    __slots__ = ("__node__",)
+    __kind__ = "number"
 
     def __new__(cls, node: Node) -> Self:
         self = float.__new__(cls, markers.number_marker_of(node))
-        self._node = node
+        self.__node__ = node
         return self
 
 
@@ -244,12 +260,12 @@ def _bounds(value: object, span: slice) -> tuple[Any, Any]:
 class _Textual(Ref, str):
     """A reference that is also a `str`, so that f-strings, `+`, `join` and `json.dumps` carry it."""
 
-    __slots__ = ("_node",)
+    __slots__ = ("__node__",)
 
     def __new__(cls, node: Node) -> Self:
         if type(self := node.text_reference) is not cls:
             node.text_reference = self = str.__new__(cls, markers.marker_of(node))
-            self._node = node
+            self.__node__ = node
         return self
 
     def upper(self) -> str:
@@ -321,7 +337,7 @@ class StringRef(_Textual):
     """A string that the engine will know. It counts as true, so `name or default` gives the reference."""
 
     __slots__ = ()
-    _kind = "string"
+    __kind__ = "string"
 
     def __bool__(self) -> bool:
         return True
@@ -348,12 +364,12 @@ class AnyRef(_Arithmetic, _Logic, _Textual):
     """A value of a type that only the engine knows. The other operand decides what an operator means."""
 
     __slots__ = ()
-    _kind = "dynamic"
+    __kind__ = "dynamic"
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
             _refusal("slice it", "Say what it is first, with Token.as_list or Token.as_string.")(self)
-        return ListRef(self._node)[key] if type(key) is int else AnyRef(build.index(self, key))
+        return ListRef(self.__node__)[key] if type(key) is int else AnyRef(build.index(self, key))
 
     def lookup(self, key: str) -> Any:
         return self[key]
@@ -365,36 +381,38 @@ class AnyRef(_Arithmetic, _Logic, _Textual):
         return other + self._like(other)
 
     def __or__(self, other: Any) -> Any:
-        return MapRef(self._node) | other if isinstance(other, dict) else super().__or__(other)
+        return MapRef(self.__node__) | other if isinstance(other, dict) else super().__or__(other)
 
     def __ror__(self, other: Any) -> Any:
-        return other | MapRef(self._node) if isinstance(other, dict) else super().__ror__(other)
+        return other | MapRef(self.__node__) if isinstance(other, dict) else super().__ror__(other)
 
     def _like(self, other: object) -> Any:
         if isinstance(other, AnyRef):
             _refusal("tell what + means", "Use an f-string, Op.add or Fn.concat.")(self)
         if isinstance(other, str):
             return str(self)
-        return (NumberRef if isinstance(other, int | float) else ListRef)(self._node)
+        return (NumberRef if isinstance(other, int | float) else ListRef)(self.__node__)
 
 
 class Composite(Ref):
     """A list, map or object: it has no text form."""
 
+    __kind__ = "object"
+
     def __str__(self) -> NoReturn:
         raise UnknownValueError(
-            f"a {self._kind} reference cannot be put in text.",
-            "Use Fn.jsonencode(value) or Fn.join(separator, value), or pick one item.",
+            f"a {self.__kind__} reference cannot be put in text.",
+            "Use Fn.jsonencode(value), Fn.yamlencode(value) or Fn.join(separator, value), or pick one item.",
         ).here()
 
     def __repr__(self) -> str:
-        return markers.damaged_form(self._kind)
+        return markers.damaged_form(self.__kind__)
 
 
 class _Collection(Composite):
     def __init__(self, node: Node, item: Kind = AnyRef) -> None:
-        self._node = node
-        self._item = item
+        self.__node__ = node
+        self.__item__ = item
 
     if not TYPE_CHECKING:
         __len__ = _refusal("take its length", "Use Fn.length_of(value).")
@@ -431,7 +449,7 @@ else:
 class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
     """A list that the engine will know. Indexing, slicing and `+` build expressions."""
 
-    _kind = "list"
+    __kind__ = "list"
     # Programs choose by `isinstance(value, list)`, which is true of a list reference in CDKTF.
     # The name is what `json.dumps` shows when it refuses one.
     __class__ = type("list reference (use Fn.jsonencode)", (list,), {})
@@ -443,10 +461,10 @@ class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
 
         def __getitem__(self, key):
             if isinstance(key, slice):
-                return ListRef(build.call("slice", self, *_bounds(self, key)), self._item)
+                return ListRef(build.call("slice", self, *_bounds(self, key)), self.__item__)
             if type(key) is int and key < 0:
                 key = NumberRef(build.call("length", self)) - -key
-            return self._item(build.index(self, key))
+            return self.__item__(build.index(self, key))
 
         def __add__(self, other):
             if not isinstance(other, list | tuple | AnyRef):
@@ -465,7 +483,7 @@ class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
 class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
     """A map that the engine will know. Indexing, `get` and `|` build expressions."""
 
-    _kind = "map"
+    __kind__ = "map"
     __class__ = type("map reference (use Fn.jsonencode)", (dict,), {})
 
     def lookup(self, key: str) -> Item:
@@ -474,16 +492,16 @@ class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
     if not TYPE_CHECKING:
 
         def __getitem__(self, key):
-            return self._item(build.index(self, key))
+            return self.__item__(build.index(self, key))
 
         def get(self, key, default=None, /):
-            return self._item(build.call("lookup", self, key, default))
+            return self.__item__(build.call("lookup", self, key, default))
 
         def keys(self):
             return ListRef(build.call("keys", self), StringRef)
 
         def values(self):
-            return ListRef(build.call("values", self), self._item)
+            return ListRef(build.call("values", self), self.__item__)
 
         def __or__(self, other):
             return MapRef(build.call("merge", self, other), _common_item(self, other))
@@ -495,8 +513,8 @@ class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
 def _common_item(collection: _Collection, other: Any) -> Kind:
     """The items' kind after two collections are put together."""
     if isinstance(other, _Collection):
-        return collection._item if other._item is collection._item else AnyRef
-    if collection._item is StringRef and not isinstance(other, AnyRef):
+        return collection.__item__ if other.__item__ is collection.__item__ else AnyRef
+    if collection.__item__ is StringRef and not isinstance(other, AnyRef):
         items = other.values() if isinstance(other, dict) else other
         if all(isinstance(item, str) and not isinstance(item, AnyRef) for item in items):
             return StringRef

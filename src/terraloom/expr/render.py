@@ -25,12 +25,15 @@ from terraloom.expr.nodes import (
     Loop,
     LoopVariable,
     Node,
+    Operand,
+    Produced,
     Source,
     Stringified,
     TemplateText,
     Text,
     Unary,
 )
+from terraloom.expr.producing import Context
 from terraloom.expr.refs import Ref, StringRef
 from terraloom.expr.text import Piece
 
@@ -51,8 +54,9 @@ _Code = tuple[str, int]
 class Renderer:
     """Renders the values of one stack. A subclass knows the stack, and so the address of each element."""
 
-    def __init__(self, scope: object, plain: set[str]) -> None:
+    def __init__(self, scope: object, plain: set[str], produced: Produced | None = None) -> None:
         self.scope = scope
+        self._produced = {} if produced is None else produced
         # Whether plain strings are read as CDKTF reads them.
         self.templates = False
         self.loops = LoopScopes()
@@ -88,7 +92,7 @@ class Renderer:
         if kind is list:
             return self._sequence(value)
         if isinstance(value, Ref):
-            return self._node_value(value._node)
+            return self._node_value(value.__node__)
         if isinstance(value, str):
             return self._string_value(value)
         return value
@@ -114,7 +118,7 @@ class Renderer:
                     out[key] = self._sequence(item)
                     continue
                 elif kind is StringRef:
-                    out[key] = item = self._values.get(item._node) or self._node_value(item._node)
+                    out[key] = item = self._values.get(item.__node__) or self._node_value(item.__node__)
                 else:
                     out[key] = item = self.value(item)
                 if item is OMITTED or type(item) is Blocks:
@@ -218,7 +222,7 @@ class Renderer:
         if type(value) is Blocks:
             raise _not_fixed()
         if isinstance(value, Ref):
-            return self._node_constant(value._node)
+            return self._node_constant(value.__node__)
         if not isinstance(value, str):
             return value
         texts, nodes = markers.split(value)
@@ -275,7 +279,7 @@ class Renderer:
             self._seen.add(node)
             self._pieces(node.text, _TEMPLATE if node.is_template else _LITERAL, out, in_code)
         elif isinstance(content := self._content(node), Ref):
-            self._splice(content._node, out, in_code)
+            self._splice(content.__node__, out, in_code)
         elif isinstance(content, str):
             self._pieces(content, _reading_of(content), out, in_code)
         else:
@@ -327,7 +331,7 @@ class Renderer:
 
     # Code.
 
-    def code(self, value: Data) -> str:
+    def code(self, value: Operand) -> str:
         return self._code(value)[0]
 
     def source(self, code: str) -> str:
@@ -345,13 +349,13 @@ class Renderer:
                 self._embed(node, reader, source)
         return "".join(source)
 
-    def _operand(self, value: Data, loosest: int) -> str:
+    def _operand(self, value: Operand, loosest: int) -> str:
         code, rank = self._code(value)
         return f"({code})" if rank > loosest else code
 
-    def _code(self, value: Data) -> _Code:
+    def _code(self, value: Operand) -> _Code:
         if isinstance(value, Ref):
-            return self._node_code(value._node)
+            return self._node_code(value.__node__)
         if isinstance(value, str):
             if "\\" not in value and self._are_plain([value]):
                 return text.quote(value), _TERM
@@ -446,7 +450,7 @@ class Renderer:
         if node.whole and ("[*]" in code or ".*" in code):
             code = f"({code})"
         # An instance of a resource with for_each can only be picked in brackets.
-        base = node.base._node if isinstance(node.base, Ref) else None
+        base = node.base.__node__ if isinstance(node.base, Ref) else None
         target = base.target() if isinstance(base, Attribute) and not base.path else None
         keyed = target is not None and target._repetition == "for_each"
         for step in node.steps:
@@ -493,9 +497,7 @@ class Renderer:
     def _content(self, node: Constant | Deferred) -> Data:
         if isinstance(node, Constant):
             return node.value
-        from terraloom.expr.producing import produce
-
-        return produce(node, self)
+        return Context(self.scope, self.value, self._produced).content_of(node)
 
     def _descend(self) -> None:
         self._depth += 1

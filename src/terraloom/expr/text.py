@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from terraloom.errors import FieldError, TextError
@@ -24,6 +25,10 @@ _LOOKS_LIKE_TERRAFORM = r"""(?x)
       | [^\W\d] [\w-]*+ (?: \s* [.(] | (?: :: [\w-]+ )+ \( )
     )
 """
+
+
+# A trial of `migrate` sets this, to note each ambiguous string and go on. Its result goes before the string.
+on_ambiguous: Callable[[TextError], str] | None = None
 
 
 def template(text: str) -> Any:
@@ -53,10 +58,13 @@ def refuse_ambiguous(texts: list[str]) -> None:
     """Raise if a plain string could be meant as Terraform. What the engine would reject can only be text."""
     if found := re.search(_LOOKS_LIKE_TERRAFORM, _REFERENCE.join(texts)):
         start = found[0].replace(_REFERENCE, "<reference>")[:40]
-        raise TextError(
+        error = TextError(
             f"the string holds {start!r}, which looks like Terraform's template syntax.",
             "Wrap it in template(...) to have the engine evaluate it, or in literal(...) to keep it as text.",
         )
+        if on_ambiguous is None:
+            raise error
+        texts[0] = on_ambiguous(error) + texts[0]
 
 
 def unescape_template(source: str) -> str:

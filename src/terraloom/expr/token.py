@@ -7,6 +7,7 @@ from typing import Any
 
 from terraloom.expr import build, data, markers
 from terraloom.expr.nodes import NULL, OMITTED, Constant, Data, Deferred
+from terraloom.expr.producing import Context
 from terraloom.expr.protocols import (
     IAnyProducer,
     IListProducer,
@@ -35,7 +36,7 @@ def _cast(value: object, kind: Kind, *plain: type) -> Any:
         return kind(node)
     value = build.operand(value)
     if isinstance(value, Ref):
-        return kind(value._node)
+        return kind(value.__node__)
     return value if type(value) in plain else kind(Constant(value))
 
 
@@ -106,8 +107,9 @@ class Token:
 
 
 def _deferred(producer: Any, omit_empty: bool | None = False) -> Deferred:
-    def produce(context: IResolveContext) -> Data:
-        value = data.produced(producer.produce(context) if hasattr(producer, "produce") else producer())
+    def produce(context: Context) -> Data:
+        run = (lambda: producer.produce(context)) if hasattr(producer, "produce") else producer
+        value = context.once(produce, run)
         return OMITTED if omit_empty and type(value) is list and not value else value
 
     return Deferred(produce)

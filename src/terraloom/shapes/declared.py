@@ -9,8 +9,7 @@ from types import UnionType
 from typing import TYPE_CHECKING, Any
 
 from terraloom.errors import FieldError, did_you_mean
-from terraloom.shapes.checks import Check
-from terraloom.shapes.shape import Field, FieldType, Shape
+from terraloom.shapes.shape import Check, Field, FieldType, Shape
 from terraloom.shapes.struct import STRUCT_CLASSES, Struct, field_property
 
 _SCALARS: dict[object, str] = {str: "string", float: "number", int: "number", bool: "bool"}
@@ -56,8 +55,8 @@ class DeclaredStruct(Struct):
 
     def __init_subclass__(cls, keys: type | None = None) -> None:
         if keys is not None:
-            cls._shape = shape_of(keys)
-            STRUCT_CLASSES.setdefault(cls._shape, lambda: cls)
+            cls.__shape__ = cls._shape = shape_of(keys)
+            STRUCT_CLASSES.setdefault(cls.__shape__, lambda: cls)
             for name in keys.__annotations__:
                 setattr(cls, name, field_property(name.removesuffix("_")))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from terraloom.errors import TerraloomError
 from terraloom.expr.nodes import Data
@@ -13,30 +13,49 @@ from terraloom.shapes.shape import Field, FieldType, Shape
 class Struct:
     """Keyword arguments for one block. A dict with the same keys does as well."""
 
+    __shape__: ClassVar[Shape]
+    __values__: dict[str, Data]
+    # The former names, until their callers have moved.
     _shape: ClassVar[Shape]
-    _values: dict[str, Data]
+    _values: Any = property(lambda self: self.__values__)
+    if not TYPE_CHECKING:
+        __shape__ = type("Former", (), {"__get__": lambda _, __, cls: cls._shape})()
 
     def __init__(self, /, **fields: Any) -> None:
         try:
-            self._values = self._shape.check(fields)
+            self.__values__ = self.__shape__.check(fields)
         except TerraloomError as error:
             raise error.here(type(self).__name__) from None
 
     @classmethod
     def _holding(cls, values: dict[str, Data]) -> Self:
-        struct = object.__new__(cls)
-        struct._values = values
-        return struct
+        return holding(cls, values)
 
     def _as_value(self) -> dict[str, Data]:
-        return self._values
+        return self.__values__
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Struct) and other._shape is self._shape and other._values == self._values
+        return (
+            isinstance(other, Struct)
+            and other.__shape__ is self.__shape__
+            and other.__values__ == self.__values__
+        )
 
     def __repr__(self) -> str:
-        given = [field.python_name for field in self._shape.fields.values() if field.name in self._values]
+        given = [
+            field.python_name for field in self.__shape__.fields.values() if field.name in self.__values__
+        ]
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
+
+
+AnyStruct = TypeVar("AnyStruct", bound=Struct)
+
+
+def holding(cls: type[AnyStruct], values: dict[str, Data]) -> AnyStruct:
+    """A struct of this class around values that its shape has checked already."""
+    struct = object.__new__(cls)
+    struct.__values__ = values
+    return struct
 
 
 # How to find the struct class of a shape. Whoever makes a shape may add it, so that reading gives structs.
@@ -45,7 +64,7 @@ STRUCT_CLASSES: dict[Shape, Callable[[], type[Struct]]] = {}
 
 def field_property(name: str) -> property:
     """Reads the field that Terraform knows by this name."""
-    return property(lambda struct: given_value(struct._shape.fields[name], struct._values.get(name)))
+    return property(lambda struct: given_value(struct.__shape__.fields[name], struct.__values__.get(name)))
 
 
 def given_value(field: Field, value: Data) -> Any:
@@ -62,5 +81,5 @@ def _as_given(kind: FieldType, value: Data) -> Any:
     if type(value) is not dict:
         return value
     if isinstance(kind, Shape) and kind in STRUCT_CLASSES:
-        return STRUCT_CLASSES[kind]()._holding(_as_given("any", value))
+        return holding(STRUCT_CLASSES[kind](), _as_given("any", value))
     return {key: _as_given(item_kind, item) for key, item in value.items()}
