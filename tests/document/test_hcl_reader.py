@@ -95,6 +95,17 @@ a "b" c { # d
 """
 
 
+def test_the_sample_is_read_however_it_is_spaced():
+    whole = read_hcl(SAMPLE, "f.tf")
+    (block,) = whole.entries
+    assert (block.labels, list(block.attributes), len(block.blocks("é"))) == (("b", "c"), ["e", "n", "v"], 1)
+    dice = random.Random(1)
+    first, code, *rest = SAMPLE.split("\n")
+    for _ in range(200):
+        spaced = re.sub(" ", lambda _: dice.choice([" ", "\t ", ' /* " ] */ ']), code)
+        assert read_hcl("\n".join([first, spaced, *rest]), "f.tf") == whole
+
+
 def test_damaged_source_is_read_or_refused():
     rounds = int(os.environ.get("ROUNDS", 1500))
     dice = random.Random(1)

@@ -207,3 +207,23 @@ app.synth()
         )
         runs.add(tuple(path.read_bytes() for path in sorted(tmp_path.rglob("*.json"))))
     assert len(runs) == 1
+
+
+def test_a_lazy_function_runs_once_in_each_synthesis(stack):
+    calls = []
+
+    def count():
+        calls.append(None)
+        return [str(len(calls))]
+
+    late = Lazy.list_value(count)
+    TerraformOutput(stack, "a", value=[late, Fn.join("-", late), Fn.concat([late, late])])
+    TerraformOutput(stack, "b", value=late)
+    assert config(stack)["output"]["b"]["value"] == ["1"]
+    assert config(stack)["output"]["b"]["value"] == ["2"]
+
+
+def test_functions_take_arguments_by_name_and_refuse_the_wrong_number(stack):
+    assert written(stack, Fn.substr("abc", length=1, offset=2)) == '${substr("abc", 2, 1)}'
+    with pytest.raises(TypeError, match=r"substr.. missing 1 required positional argument: 'length'"):
+        Fn.substr("abc", 1)

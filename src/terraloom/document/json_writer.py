@@ -16,6 +16,7 @@ _MOST_FORMS, _MOST_KEYS = 10_000, 40
 
 
 def write_json(config: dict[str, Any]) -> str:
+    """The text of a configuration, which holds only JSON's types."""
     out: list[str] = []
     _object(config, "\n", out)
     out.append("\n")

@@ -13,6 +13,7 @@ _calls: dict[tuple[object, ...], Call] = {}
 
 
 def operand(value: object) -> Data:
+    """Our copy of a caller's value. Raises at the caller's line if Terraform has no such value."""
     if isinstance(value, refs.Ref):
         return value
     try:
@@ -22,6 +23,7 @@ def operand(value: object) -> Data:
 
 
 def call(name: str, *arguments: object) -> Node:
+    """The node for `name(arguments)`."""
     key: list[object] = [name]
     for argument in arguments:
         if isinstance(argument, refs.Ref):
@@ -48,18 +50,22 @@ def spread(name: str, *arguments: object) -> Node:
 
 
 def unary(operator: str, value: object) -> Node:
+    """The node for `!value` or `-value`."""
     return Unary(operator, operand(value))
 
 
 def binary(operator: str, left: object, right: object) -> Node:
+    """The node for `left operator right`."""
     return Binary(operator, operand(left), operand(right))
 
 
 def conditional(condition: object, if_true: object, if_false: object) -> Node:
+    """The node for `condition ? if_true : if_false`."""
     return Conditional(operand(condition), operand(if_true), operand(if_false))
 
 
 def index(base: object, key: object) -> Node:
+    """The node for `base[key]`."""
     return Access(operand(base), ((operand(key),),), whole=True)
 
 

@@ -106,6 +106,7 @@ def produced(value: object) -> Data:
 
 
 def number(value: float) -> Data:
+    """An int if the number is whole, or the reference that it marks. Raises if Terraform cannot hold it."""
     if not -markers.LARGEST_NUMBER < value < markers.LARGEST_NUMBER:
         if isinstance(value, float):
             if node := markers.node_of(float.__repr__(value)):
@@ -125,6 +126,7 @@ def is_mapping(value: object) -> TypeGuard[Mapping[Any, Any]]:
 
 
 def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether Python can read its items. A list reference also passes `isinstance(value, list)`."""
     return isinstance(value, list | tuple) and not isinstance(value, refs.Ref)
 
 
@@ -148,6 +150,7 @@ def _set_order(item: object) -> tuple[int, float, str]:
 
 
 def string_keyed(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+    """A shallow copy whose keys are text. Raises `FieldError` for a key that has no text, or shares it."""
     if type(mapping) is dict and _ONLY_STRINGS.issuperset(map(type, mapping)):
         return mapping.copy()
     copy = {key if type(key) is str else _key(key): item for key, item in mapping.items()}

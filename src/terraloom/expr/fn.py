@@ -15,14 +15,23 @@ from terraloom.expr.text import literal
 
 
 class Fn(FnGenerated):
-    """Functions that the engine evaluates. Each takes values or references, and returns a reference."""
+    """Functions that the engine evaluates. Each takes values or references, and returns a reference.
+
+    Where Terraform takes any number of arguments, pass a list: `Fn.max([a, b])`. An argument that Terraform
+    cannot hold, such as bytes, raises `FieldError` at once. The engine judges the rest when it plans.
+    """
 
     @staticmethod
     def bcrypt(str: Text, cost: Number | None = None) -> Text:
+        """The bcrypt hash of `str`, at `cost` (10 if not given).
+
+        Its salt, and so its value, is new in every run.
+        """
         return StringRef(call("bcrypt", str) if cost is None else call("bcrypt", str, cost))
 
     @staticmethod
     def conditional(condition: object, true_value: object, false_value: object) -> Any:
+        """`true_value` if `condition` is true, else `false_value`. The engine converts both to one type."""
         return AnyRef(build.conditional(condition, true_value, false_value))
 
     @staticmethod
@@ -34,6 +43,7 @@ class Fn(FnGenerated):
 
     @staticmethod
     def join(separator: Text, list: object) -> Text:
+        """The items of `list` as one string, with `separator` between them."""
         return StringRef(call("join", separator, list))
 
     @staticmethod
@@ -53,6 +63,7 @@ class Fn(FnGenerated):
 
     @staticmethod
     def range(start: Number, limit: Number, step: Number | None = None) -> ListRef[Any]:
+        """The numbers from `start` up to, but without, `limit`, `step` apart. At most 1,024."""
         return ListRef(call("range", start, limit, 1 if step is None else step), NumberRef)
 
     @staticmethod
@@ -62,6 +73,8 @@ class Fn(FnGenerated):
 
 
 class TerraformProviderFunction:
+    """The functions of providers, for those that have no typed bindings."""
+
     @staticmethod
     def invoke(provider_local_name: str, function_name: str, args: Sequence[object]) -> Any:
         """Call a provider's function by name. Generated providers have typed ones under `.functions`."""
@@ -76,14 +89,17 @@ class TerraformSelf:
 
     @staticmethod
     def get_any(key: str) -> Any:
+        """A reference to `self.<key>`, of any type."""
         return AnyRef(Source(f"self.{key}"))
 
     @staticmethod
     def get_string(key: str) -> str:
+        """A reference to the string `self.<key>`."""
         return StringRef(Source(f"self.{key}"))
 
     @staticmethod
     def get_number(key: str) -> float:
+        """A reference to the number `self.<key>`."""
         return NumberRef(Source(f"self.{key}"))
 
 

@@ -25,11 +25,15 @@ class TerraformIterator:
 
     @staticmethod
     def from_list(list: object) -> ListTerraformIterator:
-        """Over the distinct items of a list, as a set: the key is the item, and the order is sorted."""
+        """Over the distinct items of a list, as a set: the key is the item, and the order is sorted.
+
+        Raises `FieldError` if `list` is neither a list nor a reference to one.
+        """
         return ListTerraformIterator(list)
 
     @staticmethod
     def from_map(map: object) -> MapTerraformIterator:
+        """Over the entries of a dict or a map reference. Raises `FieldError` for anything else."""
         return MapTerraformIterator(map)
 
     @staticmethod
@@ -44,52 +48,64 @@ class TerraformIterator:
 
     @staticmethod
     def from_resources(resource: object) -> ResourceTerraformIterator:
-        """Over the instances of a resource that has `for_each`."""
+        """Over the instances of a resource that has `for_each`. Raises `FieldError` for any other."""
         return ResourceTerraformIterator(resource)
 
     from_data_sources = from_resources
 
     @property
     def key(self) -> Any:
+        """The current entry's key. Synthesis refuses it outside this iterator's loop."""
         return self._key
 
     @property
     def value(self) -> Any:
+        """The current item. Synthesis refuses it outside this iterator's loop."""
         return self._value
 
     def _attribute(self, name: str) -> Node:
         return Access(self._value, (build.step(name),))
 
     def get_any(self, attribute: str) -> Any:
+        """The current item's `attribute`, of any type."""
         return AnyRef(self._attribute(attribute))
 
     def get_string(self, attribute: str) -> str:
+        """The current item's `attribute`, as a string."""
         return StringRef(self._attribute(attribute))
 
     def get_number(self, attribute: str) -> float:
+        """The current item's `attribute`, as a number."""
         return NumberRef(self._attribute(attribute))
 
     def get_boolean(self, attribute: str) -> BoolRef:
+        """The current item's `attribute`, as a bool."""
         return BoolRef(self._attribute(attribute))
 
     def get_list(self, attribute: str) -> ListRef[Any]:
+        """The current item's `attribute`, as a list."""
         return ListRef(self._attribute(attribute))
 
     def get_number_list(self, attribute: str) -> ListRef[float]:
+        """The current item's `attribute`, as a list of numbers."""
         return ListRef(self._attribute(attribute), NumberRef)
 
     def get_map(self, attribute: str) -> MapRef[Any]:
+        """The current item's `attribute`, as a map."""
         return MapRef(self._attribute(attribute))
 
     get_any_map = get_map
 
     def get_string_map(self, attribute: str) -> MapRef[str]:
+        """The current item's `attribute`, as a map of strings."""
         return MapRef(self._attribute(attribute), StringRef)
 
     def get_number_map(self, attribute: str) -> MapRef[float]:
+        """The current item's `attribute`, as a map of numbers."""
         return MapRef(self._attribute(attribute), NumberRef)
 
     def get_boolean_map(self, attribute: str) -> MapRef[bool]:
+        """The current item's `attribute`, as a map of bools."""
         return MapRef(self._attribute(attribute), BoolRef)
 
     def dynamic(self, attributes: object) -> Any:
@@ -109,15 +125,19 @@ class TerraformIterator:
         return self.to_list(_as_code(expression))
 
     def for_expression_for_map(self, key_expression: object, value_expression: object) -> Any:
+        """Like `to_map`, but a string is code, in which `key` and `val` name the item."""
         return self.to_map(_as_code(key_expression), _as_code(value_expression))
 
     def keys(self) -> ListRef[Any]:
+        """The list of all keys."""
         return self.to_list(self._key)
 
     def values(self) -> ListRef[Any]:
+        """The list of all items."""
         return self.to_list(self._value)
 
     def pluck_property(self, property: str) -> ListRef[Any]:
+        """The list of one attribute of every item."""
         return self.to_list(self.get_any(property))
 
 
@@ -144,6 +164,8 @@ class _AnyIterator(TerraformIterator):
 
 
 class ListTerraformIterator(TerraformIterator):
+    """What `TerraformIterator.from_list` gives."""
+
     _key_kind = AnyRef
 
     def __init__(self, list: object) -> None:
@@ -151,11 +173,15 @@ class ListTerraformIterator(TerraformIterator):
 
 
 class MapTerraformIterator(TerraformIterator):
+    """What `TerraformIterator.from_map` gives."""
+
     def __init__(self, map: object) -> None:
         super().__init__(_checked(map, dict, MapRef, "from_map"))
 
 
 class DynamicListTerraformIterator(MapTerraformIterator):
+    """What `TerraformIterator.from_complex_list` gives."""
+
     def __init__(self, list: object, map_key_attribute_name: str) -> None:
         items = _AnyIterator(_checked(list, type([]), ListRef, "from_complex_list"))
         keyed = items.to_map(items.get_any(map_key_attribute_name), items.value)
@@ -163,6 +189,8 @@ class DynamicListTerraformIterator(MapTerraformIterator):
 
 
 class ResourceTerraformIterator(TerraformIterator):
+    """What `TerraformIterator.from_resources` gives."""
+
     def __init__(self, element: object) -> None:
         super().__init__(element)
         whole = self.loop.collection
@@ -183,20 +211,25 @@ class TerraformCount:
 
     @staticmethod
     def of(count: float) -> TerraformCount:
+        """A count of this many instances: a number, or a reference to one."""
         return TerraformCount(count)
 
     @staticmethod
     def is_terraform_count(x: object) -> TypeGuard[TerraformCount]:
+        """Whether `x` is a `TerraformCount`."""
         return isinstance(x, TerraformCount)
 
     @property
     def index(self) -> float:
+        """The current instance's number, from 0."""
         return NumberRef(_COUNT_INDEX)
 
     def to_terraform(self) -> Any:
+        """The number or reference that was given."""
         return self._count
 
     def to_string(self) -> str:
+        """The count as text, which may hold a reference."""
         return str(self._count)
 
     _as_value = to_terraform
@@ -206,6 +239,7 @@ _COUNT_INDEX = Source("count.index")
 
 
 def check_for_each(value: object) -> TerraformIterator:
+    """The value, if it is an iterator. Raises `FieldError` if not."""
     if not isinstance(value, TerraformIterator):
         raise FieldError(
             f"expected a TerraformIterator, but got {data.describe(value)}.",

@@ -39,6 +39,7 @@ class LoopScopes:
         self.assume_each = False
 
     def start_element(self, for_each: Loop | None, assume_each: bool) -> None:
+        """Close all loops, and open the element's own `for_each`, if it has one."""
         self.assume_each = assume_each
         self._frames = [_Frame(for_each, None, "each", is_block=True)] if for_each else []
 
@@ -60,6 +61,7 @@ class LoopScopes:
                 del self._frames[depth:]
 
     def name_of(self, variable: LoopVariable) -> str:
+        """A variable's code. Raises `SynthesisError` if its loop is not open."""
         frames = self._frames[::-1]
         found = [frame for frame in frames if frame.loop is variable.loop] or [
             frame for frame in frames if _same_collection(frame.loop, variable.loop)

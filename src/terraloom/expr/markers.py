@@ -59,6 +59,7 @@ PRINTED: dict[str, Node] = {}
 
 
 def marker_of(node: Node) -> str:
+    """The text that stands for a node, for the life of the process."""
     if node.marker is None:
         with _lock:
             if node.marker is None:
@@ -68,10 +69,12 @@ def marker_of(node: Node) -> str:
 
 
 def number_marker_of(node: Node) -> float:
+    """The float that stands for a node."""
     return float(f"-7.{_DIGITS}{marker_of(node)[len(_PREFIX) : -len(_SUFFIX)]}1e289")
 
 
 def has_marker(text: str) -> bool:
+    """Whether the text holds a reference."""
     text = str.__str__(text)
     return _PREFIX in text or ("e+289" in text and re.search(_NUMBER_MARKER, text) is not None)
 
@@ -105,6 +108,7 @@ def split(text: str) -> tuple[list[str], list[Node]]:
 
 
 def refuse_damage(texts: list[str]) -> None:
+    """Raise `TextError` if one of the texts between markers holds what is left of another."""
     for text in texts:
         if _SUSPECT.search(text) and re.search(_DAMAGE, text):
             raise _damaged()

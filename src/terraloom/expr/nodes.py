@@ -76,12 +76,16 @@ class Call(Node):
 
 
 class Unary(Node):
+    """`!operand` or `-operand`."""
+
     def __init__(self, operator: str, operand: Operand) -> None:
         self.operator = operator
         self.operand = operand
 
 
 class Binary(Node):
+    """`left operator right`."""
+
     def __init__(self, operator: str, left: Operand, right: Operand) -> None:
         self.operator = operator
         self.left = left
@@ -89,6 +93,8 @@ class Binary(Node):
 
 
 class Conditional(Node):
+    """`condition ? if_true : if_false`."""
+
     def __init__(self, condition: Operand, if_true: Operand, if_false: Operand) -> None:
         self.condition = condition
         self.if_true = if_true
@@ -143,6 +149,8 @@ class Loop:
 
 
 class LoopVariable(Node):
+    """The current key or item of a loop."""
+
     def __init__(self, loop: Loop, is_key: bool) -> None:
         self.loop = loop
         self.is_key = is_key

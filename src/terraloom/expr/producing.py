@@ -40,14 +40,17 @@ class Context:
 
     @property
     def scope(self) -> Any:
+        """The stack that is being written."""
         self._questions += 1
         return self._scope
 
     def resolve(self, x: Any) -> Any:
+        """A value as it will stand in the configuration."""
         self._questions += 1
         rendered = None if x is OMITTED else self._render(data.snapshot(x))
         return None if rendered is OMITTED else data.as_templates(rendered)
 
     def register_post_processor(self, post_processor: IPostProcessor) -> None:
+        """Have the produced value pass through this, once it is resolved."""
         self._questions += 1
         self._processors.append(post_processor)

@@ -55,7 +55,10 @@ class _RefType(type):
 
 
 class Ref(metaclass=_RefType):
-    """What all references share."""
+    """A value that only the engine will know. Asking for what Python cannot know raises `UnknownValueError`.
+
+    Its own state has dunder names, because a block's fields, whatever they are called, are attributes too.
+    """
 
     __slots__ = ()
     __kind__: ClassVar[str]
@@ -71,16 +74,20 @@ class Ref(metaclass=_RefType):
 
     @property
     def fqn(self) -> Any:
+        """The same reference, with no type."""
         return AnyRef(self.__node__)
 
     @property
     def creation_stack(self) -> list[str]:
+        """Always empty. CDKTF's `IResolvable` has it."""
         return []
 
     def to_string(self) -> str:
+        """The same reference, typed as a string."""
         return StringRef(self.__node__)
 
     def resolve(self, context: IResolveContext) -> Any:
+        """The reference as it will stand in the configuration."""
         return context.resolve(self)
 
     def __eq__(self, other: object) -> bool:
@@ -269,18 +276,23 @@ class _Textual(Ref, str):
         return self
 
     def upper(self) -> str:
+        """A reference to the string in upper case."""
         return StringRef(build.call("upper", self))
 
     def lower(self) -> str:
+        """A reference to the string in lower case."""
         return StringRef(build.call("lower", self))
 
     def strip(self, chars: str | None = None, /) -> str:
+        """A reference to the string without `chars`, or white space, at either end."""
         return StringRef(build.call("trimspace", self) if chars is None else build.call("trim", self, chars))
 
     def removeprefix(self, prefix: str, /) -> str:
+        """A reference to the string without `prefix`, if it starts with it."""
         return StringRef(build.call("trimprefix", self, prefix))
 
     def removesuffix(self, suffix: str, /) -> str:
+        """A reference to the string without `suffix`, if it ends with it."""
         return StringRef(build.call("trimsuffix", self, suffix))
 
     if not TYPE_CHECKING:
@@ -372,6 +384,7 @@ class AnyRef(_Arithmetic, _Logic, _Textual):
         return ListRef(self.__node__)[key] if type(key) is int else AnyRef(build.index(self, key))
 
     def lookup(self, key: str) -> Any:
+        """The same as `self[key]`."""
         return self[key]
 
     def __add__(self, other: Any) -> Any:
@@ -455,6 +468,7 @@ class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
     __class__ = type("list reference (use Fn.jsonencode)", (list,), {})
 
     def get(self, index: float) -> Item:
+        """The same as `self[index]`."""
         return self[index]  # type: ignore[call-overload, no-any-return]
 
     if not TYPE_CHECKING:
@@ -487,6 +501,7 @@ class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
     __class__ = type("map reference (use Fn.jsonencode)", (dict,), {})
 
     def lookup(self, key: str) -> Item:
+        """The same as `self[key]`. The engine fails if the key is missing; `get` takes a default."""
         return self[key]
 
     if not TYPE_CHECKING:
@@ -522,8 +537,10 @@ def _common_item(collection: _Collection, other: Any) -> Kind:
 
 
 def list_of(item: Kind) -> Kind:
+    """The kind of a list whose items are of kind `item`."""
     return lambda node: ListRef(node, item)
 
 
 def map_of(item: Kind) -> Kind:
+    """The kind of a map whose values are of kind `item`."""
     return lambda node: MapRef(node, item)

@@ -70,12 +70,14 @@ class Renderer:
         self._loop_uses = self._depth = self._steps = self._reused = 0
 
     def address(self, attribute: Attribute) -> str:
+        """The code that reads an element's attribute from this stack."""
         raise NotImplementedError
 
     def require_function(self, name: str) -> None:
         """Raise if the stack cannot call this function."""
 
     def start_element(self, templates: bool, for_each: Loop | None, assume_each: bool) -> None:
+        """Begin an element: set how its strings are read, open its loop, and reset the limits."""
         if templates != self.templates:
             self.templates, self._codes, self._values = templates, {}, {}
         self.loops.start_element(for_each, assume_each)
@@ -98,6 +100,7 @@ class Renderer:
         return value
 
     def mapping(self, values: dict[str, Data]) -> dict[str, Any]:
+        """The JSON form of a dict or a block's body. An error names the key that it is under."""
         # Nearly every value of a program passes through this loop, so what stays the same costs no call.
         out = values.copy()
         plain = self._plain
@@ -332,6 +335,7 @@ class Renderer:
     # Code.
 
     def code(self, value: Operand) -> str:
+        """A value in the native syntax, as it would stand inside `${...}`."""
         return self._code(value)[0]
 
     def source(self, code: str) -> str:

@@ -50,6 +50,7 @@ def _string(text: object, function: str) -> str:
 
 
 def has_opener(texts: list[str]) -> bool:
+    """Whether the texts round a string's markers hold `${` or `%{`."""
     joined = _REFERENCE.join(texts)
     return "${" in joined or "%{" in joined
 
@@ -68,6 +69,7 @@ def refuse_ambiguous(texts: list[str]) -> None:
 
 
 def unescape_template(source: str) -> str:
+    """The text that the literal part of a template stands for."""
     return source.replace("$${", "${").replace("%%{", "%{")
 
 

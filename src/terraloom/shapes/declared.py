@@ -17,6 +17,7 @@ _SCALARS: dict[object, str] = {str: "string", float: "number", int: "number", bo
 
 @cache
 def shape_of(keys: type) -> Shape:
+    """The shape that a TypedDict declares. Each has one."""
     return Shape(keys.__name__.removesuffix("Dict"), lambda: _fields(keys))
 
 

@@ -72,6 +72,7 @@ class Field:
 
     @cached_property
     def check(self) -> Check:
+        """Takes a caller's value and gives our copy of it. Raises `FieldError` if it does not fit."""
         return _for_field(self)
 
 
@@ -91,6 +92,7 @@ class Shape:
 
     @cached_property
     def spellings(self) -> dict[str, Field]:
+        """The settable fields, by each name that a caller may use."""
         settable = [field for field in self.fields.values() if field.settable]
         spellings = {
             _camel_case(name): field for field in settable for name in (field.name, field.python_name)
@@ -167,6 +169,7 @@ class Shape:
         return FieldError(f'the required field "{python_name}" is missing.', f"Give {python_name} a value.")
 
     def unknown(self, key: object) -> FieldError:
+        """The error for a key that cannot be set."""
         if any(
             key in (field.name, field.python_name) for field in self.fields.values() if not field.settable
         ):
@@ -176,12 +179,14 @@ class Shape:
         return FieldError(f'there is no field "{key}".', self.suggest(str(key)))
 
     def suggest(self, name: str, also: Iterable[str] = ()) -> str:
+        """A hint for a misspelt `name`, from the fields and `also`."""
         for field in self.fields.values():
             if field.settable and field.shape and name in field.shape.spellings:
                 return f'Did you mean "{name}" inside {field.python_name}?'
         return did_you_mean(name, [*self._make_plan(), *also])
 
     def nested_block(self, name: str) -> Shape | None:
+        """The shape of the block that Terraform knows by this name; None for an attribute."""
         field = self.fields.get(name)
         return field.shape if field and field.is_block else None
 

@@ -92,6 +92,7 @@ class _Writer:
         self.lines: list[str] = []
 
     def block(self, name: str, labels: tuple[str, ...], body: Any, kind: Block, indent: str) -> None:
+        """Append one block of the language's own `kind`."""
         layout = kind.rest
         if kind.schema:
             key = kind.schema, labels[0]

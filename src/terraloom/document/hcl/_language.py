@@ -16,8 +16,11 @@ class Layout(Protocol):
 
 
 class OnlyAttributes:
+    """The layout of a block that nests no others."""
+
     def nested_block(self, name: str) -> None:
-        return None
+        """None, whatever the name."""
+        return
 
 
 ONLY_ATTRIBUTES = OnlyAttributes()

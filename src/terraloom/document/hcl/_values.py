@@ -25,6 +25,7 @@ class Reading:
         self._bare_keys = bare_keys
 
     def key(self, key: str) -> str:
+        """A map key as code: bare, quoted, or in parentheses if it is an expression."""
         if _IS_NAME(key):
             return key
         code = self.string(key, None)

@@ -24,12 +24,16 @@ _CLOSER = {"(": ")", "[": "]", "{": "}", "for": "}", "${": "}", "%{": "}", '"': 
 
 
 class Fault(Exception):
+    """Invalid source at a position, which the reader turns into an `HclError` with its line."""
+
     def __init__(self, position: int, message: str) -> None:
         self.position = position
         self.message = message
 
 
 class Masked(NamedTuple):
+    """What the parser is shown, and where each comment starts and ends."""
+
     text: str
     comments: list[tuple[int, int]]
 

@@ -73,6 +73,7 @@ class _Reader:
         self._depth = depth
 
     def read(self) -> Block:
+        """The source's entries. Raises `HclError` if it is invalid."""
         try:
             self._masked, comments = mask(self._source)
             self._comments = comments[::-1]

@@ -11,6 +11,8 @@ from terraloom.errors import TerraloomError
 
 
 class Place(NamedTuple):
+    """A line of a file, shown as `file:line`."""
+
     file: str
     line: int
 
@@ -30,11 +32,15 @@ class HclError(TerraloomError):
 
 @dataclass(frozen=True)
 class Keyword:
+    """`true`, `false` or `null`."""
+
     value: bool | None
 
 
 @dataclass(frozen=True)
 class Number:
+    """A number, with all of its digits."""
+
     value: Decimal
 
 
@@ -47,6 +53,8 @@ class Text:
 
 @dataclass
 class Name:
+    """A bare word, such as `var` or a loop's variable."""
+
     name: str
     place: Place = field(default=NOWHERE, compare=False)
 
@@ -64,6 +72,8 @@ SPLAT = "*"
 
 @dataclass(frozen=True)
 class Call:
+    """A function call. With `expand`, `...` follows its last argument."""
+
     name: str
     arguments: tuple[Expression, ...]
     expand: bool = False
@@ -79,6 +89,8 @@ class Operation:
 
 @dataclass
 class Comments:
+    """The comments round an entry, without their signs."""
+
     above: list[str] = field(default_factory=list)
     beside: str | None = None
     below: list[str] = field(default_factory=list)
@@ -90,6 +102,8 @@ class Comments:
 
 @dataclass(frozen=True)
 class Item:
+    """An entry of an object, or, with no key, of a tuple."""
+
     key: Expression | None
     value: Expression
     source: str = field(default="", compare=False)
@@ -98,16 +112,22 @@ class Item:
 
 @dataclass(frozen=True)
 class Tuple:
+    """`[a, b]`."""
+
     items: tuple[Item, ...]
 
 
 @dataclass(frozen=True)
 class Object:
+    """`{ a = b }`."""
+
     items: tuple[Item, ...]
 
 
 @dataclass(frozen=True)
 class For:
+    """A for expression: an object if it has a `key`, else a tuple."""
+
     key_name: str | None
     value_name: str
     collection: Expression
@@ -144,16 +164,20 @@ class Block:
 
     @property
     def attributes(self) -> dict[str, Attribute]:
+        """The block's own arguments, by name."""
         return {entry.name: entry for entry in self.entries if isinstance(entry, Attribute)}
 
     def blocks(self, *names: str) -> list[Block]:
+        """The blocks directly inside that have one of these names."""
         return [entry for entry in self.entries if isinstance(entry, Block) and entry.name in names]
 
     def value(self, name: str) -> Expression | None:
+        """The value of an argument, or None if it is not set."""
         attribute = self.attributes.get(name)
         return attribute.value if attribute else None
 
     def descendants(self) -> Iterator[Attribute | Block]:
+        """Every entry at any depth, in the order of the source."""
         for entry in self.entries:
             yield entry
             if isinstance(entry, Block):
@@ -161,6 +185,7 @@ class Block:
 
 
 def text(value: str) -> Text:
+    """The expression for a plain string."""
     return Text((value,) if value else ())
 
 
@@ -172,6 +197,7 @@ def plain_text(expression: Expression | None) -> str | None:
 
 
 def children(expression: Expression) -> list[Expression]:
+    """The expressions directly inside one."""
     found: list[str | Expression | None]
     match expression:
         case Text(parts) | Call(_, parts) | Operation(_, parts):
@@ -188,6 +214,7 @@ def children(expression: Expression) -> list[Expression]:
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
+    """An expression and all that are inside it, outermost first."""
     pending = [expression]
     while pending:
         yield (current := pending.pop())
