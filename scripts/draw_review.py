@@ -15,7 +15,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from fake_google import real_plans  # noqa: E402
 
-from terraloom.cli.display import pool_review  # noqa: E402
+from terraloom.cli.display import findings, pool_review  # noqa: E402
 from terraloom.pools import GkePool, Pool, Surge, review_plan  # noqa: E402
 
 WIDTH = 88
@@ -37,7 +37,7 @@ def main():
     console = Console(file=io.StringIO(), record=True, width=WIDTH)
     console.print(Text("$ terraloom review plan.json --time-per-node 9m\n"))
     console.print(Text.from_ansi(pool_review.terminal(review, color=True, width=WIDTH)))
-    console.print(Text(f"\n{pool_review.verdict(review)}\n", "red"))
+    console.print(Text(f"\n{findings.text(review.findings, has_program=False)}\n", "red"))
     picture = console.export_svg(title="terraloom", theme=MONOKAI, unique_id="review")
     # The picture must not fetch a font from anywhere.
     picture = re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.S)

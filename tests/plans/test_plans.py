@@ -2,8 +2,9 @@ import json
 
 from hypothesis import given, strategies as st
 
-from terraloom.plans.diff import Hidden, output_changes, resource_changes
-from terraloom.plans.secrets import Secrets
+from terraloom.plans.diff import output_changes, resource_changes
+from terraloom.plans.reading import Plan
+from terraloom.plans.values import Hidden
 
 LEAVES = st.none() | st.booleans() | st.integers(0, 2) | st.sampled_from(["", "a", "b"])
 VALUES = st.recursive(
@@ -13,13 +14,18 @@ VALUES = st.recursive(
 )
 
 
+def shown(*entries):
+    plan = Plan({"resource_changes": list(entries)})
+    return resource_changes(plan, plan.changes)
+
+
 def changed(before, after, actions=("update",), kind="thing", **marks):
     entry = {
         "address": f"{kind}.a",
         "type": kind,
         "change": {"actions": list(actions), "before": before, "after": after, **marks},
     }
-    (change,) = resource_changes({"resource_changes": [entry]}, Secrets())
+    (change,) = shown(entry)
     return change
 
 
@@ -56,7 +62,7 @@ def test_a_move_and_an_import_are_changes():
         {"address": "t.b", "type": "t", "change": {"actions": ["no-op"], "importing": {"id": "x"}}},
         {"address": "t.c", "type": "t", "change": {"actions": ["no-op"]}},
     ]
-    assert [each.action for each in resource_changes({"resource_changes": entries}, Secrets())] == [
+    assert [each.action for each in shown(*entries)] == [
         "move",
         "import",
     ]
@@ -68,7 +74,7 @@ def test_a_value_that_is_secret_on_one_side_is_hidden_on_both():
         == (Hidden.SENSITIVE,) * 2
     )
     output = {"actions": ["update"], "before": "x", "after": "y", "before_sensitive": True}
-    (change,) = output_changes({"output_changes": {"o": output}}, Secrets())
+    (change,) = output_changes(Plan({"planned_values": {}, "output_changes": {"o": output}}))
     assert change.attributes[0].after is Hidden.SENSITIVE
 
 

@@ -16,6 +16,7 @@ from terraloom import (
     TerraformVariable,
 )
 from terraloom.errors import FieldError, SynthesisError, UnknownValueError
+from terraloom.plans.findings import Finding, Waivers
 from terraloom.pools import (
     Autoscale,
     BlueGreen,
@@ -40,7 +41,6 @@ from terraloom.pools import (
     forecast,
     waive,
 )
-from terraloom.pools.waivers import waivers_in
 from terraloom.providers import google_beta
 from terraloom.providers.digitalocean.provider import DigitaloceanProvider
 from terraloom.providers.google.provider import GoogleProvider
@@ -375,7 +375,7 @@ def test_a_broken_rule_stops_synthesis_until_it_is_waived(stack, written):
         written()
     pool.waive("gke-disk-size", reason="A custom image.")
     notes = written("stacks/prod/metadata.json")["notes"]
-    assert list(waivers_in(notes)) == [("google_container_node_pool.batch", "gke-disk-size")]
+    assert Waivers(notes).cover(Finding("google_container_node_pool.batch", "gke-disk-size", ""))
 
 
 def test_rules_see_what_setters_and_aspects_did(stack, written):
@@ -400,7 +400,12 @@ def test_waivers_for_a_module_and_bad_ones(stack, written):
     module = TerraformHclModule(stack, "gke", source="acme/gke/google")
     waive(module, "name-length", reason="Known.", address='google_container_node_pool.pools["a"]')
     notes = written("stacks/prod/metadata.json")["notes"]
-    assert list(waivers_in(notes)) == [('module.gke.google_container_node_pool.pools["a"]', "name-length")]
+    assert [
+        Waivers(notes).cover(
+            Finding(f'module.gke.google_container_node_pool.pools["{key}"]', "name-length", "")
+        )
+        for key in "ab"
+    ] == [True, False]
     with pytest.raises(FieldError, match='Did you mean "name-length"'):
         waive(module, "name-lenght", reason="Known.")
     with pytest.raises(FieldError, match="say why"):

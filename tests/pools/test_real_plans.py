@@ -465,4 +465,4 @@ def test_bad_pools_in_a_module_of_plain_hcl(plan, tmp_path, engine):
         name = pool.address.rpartition(".")[2].partition("[")[0]
         assert [problem.rule for problem in pool.problems] == ([] if name.startswith("fine") else [name])
     assert "hunter2" in json.dumps(document)
-    assert "hunter2" not in pool_review.terminal(review) + json.dumps(pool_review.as_json(review))
+    assert "hunter2" not in pool_review.terminal(review) + json.dumps(pool_review.as_json(review, ()))

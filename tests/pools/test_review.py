@@ -7,7 +7,7 @@ import pytest
 from damage import damaged
 from hypothesis import given, settings, strategies as st
 
-from terraloom.cli.display import pool_review
+from terraloom.cli.display import findings, pool_review
 from terraloom.cli.main import run
 from terraloom.errors import PlanFileError
 from terraloom.pools import review_plan
@@ -195,7 +195,7 @@ def test_losing_a_cluster_is_a_disruption(kind):
 def test_pools_inside_a_cluster():
     address = "google_container_cluster.a"
     created = only(entry(None, {"node_pool": [{"name": "ok"}, {"name": "a" * 50}]}, "create", address))
-    assert [(rule, message[:13]) for rule, message in created.problems] == [("name-length", "node_pool[1]:")]
+    assert [(each.rule, each.message[:13]) for each in created.problems] == [("name-length", "node_pool[1]:")]
     rolled = only(entry({"node_pool": [gke()]}, {"node_pool": [gke(image_type="U")]}, address=address))
     assert (rolled.effect, fields(rolled)) == ("roll", ["node_pool[0].node_config.image_type"])
     before = {"node_pool": [gke() | {"name": "default-pool"}], "node_version": "1.34.1-gke.1"}
@@ -225,7 +225,7 @@ def test_removing_the_default_pool_is_a_disruption(was, pool, marks, stops):
     )
     assert review.stops() == stops
     assert not review.stops([CLUSTER])
-    assert (f"{CLUSTER} (default pool) would be deleted" in pool_review.verdict(review)) == stops
+    assert ("default pool would be deleted" in findings.text(review.findings)) == stops
 
 
 @pytest.mark.parametrize(
@@ -355,9 +355,11 @@ def everything_shown(document):
     shown = [
         pool_review.terminal(review, width=10_000),
         pool_review.markdown(review),
-        pool_review.verdict(review),
+        findings.text(review.findings),
     ]
-    return "\n".join([*shown, *map(pool_review.question, review), json.dumps(pool_review.as_json(review))])
+    return "\n".join(
+        [*shown, *map(findings.question, review.findings), json.dumps(pool_review.as_json(review, ()))]
+    )
 
 
 @pytest.mark.parametrize("side", ["before_sensitive", "after_sensitive"])
@@ -419,7 +421,7 @@ def test_text_from_a_plan_stays_text():
     review = review_plan(
         plan(entry(gke(), gke(machine_type=hostile)), REPLACE | {"address": f'{POOL}["{hostile}"]'})
     )
-    assert "\x1b" not in pool_review.terminal(review, color=False) + pool_review.verdict(review)
+    assert "\x1b" not in pool_review.terminal(review, color=False) + findings.text(review.findings)
     assert "\x1b[2J" not in pool_review.terminal(review, color=True)
     lines = pool_review.markdown(review).splitlines()
     assert [line for line in lines if line.lstrip().startswith("```")] == ["````text", "````"]
@@ -506,7 +508,7 @@ def test_a_file_that_is_not_a_plan(review, content, words):
 
 
 def test_a_file_past_the_size_limit(review, monkeypatch):
-    monkeypatch.setattr("terraloom.cli.commands.review.LARGEST_PLAN", 2**20)
+    monkeypatch.setattr("terraloom.plans.reading.LARGEST_PLAN", 2**20)
     code, _, errors = review(b" " * (2**20 + 1))
     assert (code, "larger than 1 MiB" in errors) == (1, True)
 

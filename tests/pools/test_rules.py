@@ -6,10 +6,10 @@ import re
 import pytest
 from support import ROOT
 
+from terraloom.plans.values import UNKNOWN
 from terraloom.pools import RULES, check
 from terraloom.pools.clouds.gke.rules import pod_range_capacity
 from terraloom.pools.rules.checks import CHECKS
-from terraloom.pools.values import UNKNOWN
 
 GKE, AWS = "google_container_node_pool", "google_container_aws_node_pool"
 ZONAL, REGIONAL = "google_compute_instance_group_manager", "google_compute_region_instance_group_manager"

@@ -2,18 +2,21 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 import click
 
+from terraloom._support.lazy import loaded_later
 from terraloom.cli import options
 from terraloom.cli.display.console import Console
 from terraloom.cli.display.runs import show_refusal
 from terraloom.cli.display.terminal import echo, echo_json
 from terraloom.errors import Interrupted, ProjectError, ReviewError, RunError
-from terraloom.workflow.model.results import Approver, Review, Reviewer, StackResult
+from terraloom.plans.gate import Reviewer
+from terraloom.workflow.model.results import Approver, StackResult
 from terraloom.workflow.project import Project
 
 
@@ -32,13 +35,8 @@ def opened(given: options.App, *, keep_stdout_clean: bool = False) -> Iterator[t
         raise click.exceptions.Exit(128 + (project.stop.signal or signal.SIGINT))
 
 
-def reviewers(given: options.Gate) -> Reviewer:
-    def review(plan: dict[str, Any], /, *, notes: Mapping[str, Any]) -> Review:
-        from terraloom.pools import review_plan
-
-        return review_plan(plan, notes=notes, time_per_node=given.time_per_node)
-
-    return review
+def reviewers(given: options.Gate) -> list[Reviewer]:
+    return [partial(loaded_later("pools", "review_plan"), time_per_node=given.time_per_node)]
 
 
 def approver(

@@ -1,11 +1,13 @@
 """One exception tree, source locations and spelling suggestions."""
 
 from terraloom.errors._exceptions import (
+    ClusterError,
     ConstructError,
     EngineError,
     FieldError,
     ForecastError,
     GuardError,
+    HclError,
     Interrupted,
     LimitError,
     PlanError,
@@ -23,11 +25,13 @@ from terraloom.errors._sites import Site, caller_site, describe_site
 from terraloom.errors._suggestions import did_you_mean
 
 __all__ = [
+    "ClusterError",
     "ConstructError",
     "EngineError",
     "FieldError",
     "ForecastError",
     "GuardError",
+    "HclError",
     "Interrupted",
     "LimitError",
     "PlanError",

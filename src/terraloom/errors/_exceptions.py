@@ -83,6 +83,17 @@ class EngineError(TerraloomError):
     """OpenTofu or Terraform is missing, or failed."""
 
 
+class HclError(TerraloomError):
+    """Terraform source is invalid, or asks for what cannot be done. `place` is its file and line."""
+
+    def __init__(self, place: object, message: str, hint: str = "") -> None:
+        super().__init__(message, hint, where=str(place))
+
+
+class ClusterError(TerraloomError):
+    """A Kubernetes cluster cannot be read, or is not the one that the change is for."""
+
+
 class Interrupted(TerraloomError):
     """The run was asked to stop."""
 

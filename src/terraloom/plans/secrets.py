@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-MASK = "(sensitive)"
+from terraloom.plans.values import MASK as MASK
+
 # Anything shorter turns up in ordinary text by chance, and hiding that would also give the secret away.
 SHORTEST = 6
 _SHORTEST_LINE = 16
@@ -15,8 +16,7 @@ _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(?=@)")
 
 
 class Secrets:
-    def __init__(self, shortest: int = SHORTEST) -> None:
-        self._shortest = shortest
+    def __init__(self) -> None:
         # By their first characters, so that hiding costs the same however many there are.
         self._by_start: dict[str, set[str]] = {}
 
@@ -28,8 +28,8 @@ class Secrets:
         for text in _texts(value):
             lines = (line for line in text.splitlines() if len(line) >= _SHORTEST_LINE)
             for form in (text, text.strip(), json.dumps(text, ensure_ascii=False)[1:-1], *lines):
-                if len(form) >= self._shortest:
-                    self._by_start.setdefault(form[: self._shortest], set()).add(form)
+                if len(form) >= SHORTEST:
+                    self._by_start.setdefault(form[:SHORTEST], set()).add(form)
 
     def add_marked(self, value: Any, marks: Any) -> None:
         """Remember the parts of a value where `marks`, which mirrors it, holds true."""
@@ -58,9 +58,9 @@ class Secrets:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if not self._by_start:
             return
-        for start in range(len(text) - self._shortest + 1):
+        for start in range(len(text) - SHORTEST + 1):
             # A copy, because another stack's thread may be adding to the set.
-            for secret in tuple(self._by_start.get(text[start : start + self._shortest], ())):
+            for secret in tuple(self._by_start.get(text[start : start + SHORTEST], ())):
                 if text.startswith(secret, start):
                     yield start, start + len(secret)
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from terraloom.errors import EngineError
-from terraloom.plans.diff import part
 from terraloom.plans.secrets import Secrets
+from terraloom.plans.values import part
 
 
 class Output(NamedTuple):

@@ -4,6 +4,7 @@ from terraloom._support.lazy import export_lazily
 
 _MODULES = {
     "errors": "ForecastError",
+    "plans.findings": "Finding",
     "pools.clouds.digitalocean.construct": "DigitalOceanPool",
     "pools.clouds.edge.construct": "EdgeCluster EdgePool Exclusion LocalControlPlane Maintenance "
     "RemoteControlPlane",
@@ -14,7 +15,8 @@ _MODULES = {
     "pools.review.model": "Effect PoolChange Review",
     "pools.review.reviewer": "review_plan",
     "pools.rollout": "Forecast forecast",
-    "pools.rules.checks": "RULES Finding check",
+    "pools.rules.catalog": "RULES",
+    "pools.rules.checks": "check",
     "pools.strategies": "BlueGreen DigitalOceanSurge FixedOrPercent RedistributionType "
     "ReplacementMethod Surge UpdateAction UpdatePolicy UpdateType",
     "pools.waivers": "waive",

@@ -1,4 +1,5 @@
 from terraloom.errors import ForecastError as ForecastError
+from terraloom.plans.findings import Finding as Finding
 from terraloom.pools.clouds.digitalocean.construct import DigitalOceanPool as DigitalOceanPool
 from terraloom.pools.clouds.edge.construct import (
     EdgeCluster as EdgeCluster,
@@ -25,7 +26,8 @@ from terraloom.pools.description import (
 from terraloom.pools.review.model import Effect as Effect, PoolChange as PoolChange, Review as Review
 from terraloom.pools.review.reviewer import review_plan as review_plan
 from terraloom.pools.rollout import Forecast as Forecast, forecast as forecast
-from terraloom.pools.rules.checks import RULES as RULES, Finding as Finding, check as check
+from terraloom.pools.rules.catalog import RULES as RULES
+from terraloom.pools.rules.checks import check as check
 from terraloom.pools.strategies import (
     BlueGreen as BlueGreen,
     DigitalOceanSurge as DigitalOceanSurge,

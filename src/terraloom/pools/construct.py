@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypedDict, T
 from terraloom.errors import FieldError, TerraloomError, did_you_mean
 from terraloom.expr.data import is_list, simplify
 from terraloom.expr.refs import ListRef, Ref
+from terraloom.plans.findings import WAIVER_NOTE
 from terraloom.pools.description import Pool
 from terraloom.pools.fields import Text, as_text, given, plain, reference
-from terraloom.pools.rules.checks import CHECKS, Finding
-from terraloom.pools.values import ABSENT
-from terraloom.pools.waivers import NOTE, waive
+from terraloom.pools.rules.checks import check
+from terraloom.pools.waivers import waive
 from terraloom.tree.aspects import Annotations
 from terraloom.tree.construct import Construct
 
@@ -86,15 +86,15 @@ class PoolConstruct(Construct, Generic[Main]):
 
     def validate(self) -> list[str]:
         """The broken rules that refuse. Those that warn become annotations."""
-        findings = list(CHECKS[self.resource.TF_RESOURCE_TYPE](self._checked_values(), ABSENT))
+        findings = check(self.resource.TF_RESOURCE_TYPE, self._checked_values())
         if not findings:
             return []
-        waived = {entry.data["rule"] for entry in self.resource.node.metadata if entry.type == NOTE}
+        waived = {entry.data["rule"] for entry in self.resource.node.metadata if entry.type == WAIVER_NOTE}
         problems = []
-        for finding in map(Finding._make, findings):
+        for finding in findings:
             if finding.rule in waived:
                 continue
-            if finding.refuses:
+            if finding.stops:
                 problems.append(f'{finding}\nFix it, or call .waive("{finding.rule}", reason="...") on it.')
             elif not any(entry.data == str(finding) for entry in self.node.metadata):
                 Annotations.of(self).add_warning(str(finding))

@@ -3,52 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any
 
 from terraloom.expr.markers import has_marker
-
-
-class Unknown:
-    """Stands for a value that is not known, or must not be shown. Whatever is inside it is the same."""
-
-    def __init__(self, label: str) -> None:
-        self.label = label
-
-    def get(self, name: str, default: object = None) -> Unknown:
-        return self
-
-
-UNKNOWN = Unknown("(known after apply)")
-# One for each side of a change, so that a sensitive value is never taken to stay the same.
-HIDDEN, WAS_HIDDEN = Unknown("(sensitive)"), Unknown("(sensitive)")
-
-# A resource or one of its nested blocks, under Terraform's names.
-Block: TypeAlias = dict[str, Any] | Unknown
-ABSENT: dict[str, Any] = {}
+from terraloom.plans.values import ABSENT, Block
 
 _DURATION_PART = r"(\d{1,12}(?:\.\d*)?|\.\d+)(ms|h|m|s)"
 _SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _LARGEST_NUMBER = 2**63
-
-
-def block(values: Block, name: str) -> Block:
-    """A block that appears at most once. A plan holds it in a list; arguments hold it bare."""
-    value = values.get(name)
-    if type(value) is list:
-        value = value[0] if value else None
-    if type(value) is dict or type(value) is Unknown:
-        return value
-    return ABSENT if value is None else UNKNOWN
-
-
-def blocks(values: Block, name: str) -> Sequence[Block]:
-    """The blocks that are known to be there."""
-    value = values.get(name)
-    if type(value) is not list:
-        return (value,) if type(value) is dict else ()
-    return [item if type(item) is dict else UNKNOWN for item in value]
 
 
 def whole(value: object, absent: int | None = None) -> int | None:

@@ -4,10 +4,14 @@ from terraloom._support.lazy import export_lazily
 
 _MODULES = {
     "errors": "GuardError Interrupted PlanError ReviewError RunError",
-    "plans.diff": "AttributeChange Change Hidden",
+    "plans.diff": "AttributeChange Change",
+    "plans.findings": "Finding",
+    "plans.gate": "Reviewer",
+    "plans.reading": "Plan",
+    "plans.values": "Hidden",
     "workflow.model.options": "Options",
-    "workflow.model.results": "Approver Decision Diagnostic Finding Observer Progress Rename Review "
-    "Reviewer StackOutput StackPlan StackResult",
+    "workflow.model.results": "Approver Decision Diagnostic Observer Progress Rename "
+    "StackOutput StackPlan StackResult",
     "workflow.model.stacks": "Stack stages",
     "workflow.project": "Project",
 }

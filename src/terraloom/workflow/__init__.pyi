@@ -5,18 +5,19 @@ from terraloom.errors import (
     ReviewError as ReviewError,
     RunError as RunError,
 )
-from terraloom.plans.diff import AttributeChange as AttributeChange, Change as Change, Hidden as Hidden
+from terraloom.plans.diff import AttributeChange as AttributeChange, Change as Change
+from terraloom.plans.findings import Finding as Finding
+from terraloom.plans.gate import Reviewer as Reviewer
+from terraloom.plans.reading import Plan as Plan
+from terraloom.plans.values import Hidden as Hidden
 from terraloom.workflow.model.options import Options as Options
 from terraloom.workflow.model.results import (
     Approver as Approver,
     Decision as Decision,
     Diagnostic as Diagnostic,
-    Finding as Finding,
     Observer as Observer,
     Progress as Progress,
     Rename as Rename,
-    Review as Review,
-    Reviewer as Reviewer,
     StackOutput as StackOutput,
     StackPlan as StackPlan,
     StackResult as StackResult,

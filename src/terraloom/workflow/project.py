@@ -11,6 +11,7 @@ from typing import Literal
 
 from terraloom.engine import Stop
 from terraloom.errors import PlanError, ProjectError, RunError
+from terraloom.plans.gate import Reviewer
 from terraloom.project import Settings, find_settings
 from terraloom.project.file_names import default_state_file
 from terraloom.workflow.app.program import app_command
@@ -23,7 +24,6 @@ from terraloom.workflow.model.results import (
     Approver,
     Diagnostic,
     Observer,
-    Reviewer,
     StackOutput,
     StackPlan,
     StackResult,
@@ -82,13 +82,16 @@ class Project:
     def plan(
         self,
         *stacks: str,
-        reviewer: Reviewer | None = None,
+        reviewer: Reviewer | Sequence[Reviewer] | None = None,
         options: Options = _DEFAULTS,
         out: str | os.PathLike[str] | None = None,
     ) -> list[StackPlan]:
-        """Plan stacks, and save the plans in `out`. Their producers are planned too, but not returned."""
+        """Plan stacks, and save the plans in `out`. Their producers are planned too, but not returned.
+
+        Raises `PlanError` if a stack cannot be planned, and `GuardError` if its state is in doubt.
+        """
         with self._session(options) as session:
-            planner = Planner(session, select(session.stacks, stacks), reviewer, only_shown=True)
+            planner = Planner(session, select(session.stacks, stacks), _reviewers(reviewer), only_shown=True)
             wanted = set(planner.chosen)
             if not options.ignore_missing_stack_dependencies and not options.targets:
                 wanted |= upstream(session.stacks, wanted)
@@ -114,14 +117,16 @@ class Project:
         self,
         *stacks: str,
         approve: Approver | Literal[True],
-        reviewer: Reviewer | None,
+        reviewer: Reviewer | Sequence[Reviewer] | None,
         options: Options = _DEFAULTS,
         plan: str | os.PathLike[str] | None = None,
     ) -> list[StackResult]:
         """Plan and apply stacks, or apply those of a saved `plan`.
 
-        `reviewer` has no default, so that nobody goes without one by accident. Pass
-        `terraloom.pools.review_plan` for the command line's protection.
+        `approve` is True, or is asked about each plan. `reviewer` is one reviewer or several, and has no
+        default, so that nobody goes without by accident: pass `terraloom.pools.review_plan`.
+        Raises `GuardError` or `ReviewError` before anything is touched, and `RunError` if a stack is left
+        unfinished.
         """
         approver = _approver(approve)
         with self._session(options) as session:
@@ -133,7 +138,7 @@ class Project:
                         "a saved plan is applied as it is; give targets and the like to `plan`."
                     )
                 check_no_removed_stacks(session)
-                planner, saved = load_plans(session, Path(plan), stacks, reviewer)
+                planner, saved = load_plans(session, Path(plan), stacks, _reviewers(reviewer))
                 return self._outcome(Deployer(session, planner, approver).deploy_saved(saved))
             names = select(session.stacks, stacks)
             missing = sorted(upstream(session.stacks, names) - set(names))
@@ -143,12 +148,17 @@ class Project:
                     "Name those too, or pass --ignore-missing-stack-dependencies if they are deployed.",
                 )
             check_variables(session, names)
-            return self._outcome(Deployer(session, Planner(session, names, reviewer), approver).deploy())
+            return self._outcome(
+                Deployer(session, Planner(session, names, _reviewers(reviewer)), approver).deploy()
+            )
 
     def destroy(
         self, *stacks: str, approve: Approver | Literal[True], options: Options = _DEFAULTS
     ) -> list[StackResult]:
-        """Destroy stacks, dependants first. Names and globs also match stacks that have left the app."""
+        """Destroy stacks, dependants first. Names and globs also match stacks that have left the app.
+
+        `approve` and the errors are those of `deploy`.
+        """
         approver = _approver(approve)
         with self._session(options) as session:
             names = select(session.stacks, stacks, session.removed)
@@ -156,9 +166,10 @@ class Project:
                 if name in session.removed and not removed.is_empty(session.workdir(name)):
                     removed.restore(session.workdir(name))
             check_variables(session, names)
-            return self._outcome(Deployer(session, Planner(session, names, None), approver).destroy())
+            return self._outcome(Deployer(session, Planner(session, names, ()), approver).destroy())
 
     def outputs(self, *stacks: str, options: Options = _DEFAULTS) -> dict[str, tuple[StackOutput, ...]]:
+        """The outputs in each stack's state, with their real values."""
         with self._session(options) as session:
             names = select(session.stacks, stacks)
             session.require_open(names)
@@ -233,6 +244,10 @@ class Project:
 
 def _errors(reports: Sequence[StackPlan | StackResult]) -> str:
     return "\n".join(str(item) for each in reports for item in each.diagnostics if item.severity == "error")
+
+
+def _reviewers(given: Reviewer | Sequence[Reviewer] | None) -> Sequence[Reviewer]:
+    return [given] if callable(given) else given or ()
 
 
 def _approver(approve: Approver | Literal[True]) -> Approver | None:

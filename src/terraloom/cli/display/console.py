@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self, TextIO
 
-from terraloom.cli.display import plan_text
+from terraloom.cli.display import findings, plan_text, pool_review
 from terraloom.cli.display.plan_text import Line
-from terraloom.cli.display.terminal import paint, printable, wants_colour, write
+from terraloom.cli.display.terminal import paint, printable, table, wants_colour, write
 from terraloom.workflow.model.results import Observer, Progress, StackOutput, StackPlan, StackResult
 
 if TYPE_CHECKING:
@@ -128,7 +128,9 @@ class Console(Observer):
 
     def all_planned(self, plans: Sequence[StackPlan]) -> None:
         if len(plans) > 1:
-            self.show([("", ""), *_table((plan.stack, "", plan_text.summary(plan)) for plan in plans)])
+            self.show(
+                [("", ""), *(("", row) for row in table((p.stack, plan_text.summary(p)) for p in plans))]
+            )
 
     def planned(self, plan: StackPlan) -> None:
         if self._live:
@@ -136,24 +138,15 @@ class Console(Observer):
         if plan.has_changes or plan.diagnostics or plan.notes:
             self.show_plan(plan)
 
-    def show_plan(self, plan: StackPlan, *, with_verdict: bool = False) -> None:
+    def show_plan(self, plan: StackPlan) -> None:
         with self._lock:
             width = shutil.get_terminal_size().columns if self.out.isatty() else 0
             heading = ("bold", f"{plan.stack}: {plan_text.summary(plan)}")
             self.show([("", ""), heading, *plan_text.body(plan, width)])
             self.show((line for item in plan.diagnostics for line in plan_text.diagnostic(item)), err=True)
-            if plan.review is not None:
-                self._show_pools(plan, with_verdict)
-
-    def _show_pools(self, plan: StackPlan, with_verdict: bool) -> None:
-        from terraloom.cli.display import pool_review, reports
-
-        if review := reports.pools_of(plan):
-            self._write(
-                self.out, f"\n{pool_review.terminal(review, plan.allowed, color=wants_colour(self.out))}\n"
-            )
-            if with_verdict and (verdict := pool_review.verdict(review, plan.allowed)):
-                self.show([("", ""), ("red", verdict)])
+            if review := pool_review.among(plan.reviews):
+                self._write(self.out, f"\n{pool_review.terminal(review, color=wants_colour(self.out))}\n")
+            self.show(findings.lines(plan.findings))
 
     def progress(self, event: Progress) -> None:
         if self._live:
@@ -179,8 +172,10 @@ class Console(Observer):
             if result.outputs:
                 self.show([("", "")])
                 self.show_outputs(result.stack, result.outputs)
-        rows = ((each.stack, _RESULT_STYLES.get(each.status, "yellow"), _outcome(each)) for each in results)
-        self.show([("", ""), *_table(rows)])
+        styles = [_RESULT_STYLES.get(each.status, "yellow") for each in results]
+        self.show(
+            [("", ""), *zip(styles, table((each.stack, _outcome(each)) for each in results), strict=True)]
+        )
 
     def show_outputs(self, stack: str, outputs: Sequence[StackOutput]) -> None:
         values = (
@@ -198,9 +193,3 @@ def _outcome(result: StackResult) -> str:
         )
         return ": ".join(filter(None, (f"{result.status} in {result.seconds:.0f}s", ", ".join(counts))))
     return ": ".join(filter(None, (result.status, result.reason)))
-
-
-def _table(rows: Iterable[tuple[str, str, str]]) -> list[Line]:
-    rows = list(rows)
-    width = max((len(name) for name, _, _ in rows), default=0)
-    return [(style, f"{name:{width}}  {text}") for name, style, text in rows]

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from terraloom.errors.wording import counted
-from terraloom.plans.diff import AttributeChange, Change, Hidden
+from terraloom.plans.addresses import block_address
+from terraloom.plans.diff import AttributeChange, Change
+from terraloom.plans.values import Hidden
 from terraloom.workflow.model.results import Diagnostic, Progress, StackPlan
-from terraloom.workflow.model.stacks import block_address
 
 # A style, and one line of text.
 Line = tuple[str, str]
@@ -81,7 +82,7 @@ def short_name(event: Progress) -> str:
 
 def shown(value: Any) -> str:
     if isinstance(value, Hidden):
-        return str(value.value)
+        return value.label
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value))}]"
     if isinstance(value, dict):
@@ -99,7 +100,7 @@ def _change(change: Change, width: int) -> Iterator[Line]:
     else:
         yield style, headline
     remarks = (
-        change.reason and change.action != "forget" and f"{change.action}d: {change.reason}",
+        change.reason and change.action != "forget" and f"{change.action}d because {change.reason}",
         change.action == "forget" and "left as it is, but no longer managed",
         change.action == "read" and "read during the apply",
         change.moved_from and f"moved from {change.moved_from}",
@@ -112,7 +113,7 @@ def _change(change: Change, width: int) -> Iterator[Line]:
         if not _is_only_unknown(attribute):
             yield from _attribute(attribute, change.action)
     if later:
-        yield "dim", f"{_INDENT}{', '.join(each.name for each in later)} = {Hidden.UNKNOWN.value}"
+        yield "dim", f"{_INDENT}{', '.join(each.name for each in later)} = {Hidden.UNKNOWN.label}"
 
 
 def _is_only_unknown(attribute: AttributeChange) -> bool:

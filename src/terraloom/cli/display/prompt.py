@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, cast
 
-from terraloom.cli.display import plan_text
+from terraloom.cli.display import findings, plan_text
 from terraloom.cli.display.console import Console
 from terraloom.cli.display.terminal import paint, write
 from terraloom.engine import Stop
 from terraloom.engine.process import POLL_SECONDS
-from terraloom.workflow.model.results import Decision, Finding, StackPlan
-
-if TYPE_CHECKING:
-    from terraloom.pools import PoolChange
+from terraloom.plans.findings import Finding
+from terraloom.workflow.model.results import Decision, StackPlan
 
 _ANSWERS = {
     **dict.fromkeys(("y", "yes", "approve"), Decision.APPROVE),
@@ -35,10 +32,7 @@ class Prompt:
         return self._ask(f"{question}\n[y]es, [n]o to skip it, or [s]top everything: ")
 
     def allow_disruption(self, plan: StackPlan, finding: Finding) -> bool:
-        from terraloom.cli.display import pool_review
-
-        question = pool_review.question(cast("PoolChange", finding))
-        return self._ask(f"{question}\n[y]es or [n]o: ") is Decision.APPROVE
+        return self._ask(f"{findings.question(finding)} [y]es or [n]o: ") is Decision.APPROVE
 
     def _ask(self, question: str) -> Decision:
         # Where the output is piped, the question must still be seen.

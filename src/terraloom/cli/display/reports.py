@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
-from terraloom.cli.display import plan_text, pool_review
+from terraloom.cli.display import findings, plan_text, pool_review
 from terraloom.cli.display.markdown import fenced, inline
 from terraloom.cli.display.terminal import printable
-from terraloom.plans.diff import Change, Hidden
+from terraloom.plans.diff import Change
+from terraloom.plans.values import Hidden
 from terraloom.workflow.model.results import StackPlan, StackResult
 from terraloom.workflow.stack.outputs import nested_outputs
-
-if TYPE_CHECKING:
-    from terraloom.pools import Review as PoolReview
 
 FORMAT = 1
 # GitHub refuses a comment of more than 65,536 characters.
 COMMENT_LIMIT = 60_000
-
-
-def pools_of(plan: StackPlan) -> PoolReview | None:
-    """The review of a plan that changes node pools."""
-    return cast("PoolReview | None", plan.review) or None
 
 
 def plans_json(plans: Sequence[StackPlan]) -> dict[str, Any]:
@@ -46,7 +39,6 @@ def results_json(results: Sequence[StackResult]) -> dict[str, Any]:
 
 
 def _plan_json(plan: StackPlan) -> dict[str, Any]:
-    review = pools_of(plan)
     return {
         "name": plan.stack,
         "status": plan.status,
@@ -56,7 +48,8 @@ def _plan_json(plan: StackPlan) -> dict[str, Any]:
         "changes": list(map(_change_json, plan.changes)),
         "outputs": list(map(_change_json, plan.outputs)),
         "renames": [rename._asdict() for rename in plan.renames],
-        "pools": pool_review.as_json(review, plan.allowed) if review else [],
+        "pools": pool_review.as_json(pool_review.among(plan.reviews), plan.findings),
+        "findings": list(map(findings.as_json, plan.findings)),
         "diagnostics": [item._asdict() for item in plan.diagnostics],
         "notes": plan.notes,
     }
@@ -71,7 +64,7 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_plain, value))
-    return value.value if isinstance(value, Hidden) else value
+    return value.label if isinstance(value, Hidden) else value
 
 
 def plans_markdown(plans: Sequence[StackPlan]) -> str:
@@ -87,11 +80,12 @@ def plans_markdown(plans: Sequence[StackPlan]) -> str:
 
 
 def _details(plan: StackPlan, room: int) -> str:
-    review = pools_of(plan)
-    pools = pool_review.markdown(review, plan.allowed) if review else ""
+    review = pool_review.among(plan.reviews)
+    pools = pool_review.markdown(review) if review else ""
     if review and len(pools) > room // 2:
         pools = f"**{pool_review.summary(review)}**"
     lines = [line for item in plan.diagnostics for line in plan_text.diagnostic(item)]
+    lines += findings.lines(plan.findings)
     # In a diff block, a sign is coloured only in the first column.
     texts = [printable(text).removeprefix("  ") for _, text in (*lines, *plan_text.body(plan))]
     text, fits = "\n".join(texts), room - len(pools) - 400 - len(inline(plan.stack))
@@ -102,6 +96,8 @@ def _details(plan: StackPlan, room: int) -> str:
         text += (
             f"\n... and {len(texts) - text.count(chr(10)) - 1:,} more lines. `terraloom plan` shows them all."
         )
-    is_open = plan.status == "failed" or plan.renames or plan.counts.keys() & {"delete", "replace"}
+    is_open = (
+        plan.status == "failed" or plan.findings or plan.renames or plan.counts.keys() & {"delete", "replace"}
+    )
     heading = f"<details{' open' if is_open else ''}><summary>{inline(plan.stack)}</summary>"
     return "\n\n".join(filter(None, (heading, fenced(text, "diff"), "</details>", pools.strip())))

@@ -12,13 +12,13 @@ from terraloom.workflow.model.results import Diagnostic, StackPlan
 def show_plans(console: Console, plans: Sequence[StackPlan]) -> None:
     for plan in plans:
         if len(plans) == 1 or plan.status != "unchanged" or plan.diagnostics or plan.notes:
-            console.show_plan(plan, with_verdict=True)
+            console.show_plan(plan)
     console.all_planned(plans)
 
 
 def show_refusal(console: Console, error: ReviewError) -> None:
     for plan in error.plans:
-        console.show_plan(plan, with_verdict=True)
+        console.show_plan(plan)
     console.show([("", ""), ("red", f"Error: {error.message}")], err=True)
 
 

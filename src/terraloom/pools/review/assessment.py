@@ -8,22 +8,12 @@ from typing import Any
 
 from terraloom.errors import TerraloomError
 from terraloom.errors.wording import counted
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.values import SENSITIVE, WAS_SENSITIVE, Block, Hidden, block, blocks, part
 from terraloom.pools.review.model import Cause, Roll
-from terraloom.pools.review.plan import Change
 from terraloom.pools.rollout import forecast
-from terraloom.pools.rules.checks import Finding
 from terraloom.pools.strategies import Strategy
-from terraloom.pools.values import (
-    HIDDEN,
-    WAS_HIDDEN,
-    Block,
-    Unknown,
-    block,
-    blocks,
-    describe_duration,
-    seconds,
-    text,
-)
+from terraloom.pools.values import describe_duration, seconds, text
 
 # No vendor states a time per node, so this is only a stand-in, and every use of it says so.
 ASSUMED_TIME_PER_NODE = timedelta(minutes=5)
@@ -38,14 +28,13 @@ class Assessment:
         self.causes: list[Cause] = []
         self.rolls = 0
         self.rollouts: list[Roll] = []
-        self.findings: list[Finding] = []
+        self.findings: list[tuple[str, str]] = []  # A rule's name, and what breaks it.
         self.notes: list[str] = []
         # Notes that are true only if the nodes roll.
         self.roll_notes: list[str] = []
 
     def find(self, findings: Iterable[tuple[str, str]], where: str = "") -> None:
-        for rule, message in findings:
-            self.findings.append(Finding(rule, where + message))
+        self.findings += [(rule, where + message) for rule, message in findings]
 
     def add_rollout(
         self,
@@ -98,7 +87,7 @@ def setting(value: object, absent: Any) -> Any:
 
 def differs(before: Any, after: Any) -> bool:
     """Whether a value changes, or may. Providers write null, "", 0 and an empty list for the same thing."""
-    if type(before) is Unknown or type(after) is Unknown:
+    if type(before) is Hidden or type(after) is Hidden:
         return True
     if type(before) is dict and type(after) is dict:
         return any(differs(before.get(name), after.get(name)) for name in before.keys() | after.keys())
@@ -123,7 +112,7 @@ def changed(before: Block, after: Block, prefix: str = "", names: Iterable[str] 
     ]
 
 
-def replacement_causes(change: Change, prefix: str = "") -> list[Cause]:
+def replacement_causes(change: ResourceChange, prefix: str = "") -> list[Cause]:
     """The fields that the provider names as forcing a replacement."""
     causes = {}
     for path in change.replace_paths:
@@ -132,13 +121,13 @@ def replacement_causes(change: Change, prefix: str = "") -> list[Cause]:
         field = ""
         for step in path if type(path) is list else ():
             # Below a sensitive value even the keys are secret.
-            if before is WAS_HIDDEN or after is HIDDEN:
+            if before is WAS_SENSITIVE or after is SENSITIVE:
                 break
             if type(step) is not int:
                 field += f".{step}"
             elif max((len(side) for side in (before, after) if type(side) is list), default=0) > 1:
                 field += f"[{step}]"
-            before, after = _step(before, step), _step(after, step)
+            before, after = part(before, step), part(after, step)
         if field:
             causes[field] = Cause(prefix + field.removeprefix("."), _describe(before, after))
     # The engine lists them in no fixed order, and a new block comes with each of its fields.
@@ -159,17 +148,11 @@ def _differs_as(name: str, before: Any, after: Any) -> bool:
     return differs(before, after)
 
 
-def _step(value: Any, step: object) -> Any:
-    if type(value) is list:
-        return value[step] if type(step) is int and 0 <= step < len(value) else None
-    return value.get(step) if type(value) in (dict, Unknown) and type(step) is str else None
-
-
 def _describe(before: object, after: object) -> str:
-    if before is WAS_HIDDEN or after is HIDDEN:
-        return HIDDEN.label
+    if before is WAS_SENSITIVE or after is SENSITIVE:
+        return SENSITIVE.label
     if not (_is_short(before) and _is_short(after)):
-        return after.label if type(after) is Unknown else ""
+        return after.label if type(after) is Hidden else ""
     return f"{_spell(before)} → {_spell(after)}"
 
 
@@ -182,7 +165,7 @@ def _is_short(value: object) -> bool:
 def _spell(value: object) -> str:
     if type(value) is list:
         return f"[{', '.join(map(_spell, value))}]"
-    if type(value) is Unknown:
+    if type(value) is Hidden:
         return value.label
     if type(value) is str:
         return f'"{value}"'

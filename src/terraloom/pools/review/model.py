@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from terraloom.errors.wording import counted
+from terraloom.plans.findings import Finding
 from terraloom.pools.rollout import Forecast
-from terraloom.pools.rules.checks import Finding
 
 DEFAULT_POOL_KIND = "GKE default pool"
 
@@ -66,6 +67,16 @@ class Review(tuple[PoolChange, ...]):
     """The changed pools, in the plan's order."""
 
     __slots__ = ()
+
+    @property
+    def findings(self) -> Iterator[Finding]:
+        """What the gate judges: broken rules, warnings, and each loss of a pool."""
+        for pool in self:
+            yield from (*pool.problems, *pool.warnings, *pool.waived)
+            if pool.disruptive:
+                nodes = "its nodes" if pool.nodes is None else f"its {counted(pool.nodes, 'node')}"
+                message = f"The {pool.kind} would be {pool.effect}d, and {nodes} lost."
+                yield Finding(pool.address, "pool-loss", message, "disruption")
 
     @property
     def broken(self) -> tuple[PoolChange, ...]:

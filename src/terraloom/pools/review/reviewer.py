@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import timedelta
-from itertools import chain
 from typing import Any, NamedTuple
 
 from terraloom.errors import PlanFileError
+from terraloom.plans.findings import Finding, Notes, Waivers
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.reading import Plan
 from terraloom.plans.secrets import Secrets
+from terraloom.plans.values import SENSITIVE
 from terraloom.pools.clouds.digitalocean import review as digitalocean
 from terraloom.pools.clouds.edge import review as edge
 from terraloom.pools.clouds.gke import cluster_review as gke_cluster, review as gke
@@ -17,15 +20,13 @@ from terraloom.pools.clouds.gke_on_aws import review as aws
 from terraloom.pools.clouds.instance_groups import review as groups
 from terraloom.pools.review.assessment import Assessment, replacement_causes
 from terraloom.pools.review.model import DEFAULT_POOL_KIND, Cause, Effect, PoolChange, Review
-from terraloom.pools.review.plan import Change, Plan, read_plan, secrets_of
-from terraloom.pools.rules.checks import Finding
-from terraloom.pools.values import HIDDEN
-from terraloom.pools.waivers import Waivers, waivers_in
+from terraloom.pools.review.view import PlanView
+from terraloom.pools.rules.checks import finding
 
 
 class _Kind(NamedTuple):
     name: str
-    assess: Callable[[Change, Plan, Assessment], None]
+    assess: Callable[[ResourceChange, PlanView, Assessment], None]
     # Whether other resources, such as a template or an autoscaler, have a say in the assessment.
     has_parts: bool = False
 
@@ -44,21 +45,8 @@ _KINDS = {
     "digitalocean_kubernetes_cluster": _Kind("DigitalOcean cluster", digitalocean.assess_cluster),
 }
 _PARTS = frozenset([*groups.TEMPLATES, *groups.AUTOSCALERS])
+_TYPES = _KINDS.keys() | _PARTS
 _EFFECTS = {"create": Effect.CREATE, "replace": Effect.REPLACE, "delete": Effect.DELETE}
-_REASONS = {
-    "replace_because_tainted": "It is tainted: an earlier apply failed while creating it.",
-    "replace_by_request": "The replacement was asked for with -replace.",
-    "replace_by_triggers": "replace_triggered_by forces the replacement.",
-    "delete_because_no_resource_config": "It is no longer in the configuration.",
-    "delete_because_no_module": "Its module is no longer in the configuration.",
-    "delete_because_enabled_false": "Its lifecycle has enabled = false.",
-    "delete_because_wrong_repetition": "It has gained or lost count or for_each, with no moved block.",
-    "delete_because_no_move_target": "It is moved to an address that is not in the configuration.",
-    "delete_because_count_index": "count no longer reaches its index.",
-    "delete_because_each_key": "for_each no longer has its key.",
-    "deposed": "This is the old copy, left by a replacement that did not finish.",
-    gke_cluster.REMOVAL: "remove_default_node_pool deletes the pool named default-pool. The cluster stays.",
-}
 # What a setting in state does to a deletion.
 _ON_DELETION = (
     ("deletion_policy", "PREVENT", "the apply will fail here"),
@@ -70,25 +58,26 @@ _ON_DELETION = (
 
 def review_plan(
     plan: Any,
-    notes: Mapping[str, Mapping[str, list[Any]]] | None = None,
+    notes: Notes | None = None,
     *,
     waivers: Iterable[tuple[str, str]] = (),
     time_per_node: timedelta | None = None,
 ) -> Review:
-    """Say what a parsed `show -json` plan does to each pool that it changes.
+    """Say what a plan does to each node pool that it changes.
 
-    Waivers come from a stack's metadata `notes`, and from `waivers` as `(address, rule)`.
+    `plan` is the parsed output of `show -json`. Waivers come from a stack's `notes`, and from `waivers` as
+    `(address, rule)`. With `time_per_node`, forecasts have a duration. Raises `PlanFileError` for anything
+    but a plan.
     """
-    waived = Waivers(chain(waivers, waivers_in(notes or {})))
     try:
-        return Review(_review(plan, waived, time_per_node))
+        return Review(_review(Plan.of(plan), Waivers(notes or {}, waivers), time_per_node))
     except RecursionError:
         raise PlanFileError("a pool's values nest far deeper than any provider's.") from None
 
 
-def _review(document: Any, waivers: Waivers, time_per_node: timedelta | None) -> Iterable[PoolChange]:
-    real, shown = read_plan(document, _KINDS.keys() | _PARTS)
-    secrets = secrets_of(document)
+def _review(plan: Plan, waivers: Waivers, time_per_node: timedelta | None) -> Iterable[PoolChange]:
+    changes = [each for each in plan.changes if each.type in _TYPES and each.action != "read"]
+    real, shown = PlanView(plan, changes), PlanView(plan, [change.masked() for change in changes])
     pairs = []
     for pair in zip(real.changes, shown.changes, strict=True):
         pairs += [pair, *gke_cluster.removed_default_pool(*pair)]
@@ -106,7 +95,7 @@ def _review(document: Any, waivers: Waivers, time_per_node: timedelta | None) ->
             _correct(result, truth)
         if result.concerns_pools or result.findings:
             pool = _conclude(safe, kind.name, result, waivers)
-            yield _without(secrets, pool) if secrets else pool
+            yield _without(plan.secrets, pool) if plan.secrets else pool
 
 
 def _correct(result: Assessment, truth: Assessment) -> None:
@@ -117,12 +106,12 @@ def _correct(result: Assessment, truth: Assessment) -> None:
         field if field in described else ".".join(field.split(".")[: 2 + field.startswith("node_pool")])
         for field, _ in truth.causes
     )
-    result.causes = [Cause(field, described.get(field, HIDDEN.label)) for field in dict.fromkeys(fields)]
+    result.causes = [Cause(field, described.get(field, SENSITIVE.label)) for field in dict.fromkeys(fields)]
     safe = set(result.findings)
     result.findings = list(
         dict.fromkeys(
-            finding if finding in safe else Finding(finding.rule, "a sensitive value breaks this rule.")
-            for finding in truth.findings
+            each if each in safe else (each[0], "a sensitive value breaks this rule.")
+            for each in truth.findings
         )
     )
     result.notes = [note for note in result.notes if note in truth.notes]
@@ -132,24 +121,24 @@ def _correct(result: Assessment, truth: Assessment) -> None:
         result.roll_notes.append("There is no forecast: it would give away a sensitive value.")
 
 
-def _conclude(change: Change, kind: str, result: Assessment, waivers: Waivers) -> PoolChange:
+def _conclude(change: ResourceChange, kind: str, result: Assessment, waivers: Waivers) -> PoolChange:
     effect = _EFFECTS.get(change.action) or (Effect.ROLL if result.rolls else Effect.KEEP)
     notes = result.notes
     if effect is Effect.ROLL:
         notes = result.roll_notes + notes
-    elif change.action in ("replace", "delete"):
+    elif change.destroys:
         result.causes = replacement_causes(change)
         notes = [*_disruption_notes(change, kind), *notes]
     elif change.action == "forget":
         notes = ["It leaves the state and keeps running."]
-    problems, warnings, waived = [], [], []
-    for finding in result.findings:
-        if waivers.cover(change.address, finding.rule):
-            waived.append(finding)
-        elif finding.refuses:
-            problems.append(finding)
+    problems: list[Finding] = []
+    warnings: list[Finding] = []
+    waived = []
+    for each in (finding(rule, message, change.address) for rule, message in result.findings):
+        if waivers.cover(each):
+            waived.append(each._replace(lifted=True))
         else:
-            warnings.append(finding)
+            (problems if each.stops else warnings).append(each)
     return PoolChange(
         change.address,
         kind,
@@ -165,12 +154,12 @@ def _conclude(change: Change, kind: str, result: Assessment, waivers: Waivers) -
     )
 
 
-def _disruption_notes(change: Change, kind: str) -> Iterable[str]:
-    if change.reason in _REASONS:
-        yield _REASONS[change.reason]
+def _disruption_notes(change: ResourceChange, kind: str) -> Iterable[str]:
+    if change.reason:
+        yield f"It is {change.action}d because {change.reason}."
     if kind.endswith("cluster"):
         yield "Every pool in the cluster goes with it, also those that the plan shows as unchanged."
-    if change.action == "replace" and change.deletes_first:
+    if change.action == "replace" and not change.creates_first:
         yield "The old one is deleted first. If the new one then fails, there is none."
     elif change.action == "replace" and change.after.get("name") == change.before.get("name"):
         yield "The new one is created first under the same name, which the cloud may refuse."
@@ -181,7 +170,7 @@ def _disruption_notes(change: Change, kind: str) -> Iterable[str]:
 
 def _without(secrets: Secrets, pool: PoolChange) -> PoolChange:
     def hidden(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-        return tuple(Finding(rule, secrets.hide(message)) for rule, message in findings)
+        return tuple(each._replace(message=secrets.hide(each.message)) for each in findings)
 
     return pool._replace(
         causes=tuple(Cause(*map(secrets.hide, cause)) for cause in pool.causes),

@@ -6,17 +6,16 @@ A check takes a resource's values and its values before the change, which are AB
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
+from terraloom.plans.findings import Finding
+from terraloom.plans.values import ABSENT, Block
 from terraloom.pools.clouds.digitalocean import rules as digitalocean
 from terraloom.pools.clouds.edge import rules as edge
 from terraloom.pools.clouds.gke import rules as gke
 from terraloom.pools.clouds.gke_on_aws import rules as aws
 from terraloom.pools.clouds.instance_groups import rules as groups
 from terraloom.pools.rules.catalog import RULES, Findings
-from terraloom.pools.values import ABSENT, Block
-
-__all__ = ["CHECKS", "RULES", "Check", "Finding", "check"]
 
 Check: TypeAlias = Callable[[Block, Block], Findings]
 
@@ -31,26 +30,13 @@ CHECKS: Mapping[str, Check] = {
 }
 
 
-class Finding(NamedTuple):
-    """A broken rule, by name, and a sentence about the values that break it."""
-
-    rule: str
-    message: str
-
-    @property
-    def refuses(self) -> bool:
-        return RULES[self.rule].refuses
-
-    @property
-    def why(self) -> str:
-        return RULES[self.rule].why
-
-    def __str__(self) -> str:
-        return f"{self.message} {self.why} [{self.rule}]"
+def finding(rule: str, message: str, address: str = "") -> Finding:
+    refuses, why = RULES[rule]
+    return Finding(address, rule, message, "rule" if refuses else "warning", why)
 
 
 def check(resource_type: str, values: dict[str, Any], before: dict[str, Any] | None = None) -> list[Finding]:
     """The rules that a resource breaks. A type that is not a pool breaks none."""
     if resource_type not in CHECKS:
         return []
-    return list(map(Finding._make, CHECKS[resource_type](values, before or ABSENT)))
+    return [finding(*each) for each in CHECKS[resource_type](values, before or ABSENT)]

@@ -6,8 +6,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from terraloom.plans.values import Block
 from terraloom.pools.rules.catalog import Findings
-from terraloom.pools.values import Block, text, whole
+from terraloom.pools.values import text, whole
 
 _NAME = re.compile(r"[a-z]([-a-z0-9]*[a-z0-9])?")
 _LABEL_WORD = re.compile(r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?", re.ASCII)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
@@ -11,6 +11,7 @@ from terraloom.errors import TerraloomError
 
 if TYPE_CHECKING:
     from terraloom.plans.diff import Change
+    from terraloom.plans.findings import Finding
 
 
 class Diagnostic(NamedTuple):
@@ -39,39 +40,20 @@ class Rename(NamedTuple):
     fix: str  # The line of Python that keeps it.
 
 
-class Finding(Protocol):
-    @property
-    def address(self) -> str: ...
-
-
-class Review(Protocol):
-    """What a reviewer makes of one stack's plan."""
-
-    @property
-    def broken(self) -> Sequence[Finding]:
-        """Resources that break a rule. Any of these stops a deploy."""
-
-    def disruptions(self, allowed: Collection[str], /) -> Sequence[Finding]:
-        """Changes that need their own consent, other than those at the allowed addresses."""
-
-
-class Reviewer(Protocol):
-    def __call__(self, plan: dict[str, Any], /, *, notes: Mapping[str, Any]) -> Review:
-        """Review a `show -json` plan, which has secrets in it, given the stack's notes by address."""
-
-
 # "preview" rests on what other stacks' plans promise, and "deferred" cannot be made until they are deployed.
 PlanStatus = Literal["unchanged", "changes", "preview", "deferred", "failed"]
 
 
 class StackPlan(NamedTuple):
+    """What a deploy would do to one stack, and what the reviewers found in that."""
+
     stack: str
     status: PlanStatus
     changes: tuple[Change, ...] = ()
     outputs: tuple[Change, ...] = ()
     renames: tuple[Rename, ...] = ()
-    review: Review | None = None
-    allowed: tuple[str, ...] = ()  # The addresses whose disruption has been allowed.
+    findings: tuple[Finding, ...] = ()
+    reviews: tuple[object, ...] = ()  # What each reviewer returned.
     diagnostics: tuple[Diagnostic, ...] = ()
     waits_for: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -82,12 +64,13 @@ class StackPlan(NamedTuple):
 
     @property
     def broken(self) -> Sequence[Finding]:
-        return self.review.broken if self.review is not None else ()
+        """The broken rules that are not waived."""
+        return [each for each in self.findings if each.stops and each.kind == "rule"]
 
     @property
     def disruptions(self) -> Sequence[Finding]:
-        """Those that have not been allowed."""
-        return self.review.disruptions(self.allowed) if self.review is not None else ()
+        """The disruptions that have not been allowed."""
+        return [each for each in self.findings if each.stops and each.kind == "disruption"]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -113,6 +96,8 @@ ResultStatus = Literal[
 
 
 class StackResult(NamedTuple):
+    """How a deploy or destroy ended for one stack. `reason` says why it was skipped or blocked."""
+
     stack: str
     status: ResultStatus
     plan: StackPlan | None = None
@@ -127,6 +112,8 @@ class StackResult(NamedTuple):
 
 
 class Decision(Enum):
+    """An approver's answer to one plan."""
+
     APPROVE = "approve"
     DISMISS = "dismiss"  # Skip this stack, and those that wait for it.
     STOP = "stop"  # Start nothing more.
@@ -135,13 +122,16 @@ class Decision(Enum):
 class Approver(Protocol):
     """Asked about one plan at a time."""
 
-    def approve(self, plan: StackPlan) -> Decision: ...
+    def approve(self, plan: StackPlan) -> Decision:
+        """Whether to apply this very plan. Not asked if it has no changes."""
 
     def allow_disruption(self, plan: StackPlan, finding: Finding) -> bool:
         """Asked after `approve`, for each disruption that was not allowed beforehand."""
 
 
 class Progress(NamedTuple):
+    """One step of one resource during an apply. `text` is a provisioner's output."""
+
     stack: str
     address: str
     construct_path: str
@@ -154,11 +144,14 @@ class Progress(NamedTuple):
 class Observer:
     """Override what you want to hear of. Methods are called from several threads."""
 
-    def app_printed(self, text: str) -> None: ...
+    def app_printed(self, text: str) -> None:
+        """The app has run, and printed this."""
 
-    def notice(self, stack: str, text: str) -> None: ...
+    def notice(self, stack: str, text: str) -> None:
+        """Something worth knowing. `stack` is empty if it concerns the whole run."""
 
-    def warning(self, stack: str, text: str) -> None: ...
+    def warning(self, stack: str, text: str) -> None:
+        """Something that may be a mistake, but stops nothing."""
 
     def command(self, folder: str, arguments: Sequence[str]) -> None:
         """An engine command starts. Variables' values are left out."""
@@ -172,9 +165,11 @@ class Observer:
     def planned(self, plan: StackPlan) -> None:
         """This very plan is up for approval next."""
 
-    def progress(self, event: Progress) -> None: ...
+    def progress(self, event: Progress) -> None:
+        """An apply has started, advanced or ended its work on a resource."""
 
-    def finished(self, result: StackResult) -> None: ...
+    def finished(self, result: StackResult) -> None:
+        """A stack's part in a deploy or destroy is over."""
 
 
 class StackFailure(TerraloomError):

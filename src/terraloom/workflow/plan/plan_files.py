@@ -10,7 +10,7 @@ from pathlib import Path
 
 from terraloom.engine.runner import Event
 from terraloom.errors import EngineError
-from terraloom.plans.diff import PlanJson, learn_secrets
+from terraloom.plans.reading import Plan
 from terraloom.workflow.model.files import write_file
 from terraloom.workflow.model.results import Diagnostic, StackFailure
 from terraloom.workflow.plan.previews import PlannedOutputs, preview_folder
@@ -34,19 +34,20 @@ class PlanFile:
         self.retained: dict[
             str, list[str]
         ] = {}  # Outputs kept although the app dropped them, to their readers.
-        self._document: PlanJson | None = None
+        self._document: Plan | None = None
 
-    def document(self, folder: Path | None = None) -> PlanJson:
+    def document(self, folder: Path | None = None) -> Plan:
         """The plan's JSON. It costs a run of the engine, which a plan without changes seldom needs."""
         if self._document is None:
             try:
-                self._document = json.loads(self.workdir.read("show -json", str(self.file), folder=folder))
+                document = json.loads(self.workdir.read("show -json", str(self.file), folder=folder))
             except (ValueError, RecursionError):
                 raise EngineError(
                     "the engine's JSON for the plan cannot be read.",
                     "If the engine is behind a wrapper that prints text of its own, turn that off.",
                 ) from None
-            learn_secrets(self._document, self.workdir.session.secrets)
+            stack, secrets = self.workdir.stack, self.workdir.session.secrets
+            self._document = Plan(document, secrets, stack.name, stack.metadata["constructs"])
         return self._document
 
 
@@ -116,7 +117,7 @@ def _attempt(
     if planned_outputs:
         plan_file.is_preview = True
         file.unlink()
-        plan_file._document = plan_file._document or {}
+        plan_file._document = plan_file._document or Plan({"resource_changes": []})
     return plan_file
 
 

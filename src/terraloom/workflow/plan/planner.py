@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from terraloom.errors import GuardError, Interrupted, TerraloomError
 from terraloom.errors.wording import counted
-from terraloom.plans.diff import Change, PlanJson, invocations, output_changes, resource_changes
+from terraloom.plans.diff import output_changes, resource_changes
+from terraloom.plans.gate import Reviewer, judge
 from terraloom.project.file_names import CROSS_STACK_PREFIX
 from terraloom.workflow.model.files import shown_path
 from terraloom.workflow.model.results import (
     Diagnostic,
     PlanStatus,
-    Reviewer,
     StackFailure,
     StackPlan,
     diagnostics_of,
@@ -23,10 +23,10 @@ from terraloom.workflow.model.results import (
 from terraloom.workflow.model.scheduler import run_in_order
 from terraloom.workflow.model.stacks import upstream
 from terraloom.workflow.plan.plan_files import PlanFile, make_plan_file
-from terraloom.workflow.plan.previews import UNKNOWN, PlannedOutputs, expression, planned_output
+from terraloom.workflow.plan.previews import UNKNOWN, PlannedOutputs, expression
 from terraloom.workflow.plan.renames import find_renames
 from terraloom.workflow.plan.retention import outputs_to_retain
-from terraloom.workflow.stack.arguments import addresses_in, resolve_addresses
+from terraloom.workflow.stack.arguments import resolve_addresses
 from terraloom.workflow.stack.guards import check_state_is_known
 from terraloom.workflow.stack.session import Session
 from terraloom.workflow.stack.validation import validate_stack
@@ -48,10 +48,15 @@ class Planner:
     """
 
     def __init__(
-        self, session: Session, chosen: Sequence[str], reviewer: Reviewer | None, *, only_shown: bool = False
+        self,
+        session: Session,
+        chosen: Sequence[str],
+        reviewers: Sequence[Reviewer],
+        *,
+        only_shown: bool = False,
     ) -> None:
         self.session = session
-        self.reviewer = reviewer
+        self._reviewers = reviewers
         self._only_shown = only_shown
         self.always_partial = False  # For saved plans, whose targets are no longer known.
         stacks = [session.workdir(name).stack for name in chosen]
@@ -177,21 +182,18 @@ class Planner:
             if plan_file is None:
                 planned_outputs[read["dataSource"]] = dict.fromkeys(read["outputs"], UNKNOWN)
                 continue
-            plan = plan_file.document() if plan_file.has_changes else {}
-            changes = plan.get("output_changes", {})
-            if any(
-                changes[output]["actions"] != ["no-op"] for output in read["outputs"] if output in changes
-            ):
+            changes = plan_file.document().outputs if plan_file.has_changes else {}
+            if any(changes[output].action != "no-op" for output in read["outputs"] if output in changes):
                 planned_outputs[read["dataSource"]] = {
-                    each: self._value(producer, plan, each) for each in read["outputs"]
+                    each: self._value(plan_file, each) for each in read["outputs"]
                 }
         return planned_outputs
 
-    def _value(self, producer: str, plan: PlanJson, name: str) -> str:
-        if name in plan["output_changes"]:
-            return planned_output(plan, name)
+    def _value(self, plan_file: PlanFile, name: str) -> str:
+        if change := plan_file.document().outputs.get(name):
+            return expression(change.after, change.type)
         # A targeted plan leaves out the outputs that it does not reach.
-        output = self.session.workdir(producer).state().outputs.get(name)
+        output = plan_file.workdir.state().outputs.get(name)
         return expression(output.value, output.type) if output else UNKNOWN
 
     def _finish(
@@ -199,7 +201,7 @@ class Planner:
     ) -> Planned:
         name = plan_file.workdir.stack.name
         try:
-            if plan_file.has_changes and not _starts_from_something(plan_file.document()):
+            if plan_file.has_changes and not plan_file.document().starts_from_something:
                 check_state_is_known(plan_file.workdir)
             values, readers = outputs_to_retain(plan_file)
             if values:
@@ -215,7 +217,7 @@ class Planner:
 
     def describe(self, plan_file: PlanFile) -> StackPlan:
         """The plan as it may be shown."""
-        stack, secrets, options = plan_file.workdir.stack, self.session.secrets, self.session.options
+        stack, options = plan_file.workdir.stack, self.session.options
         status: PlanStatus = (
             "preview" if plan_file.is_preview else "changes" if plan_file.has_changes else "unchanged"
         )
@@ -225,25 +227,22 @@ class Planner:
         if not plan_file.has_changes:
             return plan
         document = plan_file.document()
-
-        def placed(change: Change) -> Change:
-            path, source = stack.origin(change.address)
-            return change._replace(construct_path=path, source=source)
-
-        table = "resource_drift" if options.refresh_only else "resource_changes"
-        outputs = list(output_changes(document, secrets))
+        outputs = list(output_changes(document))
         own = [change for change in outputs if not change.address.startswith(f"output.{CROSS_STACK_PREFIX}")]
         if shared := len(outputs) - len(own):
             note = f"{counted(shared, 'value')} for other stacks will change."
             plan = plan._replace(notes=(*plan.notes, note))
+        verdict = judge(
+            document, self._reviewers, notes=stack.metadata["notes"], allowed=options.allow_disruption
+        )
         return plan._replace(
-            changes=tuple(map(placed, resource_changes(document, secrets, table))),
-            outputs=tuple(map(placed, own)),
-            renames=tuple(find_renames(document, stack)),
-            review=self.reviewer(document, notes=stack.metadata["notes"]) if self.reviewer else None,
-            allowed=tuple(
-                a for each in options.allow_disruption for a in addresses_in(stack, each, anywhere=True)
+            changes=tuple(
+                resource_changes(document, document.drift if options.refresh_only else document.changes)
             ),
+            outputs=tuple(own),
+            renames=tuple(find_renames(document, stack)),
+            findings=verdict.findings,
+            reviews=verdict.reviews,
         )
 
 
@@ -253,7 +252,7 @@ def _notes(plan_file: PlanFile) -> list[str]:
         for name, readers in sorted(plan_file.retained.items())
     ]
     if plan_file.has_changes:
-        notes += invocations(plan_file.document())
+        notes += plan_file.document().invocations
     if plan_file.has_changes and plan_file.workdir.session.options.refresh_only:
         notes.append("These changes were made elsewhere. Only the state is brought in line with them.")
     if plan_file.generated:
@@ -262,11 +261,6 @@ def _notes(plan_file: PlanFile) -> list[str]:
             f"Configuration for the imports is in {file}. `terraloom convert < {file}` gives it as Python."
         )
     return notes
-
-
-def _starts_from_something(plan: PlanJson) -> bool:
-    root = plan.get("prior_state", {}).get("values", {}).get("root_module", {})
-    return "child_modules" in root or any(each["mode"] == "managed" for each in root.get("resources", ()))
 
 
 def _failed(name: str, error: TerraloomError) -> Planned:

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from terraloom.plans.diff import PlanJson, part
+from terraloom.plans.values import Hidden, part
 from terraloom.project.file_names import CONFIGURATION_FILES
 from terraloom.workflow.model.files import sibling_folder
 
@@ -29,30 +29,20 @@ _VALUES_FILE = "terraloom_preview.tf.json"
 PlannedOutputs = Mapping[str, Mapping[str, str]]
 
 
-def planned_output(plan: PlanJson, name: str) -> str:
-    """An expression for what a producer's plan knows of an output."""
-    change = plan.get("output_changes", {}).get(name)
-    if change is None:
-        return UNKNOWN
-    kind = plan.get("planned_values", {}).get("outputs", {}).get(name, {}).get("type")
-    return expression(change.get("after"), kind, change.get("after_unknown"))
-
-
-def expression(value: Any, kind: Any = None, unknown: Any = False) -> str:
-    """A JSON value as an expression of the engine's type `kind`, unknown where `unknown` marks it."""
-    if unknown is True:
+def expression(value: Any, kind: Any = None) -> str:
+    """A plan's or a state's value as an expression of the engine's type `kind`."""
+    if value is Hidden.UNKNOWN:
         return UNKNOWN
     collection, inner = kind[:2] if isinstance(kind, list) else (None, None)
 
     def item(step: str | int) -> str:
         item_kind = part(inner, step) if collection in ("tuple", "object") else inner
-        return expression(part(value, step), item_kind, part(unknown, step))
+        return expression(part(value, step), item_kind)
 
     if isinstance(value, list):
         text = f"[{', '.join(map(item, range(len(value))))}]"
     elif isinstance(value, dict):
-        keys = {**value, **(unknown or {})}
-        text = "{" + ", ".join(f"({expression(key)}) = {item(key)}" for key in keys) + "}"
+        text = "{" + ", ".join(f"({expression(key)}) = {item(key)}" for key in value) + "}"
     elif isinstance(value, str):
         # Encoded, so that no text can be taken for a template.
         encoded = base64.b64encode(value.encode("utf-8", "replace")).decode()

@@ -11,14 +11,15 @@ from keyword import iskeyword
 from typing import Any
 
 from terraloom.plans.addresses import without_keys
-from terraloom.plans.diff import PlanJson, Steps, part
+from terraloom.plans.reading import Plan
+from terraloom.plans.values import Steps, part
 from terraloom.workflow.model.results import Rename
 from terraloom.workflow.model.stacks import Stack, block_address
 
 _Entry = dict[str, Any]
 
 
-def find_renames(plan: PlanJson, stack: Stack) -> list[Rename]:
+def find_renames(plan: Plan, stack: Stack) -> list[Rename]:
     deleted: dict[str, list[_Entry]] = defaultdict(list)
     created = []
     for entry in plan.get("resource_changes", ()):

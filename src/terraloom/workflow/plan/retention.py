@@ -13,11 +13,11 @@ from terraloom.workflow.stack.session import Session
 def outputs_to_retain(plan_file: PlanFile) -> tuple[dict[str, str], dict[str, list[str]]]:
     """For each output that the plan would take from under a reader: its present value, and its readers."""
     session, producer = plan_file.workdir.session, plan_file.workdir.stack.name
-    changes = plan_file.document().get("output_changes", {}) if plan_file.has_changes else {}
+    changes = plan_file.document().outputs if plan_file.has_changes else {}
     dropped = {
         name
         for name, change in changes.items()
-        if name.startswith(CROSS_STACK_PREFIX) and change["actions"] == ["delete"]
+        if name.startswith(CROSS_STACK_PREFIX) and change.action == "delete"
     }
     readers: dict[str, list[str]] = {}
     for other in [*session.stacks, *session.removed] if dropped else ():

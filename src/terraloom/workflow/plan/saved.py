@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from terraloom.errors import GuardError, ProjectError
+from terraloom.plans.gate import Reviewer
 from terraloom.workflow.model.files import write_file
-from terraloom.workflow.model.results import Reviewer
 from terraloom.workflow.model.stacks import select
 from terraloom.workflow.plan.plan_files import PlanFile
 from terraloom.workflow.plan.planner import Planned, Planner
@@ -53,7 +53,7 @@ def save_plans(session: Session, planned: Mapping[str, Planned], file: Path) -> 
 
 
 def load_plans(
-    session: Session, file: Path, patterns: Sequence[str], reviewer: Reviewer | None
+    session: Session, file: Path, patterns: Sequence[str], reviewers: Sequence[Reviewer]
 ) -> tuple[Planner, dict[str, Planned]]:
     """The saved plans of the matching stacks, or of all, provided that each is still true."""
     index, contents = _read(file)
@@ -80,7 +80,7 @@ def load_plans(
     session.require_open(names)
 
     session.options = session.options._replace(refresh_only=index["refresh_only"])
-    planner, planned = Planner(session, names, reviewer), {}
+    planner, planned = Planner(session, names, reviewers), {}
     planner.always_partial = index["partial"]
     for number, (name, entry) in enumerate(entries.items()):
         if _inputs(session, name, {}) != entry["inputs"]:
@@ -129,13 +129,7 @@ def _checked(table: Any, types: Mapping[str, type]) -> Any:
 
 # The engine notices when a stack's own state has moved on, but not when a producer's has.
 def _planned_inputs(plan_file: PlanFile) -> str:
-    reads = plan_file.workdir.stack.metadata["reads"]
-    prior = plan_file.document().get("prior_state", {}) if reads else {}
-    seen = {
-        each["name"]: each["values"].get("outputs") or {}
-        for each in prior.get("values", {}).get("root_module", {}).get("resources", ())
-        if each["type"] == "terraform_remote_state"
-    }
+    seen = plan_file.document().remote_outputs if plan_file.workdir.stack.metadata["reads"] else {}
     return _inputs(plan_file.workdir.session, plan_file.workdir.stack.name, seen)
 
 

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.values import ABSENT, WAS_SENSITIVE, Block, block
 from terraloom.pools.clouds.digitalocean import rules
 from terraloom.pools.review.assessment import Assessment, changed
-from terraloom.pools.review.plan import Change, Plan
+from terraloom.pools.review.view import PlanView
 from terraloom.pools.strategies import DigitalOceanSurge
-from terraloom.pools.values import ABSENT, WAS_HIDDEN, Block, block, text, whole
+from terraloom.pools.values import text, whole
 
 POOL = "digitalocean_kubernetes_node_pool"
 
 _KEEPING = ("name", "node_count", "auto_scale", "min_nodes", "max_nodes", "labels", "tags", "taint")
 
 
-def assess_pool(change: Change, plan: Plan, result: Assessment) -> None:
+def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     result.nodes = _size(change.after if change.before is ABSENT else change.before)
     _assess(change, change.kept, change.after, result)
 
 
-def assess_cluster(change: Change, plan: Plan, result: Assessment) -> None:
+def assess_cluster(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     before, after = change.before, change.after
     others = plan.find(_cluster_of, text(before.get("id")))
     sizes = [_size(block(after if before is ABSENT else before, "node_pool"))]
@@ -42,7 +44,7 @@ def assess_cluster(change: Change, plan: Plan, result: Assessment) -> None:
     result.concerns_pools = bool(result.causes)
 
 
-def _assess(change: Change, before: Block, after: Block, result: Assessment, name: str = "") -> None:
+def _assess(change: ResourceChange, before: Block, after: Block, result: Assessment, name: str = "") -> None:
     if after is not ABSENT:
         result.find(rules.check_pool(after, before), name and f"{name}: ")
     if change.action == "update":
@@ -53,11 +55,11 @@ def _assess(change: Change, before: Block, after: Block, result: Assessment, nam
 
 
 def _size(pool: Block) -> int | None:
-    if pool.get("node_count") is WAS_HIDDEN:
+    if pool.get("node_count") is WAS_SENSITIVE:
         return None
     return whole(pool.get("actual_node_count")) or whole(pool.get("node_count"))
 
 
-def _cluster_of(plan: Plan, change: Change) -> Iterator[str | None]:
+def _cluster_of(plan: PlanView, change: ResourceChange) -> Iterator[str | None]:
     if change.type == POOL:
         yield text(change.before.get("cluster_id"))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from terraloom.plans.values import ABSENT, Block, blocks
 from terraloom.pools.rules.catalog import Findings
 from terraloom.pools.rules.common import check_labels, check_range, check_taints
-from terraloom.pools.values import ABSENT, Block, blocks, sent, whole
+from terraloom.pools.values import sent, whole
 
 
 def check_pool(pool: Block, before: Block) -> Findings:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.values import ABSENT
 from terraloom.pools.clouds.edge import rules
 from terraloom.pools.review.assessment import Assessment, changed
-from terraloom.pools.review.plan import Change, Plan
-from terraloom.pools.values import ABSENT, whole
+from terraloom.pools.review.view import PlanView
+from terraloom.pools.values import whole
 
 _KEEPING_CLUSTER = ("labels", "maintenance_policy", "authorization", "control_plane", "release_channel")
 
 
-def assess_pool(change: Change, plan: Plan, result: Assessment) -> None:
+def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     before, after = change.before, change.after
     result.nodes = whole((after if before is ABSENT else before).get("node_count"))
     if after is not ABSENT:
@@ -23,7 +25,7 @@ def assess_pool(change: Change, plan: Plan, result: Assessment) -> None:
             result.notes.append("Google does not document whether this change restarts or moves nodes.")
 
 
-def assess_cluster(change: Change, plan: Plan, result: Assessment) -> None:
+def assess_cluster(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     before, after = change.before, change.after
     if after is not ABSENT:
         result.find(rules.check_cluster(after, change.kept))

@@ -6,9 +6,10 @@ import re
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from terraloom.plans.values import ABSENT, Block, block, blocks
 from terraloom.pools.rules.catalog import Findings
 from terraloom.pools.rules.common import check_labels
-from terraloom.pools.values import ABSENT, Block, block, blocks, text, whole
+from terraloom.pools.values import text, whole
 
 if TYPE_CHECKING:
     from ipaddress import IPv4Network

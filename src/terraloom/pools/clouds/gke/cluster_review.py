@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial, reduce
 
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.values import ABSENT, Block, block, blocks
 from terraloom.pools.clouds.gke import review as gke, rules
 from terraloom.pools.review.assessment import Assessment, changed, update_timeout
-from terraloom.pools.review.plan import Change, Plan
-from terraloom.pools.values import ABSENT, Block, block, blocks, text
+from terraloom.pools.review.view import PlanView
+from terraloom.pools.values import text
 
 CLUSTER = "google_container_cluster"
 # The type of the change that stands for the loss of a cluster's default pool.
@@ -24,7 +26,7 @@ _ROLL_ALL = (
 )
 
 
-def assess(change: Change, plan: Plan, result: Assessment) -> None:
+def assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     before, after = change.before, change.after
     if change.action == "update":
         _assess_own_pools(before, after, result)
@@ -39,16 +41,19 @@ def assess(change: Change, plan: Plan, result: Assessment) -> None:
         result.find(rules.check_pool(_default_pool(after, ABSENT), ABSENT), "default pool: ")
 
 
-def removed_default_pool(real: Change, shown: Change) -> Iterator[tuple[Change, Change]]:
+def removed_default_pool(
+    real: ResourceChange, shown: ResourceChange
+) -> Iterator[tuple[ResourceChange, ResourceChange]]:
     """The provider deletes this pool during what the plan calls an update of the cluster."""
     is_update = real.type == CLUSTER and real.action == "update"
     if not is_update or real.before.get(REMOVAL) is True or not real.after.get(REMOVAL):
         return
 
-    def deletion(cluster: Change, index: int) -> Change:
+    def deletion(cluster: ResourceChange, index: int) -> ResourceChange:
         pools = blocks(cluster.before, "node_pool")
         pool = pools[index] if pools else block(cluster.before, "node_pool")
-        return Change(cluster.address, DEFAULT_POOL, "delete", pool, ABSENT, [], REMOVAL, True)
+        reason = f"{REMOVAL} is turned on. The cluster stays"
+        return ResourceChange(cluster.address, DEFAULT_POOL, "delete", pool, ABSENT, reason=reason)
 
     for index, pool in enumerate(blocks(real.before, "node_pool")):
         if pool.get("name") == DEFAULT_POOL:

@@ -6,22 +6,14 @@ from functools import partial
 from typing import Any
 
 from terraloom.errors.wording import counted
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.values import ABSENT, UNKNOWN, Block, block
 from terraloom.pools.clouds.gke import rules
 from terraloom.pools.review.assessment import Assessment, changed, setting, update_timeout
 from terraloom.pools.review.model import Cause
-from terraloom.pools.review.plan import Change, Plan
+from terraloom.pools.review.view import PlanView
 from terraloom.pools.strategies import BlueGreen, Surge
-from terraloom.pools.values import (
-    ABSENT,
-    UNKNOWN,
-    Block,
-    block,
-    describe_duration,
-    is_zone,
-    length,
-    text,
-    whole,
-)
+from terraloom.pools.values import describe_duration, is_zone, length, text, whole
 
 # Every other field of node_config that changes in place recreates the nodes.
 _KEEP_NODES = frozenset(["labels", "taint", "effective_taints", "tags", "resource_manager_tags"])
@@ -36,12 +28,12 @@ _BLUE_GREEN = frozenset(["version", "image_type", "storage_pools"])
 _EITHER = frozenset(["machine_type", "disk_size_gb", "disk_type", "boot_disk"])
 
 
-def assess_pool(change: Change, plan: Plan, result: Assessment) -> None:
+def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     result.nodes = size(change.after if change.before is ABSENT else change.before)
     if change.after is not ABSENT:
         result.find(rules.check_pool(change.after, change.kept))
         if result.findings and plan.provider_major(change) >= 8:
-            result.findings = [one for one in result.findings if one.rule != "gke-name-prefix-length"]
+            result.findings = [one for one in result.findings if one[0] != "gke-name-prefix-length"]
     if change.action == "update":
         assess_update(change.before, change.after, result, update_timeout(change.after, 60))
     elif change.action in ("replace", "delete"):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from terraloom.plans.values import ABSENT, Block, block, blocks
 from terraloom.pools.rollout import GKE_LONGEST_SOAK, GKE_MOST_AT_ONCE
 from terraloom.pools.rules.catalog import Findings
 from terraloom.pools.rules.common import check_labels, check_name, check_range, check_taints
-from terraloom.pools.values import ABSENT, Block, block, blocks, length, sent, text, whole
+from terraloom.pools.values import length, sent, text, whole
 
 _LONGEST_NAME = 40
 _NAME_SUFFIX = 26

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from functools import partial
 
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.values import ABSENT, Block, block
 from terraloom.pools.clouds.gke.review import surge
 from terraloom.pools.clouds.gke_on_aws import rules
 from terraloom.pools.review.assessment import Assessment, changed, update_timeout
-from terraloom.pools.review.plan import Change, Plan
+from terraloom.pools.review.view import PlanView
 from terraloom.pools.strategies import Surge
-from terraloom.pools.values import ABSENT, Block, block, whole
+from terraloom.pools.values import whole
 
 _KEEPING = ("autoscaling", "annotations", "management", "update_settings")
 
 
-def assess_pool(change: Change, plan: Plan, result: Assessment) -> None:
+def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     before, after = change.before, change.after
     least, most = _limits(after if before is ABSENT else before)
     result.nodes = most if least == most else None
@@ -37,7 +39,7 @@ def assess_pool(change: Change, plan: Plan, result: Assessment) -> None:
         result.add_rollout(partial(_strategy, before), zones, timeout=update_timeout(after, 20))
 
 
-def assess_cluster(change: Change, plan: Plan, result: Assessment) -> None:
+def assess_cluster(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     result.concerns_pools = change.action in ("replace", "delete")
 
 

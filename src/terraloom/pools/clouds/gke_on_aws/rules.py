@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from terraloom.plans.values import Block, block, blocks
 from terraloom.pools.description import TaintEffect
 from terraloom.pools.rules.catalog import Findings
 from terraloom.pools.rules.common import check_labels, check_name, check_range, check_taints
-from terraloom.pools.values import Block, block, blocks, sent, text, whole
+from terraloom.pools.values import sent, text, whole
 
 
 def check_pool(pool: Block, before: Block) -> Findings:

@@ -8,14 +8,16 @@ from functools import partial
 from typing import Any
 
 from terraloom.plans.addresses import without_keys
+from terraloom.plans.model import ResourceChange
+from terraloom.plans.values import ABSENT, UNKNOWN, Block, block, blocks
 from terraloom.pools.clouds.instance_groups.rules import LIMITS, check_needed_action, read_limit
 from terraloom.pools.review.assessment import Assessment, changed, replacement_causes, setting, update_timeout
 from terraloom.pools.review.model import Cause
-from terraloom.pools.review.plan import Change, Plan
+from terraloom.pools.review.view import PlanView
 from terraloom.pools.rollout import split_over_zones
 from terraloom.pools.rules.checks import CHECKS
 from terraloom.pools.strategies import DISRUPTION, UpdatePolicy
-from terraloom.pools.values import ABSENT, UNKNOWN, Block, block, blocks, length, text, whole
+from terraloom.pools.values import length, text, whole
 
 TEMPLATES = ("google_compute_instance_template", "google_compute_region_instance_template")
 AUTOSCALERS = ("google_compute_autoscaler", "google_compute_region_autoscaler")
@@ -32,7 +34,7 @@ _ACTIONS = {
 }
 
 
-def assess(change: Change, plan: Plan, result: Assessment) -> None:
+def assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     before, after = change.before, change.after
     result.nodes = whole((after if before is ABSENT else before).get("target_size"))
     if after is ABSENT:
@@ -58,7 +60,7 @@ def assess(change: Change, plan: Plan, result: Assessment) -> None:
         result.causes = result.causes or changed(before, after, "", _KEEPING) + scaling
 
 
-def _as_sent(change: Change, plan: Plan) -> Block:
+def _as_sent(change: ResourceChange, plan: PlanView) -> Block:
     """A new group's values. A plan shows an omitted field as unknown, so the configuration decides."""
     group = change.after
     if change.kept is not ABSENT or type(group) is not dict:
@@ -78,7 +80,7 @@ def _without_omitted(values: dict[str, Any], written: Block, names: list[str]) -
     return values | {name: None for name in omitted if values.get(name) is UNKNOWN}
 
 
-def _assess_update(change: Change, plan: Plan, result: Assessment) -> None:
+def _assess_update(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     before, after = change.before, change.after
     # The provider sends the new versions and the new policy in one request, so the new policy governs.
     policy = block(after, "update_policy")
@@ -119,7 +121,7 @@ def _least_action(causes: list[Cause], otherwise: str = "NONE") -> str:
     return max(needed, key=DISRUPTION.__getitem__)
 
 
-def _version_causes(change: Change, plan: Plan) -> list[Cause]:
+def _version_causes(change: ResourceChange, plan: PlanView) -> list[Cause]:
     old_versions, new_versions = blocks(change.before, "version"), blocks(change.after, "version")
     if len(old_versions) != len(new_versions) or not new_versions:
         return changed(change.before, change.after, "", ["version"])
@@ -131,7 +133,7 @@ def _version_causes(change: Change, plan: Plan) -> list[Cause]:
     return causes
 
 
-def _template_causes(old: Block, new: Block, plan: Plan) -> list[Cause]:
+def _template_causes(old: Block, new: Block, plan: PlanView) -> list[Cause]:
     templates = plan.find(_replaced_template, _resource_path(old.get("instance_template")))
     if len(templates) != 1 or new.get("instance_template") is not UNKNOWN:
         return []
@@ -159,16 +161,16 @@ def _resource_path(link: object) -> str | None:
     return (text(link) or "").partition("?")[0].partition("projects/")[2] or None
 
 
-def _replaced_template(plan: Plan, change: Change) -> Iterator[str | None]:
+def _replaced_template(plan: PlanView, change: ResourceChange) -> Iterator[str | None]:
     if change.type in TEMPLATES and change.action == "replace":
         yield from (_resource_path(change.before.get(name)) for name in ("id", "self_link"))
 
 
-def _autoscalers(group: Change, plan: Plan) -> list[Change]:
+def _autoscalers(group: ResourceChange, plan: PlanView) -> list[ResourceChange]:
     return plan.find(_scaled_group, _resource_path(group.after.get("id")) or group.address)
 
 
-def _scaled_group(plan: Plan, change: Change) -> Iterator[str | None]:
+def _scaled_group(plan: PlanView, change: ResourceChange) -> Iterator[str | None]:
     """An autoscaler's group: by its link, or while that is unknown by the address that it refers to."""
     if change.type not in AUTOSCALERS:
         return

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from terraloom.plans.values import ABSENT, Block, block, blocks
 from terraloom.pools.rules.catalog import Findings
 from terraloom.pools.rules.common import check_name, check_range
 from terraloom.pools.strategies import DISRUPTION
-from terraloom.pools.values import ABSENT, Block, block, blocks, length, sent, text, whole
+from terraloom.pools.values import length, sent, text, whole
 
 DEFAULT_ZONES = 3
 LIMITS = ("max_surge", "max_unavailable")
