@@ -10,8 +10,9 @@ from terraloom.convert.bodies import Bodies, declared, fits_shape, grouped, keyw
 from terraloom.convert.code import Code, Writer
 from terraloom.convert.expressions import Expressions
 from terraloom.convert.python import Entries, quote
-from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, plain_text
+from terraloom.document.hcl.syntax import Attribute, Block, Object, plain_text
 from terraloom.elements.backends import settings as backend_settings
+from terraloom.errors import HclError
 from terraloom.shapes import Shape
 
 _WORKSPACES = {

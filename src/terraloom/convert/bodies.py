@@ -17,7 +17,6 @@ from terraloom.document.hcl.syntax import (
     Block,
     Comments,
     Expression,
-    HclError,
     Item,
     Name,
     Tuple,
@@ -25,7 +24,7 @@ from terraloom.document.hcl.syntax import (
     text,
     walk,
 )
-from terraloom.errors import did_you_mean
+from terraloom.errors import HclError, did_you_mean
 from terraloom.shapes import Field, Shape
 from terraloom.shapes.declared import shape_of
 

@@ -11,8 +11,8 @@ from terraloom import schema
 from terraloom.bindings.terraform_data import DataResource
 from terraloom.convert.graph import provider_address
 from terraloom.convert.python import snake
-from terraloom.document.hcl.syntax import Attribute, Block, HclError, Object, Place, plain_text
-from terraloom.errors import EngineError, SchemaError, did_you_mean
+from terraloom.document.hcl.syntax import Attribute, Block, Object, Place, plain_text
+from terraloom.errors import EngineError, HclError, SchemaError, did_you_mean
 from terraloom.project import Dependency, Settings
 from terraloom.project.versions import meets_constraint
 from terraloom.shapes import Field, Shape

@@ -16,7 +16,8 @@ from terraloom import schema
 from terraloom.convert.catalog import Requirement, requirements
 from terraloom.convert.loading import Sources
 from terraloom.document.hcl import syntax
-from terraloom.document.hcl.syntax import Attribute, Block, Call, Expression, HclError, Name, Text, plain_text
+from terraloom.document.hcl.syntax import Attribute, Block, Call, Expression, Name, Text, plain_text
+from terraloom.errors import HclError
 
 OUTSIDE = "external"
 PATH_CWD, PATH_ROOT = (syntax.Path(Name("path"), (which,)) for which in ("cwd", "root"))

@@ -10,13 +10,12 @@ from terraloom.document.hcl.syntax import (
     Block,
     Expression,
     For,
-    HclError,
     Name,
     Path,
     children,
     plain_text,
 )
-from terraloom.errors import did_you_mean
+from terraloom.errors import HclError, did_you_mean
 from terraloom.expr.nodes import is_valid_name
 
 # The number of labels of each top-level block, in the order in which the program takes them up.

@@ -11,7 +11,8 @@ from typing import Any
 from terraloom.document.hcl import ONLY_ATTRIBUTES, Layout, write_hcl
 from terraloom.document.hcl.files import decode, read_bounded
 from terraloom.document.hcl.reader import read_hcl
-from terraloom.document.hcl.syntax import Attribute, Block, HclError, Name, Place, walk
+from terraloom.document.hcl.syntax import Attribute, Block, Name, Place, walk
+from terraloom.errors import HclError
 
 FindLayout = Callable[[str, str], Layout | None]
 

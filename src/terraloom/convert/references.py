@@ -8,7 +8,8 @@ from typing import Any, Protocol
 from terraloom.convert.code import Bound, Code, Writer, depth_of
 from terraloom.convert.graph import Declaration, split_reference
 from terraloom.convert.python import quote
-from terraloom.document.hcl.syntax import SPLAT, Call, Expression, HclError, Name, Number, Path, plain_text
+from terraloom.document.hcl.syntax import SPLAT, Call, Expression, Name, Number, Path, plain_text
+from terraloom.errors import HclError
 from terraloom.expr.nodes import is_valid_name
 from terraloom.shapes import Shape
 
@@ -128,7 +129,7 @@ def _typed_path(base: Code, kind: Any, steps: Steps) -> tuple[Code, Steps] | Non
     source = base.text
     while isinstance(kind, Shape) and steps:
         field = kind.fields.get(_word(steps[0]) or "")
-        if field is None or "w" in field.flags:
+        if field is None or field.write_only:
             return None
         source, kind, steps = f"{source}.{field.python_name}", field.type, steps[1:]
         if field.shape and isinstance(kind, tuple):

@@ -16,7 +16,6 @@ from terraloom.document.hcl.syntax import (
     Block,
     Call,
     Expression,
-    HclError,
     Item,
     Keyword,
     Name,
@@ -31,6 +30,7 @@ from terraloom.document.hcl.syntax import (
 )
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
 from terraloom.engine.runner import Kind
+from terraloom.errors import HclError
 from terraloom.schema import provider_source
 from terraloom.workflow.model.backends import initialised_backend, private_settings
 

@@ -30,7 +30,6 @@ from terraloom.document.hcl.syntax import (
     Block,
     Comments,
     Expression,
-    HclError,
     Item,
     Keyword,
     Object,
@@ -40,7 +39,7 @@ from terraloom.document.hcl.syntax import (
 )
 from terraloom.elements import lifecycle, provisioners
 from terraloom.engine import find_engine
-from terraloom.errors import did_you_mean
+from terraloom.errors import HclError, did_you_mean
 from terraloom.shapes import Shape
 
 _CONDITION = declared(lifecycle.ConditionDict)

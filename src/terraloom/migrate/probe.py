@@ -8,8 +8,9 @@ from __future__ import annotations
 import json
 import os
 import sys
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from types import ModuleType, TracebackType
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from types import TracebackType
 from typing import Any
 
 VARIABLE = "TERRALOOM_TRIAL"
@@ -29,28 +30,7 @@ class _Finder:
             if sys.version_info < (3, 11):  # noqa: UP036
                 raise ImportError(f"terraloom needs Python 3.11 or later, and {sys.executable} is older.")
             return PathFinder.find_spec(name, [self._trial["library"]])
-        if name == "terraloom.expr.text" and (spec := PathFinder.find_spec(name, path)):
-            spec.loader = loader = _MarkingLoader(name, str(spec.origin))
-            loader.flag = self._trial["refused"]
-            return spec
         return None
-
-
-class _MarkingLoader(SourceFileLoader):
-    flag: str
-
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        refuse = module.refuse_ambiguous
-
-        def mark(texts: list[str]) -> None:
-            try:
-                refuse(texts)
-            except module.TextError:
-                texts[0] = REFUSED + texts[0]
-                open(self.flag, "wb").close()
-
-        vars(module)["refuse_ambiguous"] = mark
 
 
 def _install(trial: dict[str, Any]) -> None:
@@ -69,12 +49,20 @@ def _install(trial: dict[str, Any]) -> None:
         with open(trial["failure"], "w", encoding="utf-8") as file:
             json.dump(failure, file, default=str)
 
+    def mark(_: Exception) -> str:
+        open(trial["refused"], "wb").close()
+        return REFUSED
+
     sys.excepthook = report
     sys.meta_path.insert(0, _Finder(trial))
     # An editable install, or PYTHONPATH, leads to the project's real folder.
     for place, entry in enumerate(sys.path):
         if os.path.isabs(entry) and os.path.join(entry, "").startswith(os.path.join(trial["root"], "")):
             sys.path[place] = trial["copy"] + entry[len(trial["root"]) :]
+    with suppress(ImportError):  # The app's own import then fails, and is reported.
+        from terraloom.expr import text
+
+        text.on_ambiguous = mark
 
 
 if __name__ == "sitecustomize":
