@@ -12,7 +12,7 @@ from terraloom.document.hcl import ONLY_ATTRIBUTES, Layout, write_hcl
 from terraloom.document.hcl.files import decode, read_bounded
 from terraloom.document.hcl.reader import read_hcl
 from terraloom.document.hcl.syntax import Attribute, Block, Name, Place, walk
-from terraloom.errors import HclError
+from terraloom.errors import HclError, TerraloomError
 
 FindLayout = Callable[[str, str], Layout | None]
 
@@ -90,7 +90,7 @@ def _read_json(text: str, name: str, find_layout: FindLayout | None) -> Block:
         raise HclError(place, f'cannot tell blocks from arguments in "{section}".', "Write that part as HCL.")
     try:
         file = read_hcl(native, name)
-    except HclError as error:
+    except TerraloomError as error:
         line = native.split("\n")[int(error.where.rpartition(":")[2]) - 1].strip()
         raise HclError(name, error.message, f"It is in: {line[:200]}") from None
     for block in file.entries:
