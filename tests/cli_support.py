@@ -1,10 +1,12 @@
 """A project in a scratch folder, driven through the real command line."""
 
 import json
+import multiprocessing
 import os
 import select
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -12,6 +14,11 @@ from pathlib import Path
 COMMAND = [sys.executable, "-m", "terraloom"]
 # On one line, so that a program's line numbers are one more than in its text.
 PRELUDE = "import os; from terraloom import *; app = App(); stack = lambda name: TerraformStack(app, name)\n"
+_FORKS = multiprocessing.get_context("forkserver")
+# Each fork runs the script that started the tests again, so pytest is among them.
+_FORKS.set_forkserver_preload(
+    ["pytest", "terraloom.cli.main", "terraloom.cli.commands.watch", "terraloom.pools.review.reviewer"]
+)
 
 
 def eventually(condition, seconds=60):
@@ -19,6 +26,18 @@ def eventually(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
+
+
+def _run_forked(arguments, folder, env, out, err):
+    from terraloom.cli.main import main
+
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(env)
+    for number, path in enumerate((os.devnull, out, err)):
+        os.dup2(os.open(path, os.O_RDWR | os.O_APPEND), number)
+    sys.argv[1:], sys.stdin = arguments, open(0, closefd=False)  # noqa: SIM115
+    main()
 
 
 class Sandbox:
@@ -32,6 +51,9 @@ class Sandbox:
         self.env |= {
             "TERRAFORM_BINARY_NAME": engine,
             "TF_PLUGIN_CACHE_DIR": str(self.root.parent / "plugin-cache"),
+            # Engines and providers live for milliseconds here, and spend much of that on their runtime.
+            "GOGC": "off",
+            "GOMAXPROCS": "1",
         }
         (self.root / "pyproject.toml").write_text("[tool.terraloom]\n")
 
@@ -53,10 +75,28 @@ class Sandbox:
 
     def run(self, *arguments, code=0, env=None):
         """Both streams of a command, which must exit with `code`."""
-        return finish(self.start(*arguments, env=env), code)
+        return self._run(arguments, code, env, "out")
 
     def stdout(self, *arguments, code=0, env=None):
-        return finish(self.start(*arguments, env=env, stderr=subprocess.PIPE), code)
+        return self._run(arguments, code, env, "err")
+
+    def _run(self, arguments, code, env, errors_to):
+        """In a fork of a clean process that has done the imports, which are a third of a command's cost."""
+        with tempfile.TemporaryDirectory() as folder:
+            out, err = Path(folder, "out"), Path(folder, "err")
+            out.touch(), err.touch()
+            given = (
+                list(map(str, arguments)),
+                self.root,
+                self.env | (env or {}),
+                out,
+                Path(folder, errors_to),
+            )
+            process = _FORKS.Process(target=_run_forked, args=given)
+            process.start()
+            process.join(120)
+            process.terminate()
+            return _checked(process.exitcode, code, out.read_text("utf-8"), err.read_text("utf-8"))
 
     def json(self, *arguments, code=0):
         return json.loads(self.stdout(*arguments, "--json", code=code))
@@ -94,8 +134,12 @@ def finish(process, code=0):
     except subprocess.TimeoutExpired:
         process.terminate()
         raise
-    assert process.returncode == code, f"exited with {process.returncode}\n{out}\n{err or ''}"
-    assert "Traceback" not in f"{out}{err}", f"{out}\n{err or ''}"
+    return _checked(process.returncode, code, out, err or "")
+
+
+def _checked(code, wanted, out, err):
+    assert code == wanted, f"exited with {code}\n{out}\n{err}"
+    assert "Traceback" not in out + err, f"{out}\n{err}"
     return out
 
 

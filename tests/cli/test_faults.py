@@ -58,24 +58,24 @@ def test_ctrl_c_at_a_terminal(either_box):
     assert_stopped_cleanly(either_box)
 
 
-def test_a_closed_pipe_does_not_stop_the_deploy(each_box):
-    deploy = slow_app(each_box).start("deploy", "*", "--auto-approve")
-    each_box.wait_at("slow")
+def test_a_closed_pipe_does_not_stop_the_deploy(either_box):
+    deploy = slow_app(either_box).start("deploy", "*", "--auto-approve")
+    either_box.wait_at("slow")
     deploy.stdout.close()
-    each_box.open("slow")
+    either_box.open("slow")
     assert deploy.wait(60) == 0
-    assert is_whole(each_box)
-    assert each_box.resources("next")
+    assert is_whole(either_box)
+    assert either_box.resources("next")
 
 
-def test_a_hung_up_terminal_does_not_stop_the_deploy(each_box):
-    terminal = Terminal(slow_app(each_box), "deploy", "*", "--auto-approve")
-    each_box.wait_at("slow")
+def test_a_hung_up_terminal_does_not_stop_the_deploy(either_box):
+    terminal = Terminal(slow_app(either_box), "deploy", "*", "--auto-approve")
+    either_box.wait_at("slow")
     terminal.hang_up()
-    each_box.open("slow")
+    either_box.open("slow")
     assert terminal.process.wait(60) == 0
-    assert is_whole(each_box)
-    assert each_box.resources("next")
+    assert is_whole(either_box)
+    assert either_box.resources("next")
 
 
 def test_the_engine_outlives_a_killed_terraloom(box):

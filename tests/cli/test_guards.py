@@ -143,8 +143,8 @@ def test_stale_output_is_never_deployed(box):
     assert not box.resources("main")
 
 
-def test_two_runs_in_one_project_take_turns(each_box):
-    box = each_box
+def test_two_runs_in_one_project_take_turns(either_box):
+    box = either_box
     box.write(ONE, f"DataResource(main, 'slow', {box.gate('slow')})")
     first = box.start("deploy", "--auto-approve")
     box.wait_at("slow")

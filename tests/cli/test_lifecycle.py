@@ -76,8 +76,8 @@ def test_plan_deploy_change_rename_remove_and_destroy(each_box):
     assert not any(box.resources(name) for name in plans)
 
 
-def test_a_failure_stops_dependants_while_siblings_finish(each_box):
-    box = each_box
+def test_a_failure_stops_dependants_while_siblings_finish(either_box):
+    box = either_box
     failing = (
         f"until [ -e '{box.root}/slow.begun' ]; do sleep 0.05; done; touch '{box.root}/slow.open'; exit 7"
     )
