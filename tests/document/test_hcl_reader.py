@@ -5,7 +5,8 @@ import re
 import pytest
 
 from terraloom.document.hcl.reader import read_hcl
-from terraloom.document.hcl.syntax import HclError, Name, Operation, Text, text
+from terraloom.document.hcl.syntax import Name, Operation, Text, text
+from terraloom.errors import HclError
 
 
 def value(source):

@@ -152,12 +152,12 @@ def test_fn_has_exactly_the_engines_functions():
             result = getattr(Fn, name)(
                 *[["x"] if "Sequence" in each.annotation else "x" for each in parameters]
             )
-            assert isinstance(result._node, Call)
-            ours[result._node.name] = result
+            assert isinstance(result.__node__, Call)
+            ours[result.__node__.name] = result
     assert ours.keys() == known.keys()
     for name, result in ours.items():
         signature = known[name]
-        assert len(result._node.arguments) - len(signature.get("parameters", [])) in (
+        assert len(result.__node__.arguments) - len(signature.get("parameters", [])) in (
             (0, 1, 3) if "variadic_parameter" in signature else (0,)
         ), name
         returned = signature["return_type"]

@@ -15,9 +15,9 @@ from typing import Any
 from terraloom.document.hcl import syntax
 from terraloom.document.hcl.files import decode, read_bounded
 from terraloom.document.hcl.reader import read_hcl
-from terraloom.document.hcl.syntax import Attribute, Block, Expression, HclError, Keyword, Place, plain_text
+from terraloom.document.hcl.syntax import Attribute, Block, Expression, Keyword, Place, plain_text
 from terraloom.document.secrets import SecretTrace, mentions, reads
-from terraloom.errors import SchemaError, TerraloomError
+from terraloom.errors import HclError, SchemaError, TerraloomError
 from terraloom.project.secret_names import names_secret
 from terraloom.schema import ModuleSchema, configuration_files, is_local, module_schema
 
@@ -77,7 +77,7 @@ def _secret_outputs(versions: tuple[tuple[Path, int], ...]) -> Mapping[str, bool
         outputs = read_module([file for file, _ in versions], "Module", "").outputs
     finally:
         _being_read.remove(versions)
-    return {output.name: "s" in output.flags for output in outputs}
+    return {output.name: output.sensitive for output in outputs}
 
 
 def _blocks(path: Path) -> list[Block]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from terraloom.document.hcl.syntax import HclError, Place
+from terraloom.document.hcl.syntax import Place
+from terraloom.errors import HclError
 
 MOST_BYTES = 4 << 20  # The largest variables.tf of the popular modules has about 100 kB.
 

@@ -24,7 +24,6 @@ from terraloom.document.hcl.syntax import (
     Comments,
     Expression,
     For,
-    HclError,
     Item,
     Keyword,
     Name,
@@ -38,6 +37,7 @@ from terraloom.document.hcl.syntax import (
     plain_text,
     text,
 )
+from terraloom.errors import HclError
 
 Tree = Any
 Built = TypeVar("Built")

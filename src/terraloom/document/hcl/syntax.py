@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
-from terraloom.errors import TerraloomError
+from terraloom.errors import HclError as HclError
 
 
 class Place(NamedTuple):
@@ -21,13 +21,6 @@ class Place(NamedTuple):
 
 
 NOWHERE = Place("", 0)
-
-
-class HclError(TerraloomError):
-    """Terraform source is invalid, or asks for what cannot be done."""
-
-    def __init__(self, place: object, message: str, hint: str = "") -> None:
-        super().__init__(message, hint, where=str(place))
 
 
 @dataclass(frozen=True)
