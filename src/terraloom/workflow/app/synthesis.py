@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from terraloom._support.aside import SCRATCH_PREFIX
 from terraloom._support.locks import FileLock
 from terraloom.errors import ProjectError, SynthesisError
 from terraloom.project import Settings
 from terraloom.project.file_names import MANIFEST_FILE, STACKS_FOLDER
 from terraloom.project.manifest import read_manifest
 from terraloom.workflow.app.program import app_command, run_app
-from terraloom.workflow.model.files import SCRATCH_PREFIX
 from terraloom.workflow.model.options import Options
 from terraloom.workflow.model.records import private_folder
 from terraloom.workflow.model.results import Observer

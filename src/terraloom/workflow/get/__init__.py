@@ -1,12 +1,4 @@
-"""`terraloom get` as a library.
-
-get(settings)                 bring a project's bindings in line with its settings
-binding_states(settings)      what `get` would find, without changing anything
-ensure_bindings(folder, ...)  bindings for a list of providers and modules, with no project
-provider_bindings(source)     one provider's bindings to look things up in: bundled, or from the cache
-provider_schema(source)       its whole schema, with descriptions
-module_interface(module, ...) a module's variables and outputs
-"""
+"""`terraloom get` as a library: bindings for a project or a list, and the schemas behind them."""
 
 from terraloom.workflow.get.lookup import ProviderBindings, bundled_bindings, provider_bindings
 from terraloom.workflow.get.modules import module_interface

@@ -33,6 +33,7 @@ _element = lru_cache(maxsize=1024)(codegen.read_element)
 
 
 def bundled_bindings(source: str) -> ProviderBindings | None:
+    """The bindings that ship with terraloom for a source such as "google", or None if there are none."""
     source = provider_source(source)
     package = _BUNDLED / package_name(source.rpartition("/")[2])
     stamp = codegen.read_stamp(package)
@@ -44,7 +45,10 @@ def bundled_bindings(source: str) -> ProviderBindings | None:
 def provider_bindings(
     source: str, constraint: str | None = None, settings: Settings | None = None
 ) -> ProviderBindings:
-    """The bundled bindings, unless another version is asked for; else cached ones, fetched if need be."""
+    """The bundled bindings, unless another version is asked for; else cached ones, fetched if need be.
+
+    The arguments and errors are those of `provider_schema`.
+    """
     source, version = provider_source(source), exact_version(constraint)
     if (bundled := bundled_bindings(source)) and (not constraint or version == bundled.version):
         return bundled

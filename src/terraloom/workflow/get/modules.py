@@ -19,7 +19,11 @@ _FETCHED = re.compile(r"^- wanted in (.+?)\r?$", re.MULTILINE)
 
 
 def module_interface(module: Dependency, settings: Settings) -> ModuleSchema:
-    """The variables and outputs of a module, which is fetched unless it is local."""
+    """The variables and outputs of a module, which is fetched unless it is local.
+
+    A local source is relative to `settings.root`. Raises `EngineError` if the module cannot be fetched,
+    `SchemaError` if it cannot be read, and `ProjectError` for a version on a source that can have none.
+    """
     # The HCL parser takes longer to load than all else that `get` does when it has nothing to do.
     from terraloom.document.module_interface import read_module
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from terraloom import codegen
+from terraloom._support.aside import recover
 from terraloom._support.collector import collector_paused
 from terraloom._support.locks import sole_writer
 from terraloom.errors import EngineError, ProjectError, SchemaError
@@ -32,7 +33,15 @@ _LISTED = "listed"
 
 
 class Binding(NamedTuple):
-    """One generated package. `version` is a provider's generated release, or a module's constraint."""
+    """One generated package.
+
+    Attributes:
+        kind: Whether it is for a provider or for a module.
+        dependency: The entry in the settings that asks for it.
+        package: Its folder.
+        version: A provider's generated release, or a module's constraint.
+        state: How it was found ("current", "missing", "stale"), or what was done ("generated", "removed").
+    """
 
     kind: Literal["provider", "module"]
     dependency: Dependency
@@ -42,7 +51,10 @@ class Binding(NamedTuple):
 
 
 def binding_states(settings: Settings) -> list[Binding]:
-    """Each provider and module of a project as "current", "missing" or "stale". It fetches nothing."""
+    """Each provider and module of a project as "current", "missing" or "stale".
+
+    It fetches and changes nothing. Raises `ProjectError` for a bad source, or for two with one package name.
+    """
     output = Path(settings.root, settings.imports)
     bindings: dict[Path, Binding] = {}
     for binding in [
@@ -75,6 +87,10 @@ def get(
 
     A provider keeps its locked or last generated version while its constraint allows, unless its source is in
     `upgrade`. `force` fetches and generates everything again. `report` hears of each package as it is done.
+    Without `prune`, nothing is removed.
+
+    Returns a `Binding` for each package. Raises `EngineError` if something cannot be fetched, `SchemaError`
+    if it cannot be read, and `ProjectError` if a package cannot be written.
     """
     output = Path(settings.root, settings.imports)
     if not (settings.providers or settings.modules or output.exists()):
@@ -82,7 +98,7 @@ def get(
     upgraded = {provider_source(source) for source in upgrade}
     done = []
     with sole_writer(output):
-        codegen.recover(output)
+        recover(output)
         for binding in binding_states(settings):
             newest = binding.kind == "provider" and provider_source(binding.dependency.source) in upgraded
             if force or newest or binding.state != "current":
@@ -109,7 +125,7 @@ def ensure_bindings(
 ) -> list[Binding]:
     """Make sure that `folder` has bindings for each (source, version constraint). It removes nothing.
 
-    `root` is the project's folder, from which local modules are found.
+    `root` is the project's folder, from which local modules are found. Returns and raises as `get` does.
     """
     settings = Settings(
         os.path.abspath(root),

@@ -39,7 +39,12 @@ def exact_version(constraint: str | None) -> str | None:
 def provider_schema(
     source: str, constraint: str | None = None, *, name: str | None = None, settings: Settings | None = None
 ) -> ProviderSchema:
-    """The schema of the newest release that fits. One that is named exactly and cached needs no engine."""
+    """The schema of the newest release that fits. One that is named exactly and cached needs no engine.
+
+    `source` is like "google" or "hashicorp/google", and `constraint` like "~> 7.0". `name` is the provider's
+    local name, if that is not the source's last part, and `settings` choose the engine. Raises `EngineError`
+    if the provider cannot be installed, and `SchemaError` for a source or a schema that cannot be read.
+    """
     source = provider_source(source)
     return parse_provider(source, *fetch_schema(source, constraint, settings), name)
 

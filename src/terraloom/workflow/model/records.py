@@ -13,12 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict
 
+from terraloom._support.aside import write_file
 from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE
 from terraloom.errors import ProjectError
 from terraloom.project.file_names import METADATA_FILE, PRIVATE_FOLDER
 from terraloom.project.manifest import BackendEntry
 from terraloom.workflow.model.configuration import added_files, configuration_files
-from terraloom.workflow.model.files import clone_file, clone_tree, write_file
+from terraloom.workflow.model.files import clone_file, clone_tree
 
 FORMAT = 1
 _ASSETS = "assets"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
@@ -20,38 +19,17 @@ def run_in_order(
 
     After an exception nothing more starts, and it is raised once the running calls have ended.
     """
+    from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
     waiting = {name: set(others) & needs.keys() for name, others in needs.items()}
+    running: dict[Future[Result], str] = {}
     results: dict[str, Result] = {}
-    failures: list[BaseException] = []
-    changed = threading.Condition()
-
-    def take() -> str | None:
-        with changed:
-            while waiting and not failures:
-                for name, others in waiting.items():
-                    if others <= results.keys():
-                        del waiting[name]
-                        return name
-                changed.wait()
-            return None
-
-    def serve() -> None:
-        while (name := take()) is not None:
-            try:
-                results[name] = work(name, results)
-            except BaseException as error:
-                failures.append(error)
-            with changed:
-                changed.notify_all()
-
-    count = min(parallelism, len(needs)) if parallelism > 0 else len(needs)
-    workers = [threading.Thread(target=serve) for _ in range(count)]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        # In short waits, because on Windows a long one holds back signal handlers.
-        while worker.is_alive():
-            worker.join(POLL_SECONDS)
-    if failures:
-        raise failures[0]
+    with ThreadPoolExecutor(limit := parallelism if parallelism > 0 else len(needs) + 1) as pool:
+        while waiting or running:
+            for name in [name for name in waiting if waiting[name] <= results.keys()][: limit - len(running)]:
+                del waiting[name]
+                running[pool.submit(work, name, results)] = name
+            # In short waits, because on Windows a long one holds back signal handlers.
+            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                results[running.pop(future)] = future.result()
     return {name: results[name] for name in needs}

@@ -9,13 +9,20 @@ from functools import cached_property
 from pathlib import Path
 
 from terraloom.errors import ProjectError, did_you_mean
-from terraloom.plans.addresses import without_keys
+from terraloom.plans.addresses import block_address as block_address
 from terraloom.project.file_names import STACKS_FOLDER
 from terraloom.project.manifest import AnnotationEntry, ManifestFile, StackMetadata, read_stack_metadata
 
 
 class Stack:
-    """One synthesized stack. `dependencies` holds the names of the stacks that must be deployed first."""
+    """One synthesized stack, as `Project.synth` returns it.
+
+    Attributes:
+        name: Its id in the app, by which commands choose it.
+        folder: Where its configuration is, and where the engine runs.
+        dependencies: The names of the stacks that must be deployed first.
+        annotations: The infos, warnings and errors that the app attached to its constructs.
+    """
 
     def __init__(
         self,
@@ -34,18 +41,13 @@ class Stack:
 
     @cached_property
     def metadata(self) -> StackMetadata:
+        """Its backend, outputs and constructs. Raises `ProjectError` if the output cannot be read."""
         return read_stack_metadata(self.folder)
 
     def origin(self, address: str) -> tuple[str, str]:
         """The construct path and `file:line` that made an address, or the module call around it."""
         path, source = self.metadata["constructs"].get(block_address(address), ("", ""))
         return path, source
-
-
-def block_address(address: str) -> str:
-    """The block of the stack itself that an instance comes from: `module.m` for `module.m[0].x.y`."""
-    parts = without_keys(address).partition(" ")[0].split(".")
-    return ".".join(parts[: 3 if parts[0] in ("data", "ephemeral") else 2])
 
 
 def load_stacks(manifest: ManifestFile, outdir: Path) -> dict[str, Stack]:
@@ -72,7 +74,10 @@ def load_stacks(manifest: ManifestFile, outdir: Path) -> dict[str, Stack]:
 
 
 def stages(stacks: Iterable[Stack]) -> list[list[str]]:
-    """Names in groups: a group needs only the groups before it, so its stacks can run at the same time."""
+    """The stacks' names in groups, of which each needs only those before it and so can run at once.
+
+    Dependencies that are not among `stacks` are ignored. Raises `ProjectError` for a circle.
+    """
     from graphlib import CycleError, TopologicalSorter
 
     needs = {stack.name: stack.dependencies for stack in stacks}

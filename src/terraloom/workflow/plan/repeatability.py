@@ -11,7 +11,7 @@ from itertools import accumulate, zip_longest
 from pathlib import Path
 from typing import Any
 
-from terraloom.errors import SynthesisError
+from terraloom.errors import SynthesisError, TextError
 from terraloom.workflow.app.program import run_app
 from terraloom.workflow.model.configuration import configuration_files
 from terraloom.workflow.model.results import Diagnostic
@@ -36,7 +36,7 @@ def check_repeatable(session: Session, names: list[str]) -> dict[str, list[Diagn
     found: dict[str, list[Diagnostic]] = {name: [] for name in names}
     first = output()
     try:
-        run_app(session.settings, env={"TERRALOOM_LONG_MARKERS": "1"})
+        run_app(session.settings, env={"TERRALOOM_LONG_MARKERS": "1", "TERRALOOM_BRIEF_ERRORS": ""})
     except SynthesisError as error:
         found[names[0]].append(_stopped(error))
     longer = output()
@@ -58,10 +58,10 @@ def check_repeatable(session: Session, names: list[str]) -> dict[str, list[Diagn
 
 def _stopped(error: SynthesisError) -> Diagnostic:
     """A cut that spared the usual marker never reaches the value. A check of its length is merely idle."""
-    if "damaged reference" in error.hint:
-        place = error.hint.partition(": the text holds")[0].rpartition("\n")[2]
+    # Nothing else about text depends on the markers' length. Python's own report names the class.
+    if refused := re.search(rf"^[\w.]+\.{TextError.__name__}: (.+?:\d+(: \S+)*): ", error.hint, re.MULTILINE):
         summary = "Python slices text that holds a reference, which leaves the value whole."
-        return Diagnostic("error", summary, _HOW, place)
+        return Diagnostic("error", summary, _HOW, refused[1])
     summary = "the app checks the length of text that holds a reference, or fails now and then."
     last_words = error.hint.splitlines()[-4:]
     return Diagnostic("warning", summary, "\n".join([_HOW, *(w for w in last_words if "Traceback" not in w)]))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from terraloom._support.aside import write_file
 from terraloom.engine.home import config_folder
 from terraloom.errors import ProjectError
-from terraloom.workflow.model.files import write_file
 
 
 def save_token(hostname: str, token: str, *, opentofu: bool) -> Path:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from terraloom._support.aside import write_file
 from terraloom.engine.lockfiles import LOCKS_FOLDER, lock_entries, read_lock
 from terraloom.errors import ProjectError, did_you_mean
 from terraloom.project import Dependency, Settings
 from terraloom.project.settings import PYPROJECT
 from terraloom.schema import provider_source
 from terraloom.workflow.get import Binding, get
-from terraloom.workflow.model.files import write_file
 
 Report = Callable[[Binding], None]
 

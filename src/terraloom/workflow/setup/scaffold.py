@@ -9,11 +9,11 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from terraloom._support.aside import write_file
 from terraloom._version import __version__
 from terraloom.errors import ProjectError
 from terraloom.project import load_settings
 from terraloom.project.settings import PYPROJECT
-from terraloom.workflow.model.files import write_file
 
 _GITIGNORE = """\
 # Generated. Commit terraloom-locks/, though: it pins each stack's providers and backend.

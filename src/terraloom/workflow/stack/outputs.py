@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from terraloom._support.aside import write_file
 from terraloom.plans.state import State
 from terraloom.project.file_names import CROSS_STACK_PREFIX
-from terraloom.workflow.model.files import write_file
 from terraloom.workflow.model.results import StackOutput
 from terraloom.workflow.model.stacks import Stack
 

@@ -5,68 +5,51 @@ from __future__ import annotations
 import json
 import shlex
 import shutil
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from terraloom._support.aside import write_file
 from terraloom.engine import LOCKS_FOLDER
 from terraloom.errors import GuardError, Interrupted, TerraloomError
-from terraloom.project.file_names import JSON_FILE, METADATA_FILE, STACKS_FOLDER
+from terraloom.errors.wording import counted
+from terraloom.project.file_names import JSON_FILE, METADATA_FILE
 from terraloom.project.manifest import BackendEntry
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import configuration_files
-from terraloom.workflow.model.files import SCRATCH_PREFIX, write_file
-from terraloom.workflow.model.records import recorded_stacks
-from terraloom.workflow.model.stacks import matches
-from terraloom.workflow.stack.guards import check_errored_state, known_backends, resource_count
+from terraloom.workflow.stack.guards import check_errored_state
+from terraloom.workflow.stack.state_migration import known_backends
+from terraloom.workflow.stack.state_reading import local_state_file, state_at
 from terraloom.workflow.stack.workdir import Workdir
 
-if TYPE_CHECKING:
-    from terraloom.workflow.stack.session import Session
+
+def complaint(workdir: Workdir) -> GuardError | None:
+    """What stops a deploy if the stack has resources, or might. One that has none is forgotten."""
+    gone, quoted = f'stack "{workdir.stack.name}" has left the app', shlex.quote(workdir.stack.name)
+    ways_on = (
+        f"Run `terraloom destroy {quoted}`, or put the stack back. If it is managed elsewhere, run "
+        f"`terraloom forget {quoted}`, or pass --ignore-removed-stack {quoted}."
+    )
+    try:
+        check_errored_state(workdir)
+        if resources := resources_left(workdir):
+            return GuardError(f"{gone}, but still has {counted(resources, 'resource')}.", ways_on)
+    except Interrupted:
+        raise
+    except TerraloomError as error:
+        return GuardError(f"{gone}, and may still have resources.", f"{error}\n{ways_on}")
+    if not any(backend["type"] == "local" for backend in _backends(workdir)):
+        forget_if_unused(workdir)  # Looking into a remote backend is slow, so it is done once.
+    return None
 
 
-def removed_names(session: Session) -> list[str]:
-    """Every stack of which there is any trace, but which the app no longer has."""
-    folders = (session.outdir / STACKS_FOLDER).glob("*")
-    states = session.root.glob("terraform.*.tfstate")
-    names = recorded_stacks(session.root)
-    names |= {each.name for each in folders if each.name not in session.stacks and configuration_files(each)}
-    names |= {file.name.removeprefix("terraform.").removesuffix(".tfstate") for file in states}
-    return sorted(name for name in names - session.stacks.keys() if not name.startswith(SCRATCH_PREFIX))
-
-
-def removed_stacks(session: Session) -> Iterator[GuardError]:
-    """A complaint for each removed stack that has resources, or might. The others are forgotten."""
-    for name in session.removed:
-        if any(matches(name, pattern) for pattern in session.options.ignore_removed_stacks):
-            continue
-        workdir, quoted = session.workdir(name), shlex.quote(name)
-        ways_on = (
-            f"Run `terraloom destroy {quoted}`, or put the stack back. If it is managed elsewhere, run "
-            f"`terraloom forget {quoted}`, or pass --ignore-removed-stack {quoted}."
-        )
-        try:
-            check_errored_state(workdir)
-            resources = resources_left(workdir)
-        except Interrupted:
-            raise
-        except TerraloomError as error:
-            yield GuardError(
-                f'stack "{name}" has left the app, and may still have resources.', f"{error}\n{ways_on}"
-            )
-            continue
-        if resources:
-            yield GuardError(
-                f'stack "{name}" has left the app, but still has {resource_count(resources)}.', ways_on
-            )
-        elif not any(backend["type"] == "local" for backend in _backends(workdir)):
-            forget_if_unused(workdir)  # Looking into a remote backend is slow, so it is done once.
+def removed_stacks(session: Any) -> list[GuardError]:  # OLD
+    return list(session.removed_stacks())  # OLD
 
 
 def resources_left(workdir: Workdir) -> int:
     # A stack that was only renamed has handed its state on.
-    in_use = [workdir.session.workdir(name).location for name in workdir.session.stacks]
+    in_use = [Workdir(workdir.context, stack).location for stack in workdir.context.stacks.values()]
     own = (backend for backend in _backends(workdir) if workdir.locate(backend) not in in_use)
-    return max((len(workdir.state_at(backend).resources) for backend in own), default=0)
+    return max((len(state_at(workdir, backend).resources) for backend in own), default=0)
 
 
 def is_empty(workdir: Workdir) -> bool:
@@ -89,15 +72,8 @@ def restore(workdir: Workdir) -> None:
             "stack, and run the command there.",
         )
     if backend := _backend_left_by_cdktf(workdir):
-        metadata = {
-            "metadata": {},
-            "outputs": {},
-            "backend": backend,
-            "reads": {},
-            "constructs": {},
-            "notes": {},
-        }
-        write_file(workdir.folder / METADATA_FILE, json.dumps(metadata))
+        empty: dict[str, Any] = {key: {} for key in ("metadata", "outputs", "reads", "constructs", "notes")}
+        write_file(workdir.folder / METADATA_FILE, json.dumps({**empty, "backend": backend}))
 
 
 def forget_if_unused(workdir: Workdir, *, locks: bool = False) -> None:
@@ -110,7 +86,7 @@ def forget_if_unused(workdir: Workdir, *, locks: bool = False) -> None:
 def forget(workdir: Workdir, *, locks: bool = False) -> None:
     """Drop what terraloom knows of a stack. No state is touched."""
     if locks:
-        shutil.rmtree(workdir.session.root / LOCKS_FOLDER / workdir.stack.name, ignore_errors=True)
+        shutil.rmtree(workdir.context.root / LOCKS_FOLDER / workdir.stack.name, ignore_errors=True)
     workdir.records.forget()
     for file in (*configuration_files(workdir.folder), workdir.folder / METADATA_FILE):
         file.unlink(missing_ok=True)
@@ -122,13 +98,9 @@ def _backends(workdir: Workdir) -> list[BackendEntry]:
     if not workdir.records.private and (left := _backend_left_by_cdktf(workdir)):
         found.append(left)
     distinct = {json.dumps(workdir.locate(backend), sort_keys=True): backend for backend in reversed(found)}
-    default = backends.default_backend(workdir.session.root, workdir.stack.name)
-    file = workdir.local_state_file(workdir.locate(default))
-    return [
-        each
-        for each in distinct.values()
-        if each != default or len(distinct) == 1 or (file and file.exists())
-    ]
+    default = backends.default_backend(workdir.context.root, workdir.stack.name)
+    is_guess = len(distinct) > 1 and not ((file := local_state_file(workdir, default)) and file.exists())
+    return [each for each in distinct.values() if not (each == default and is_guess)]
 
 
 def _backend_left_by_cdktf(workdir: Workdir) -> BackendEntry | None:

@@ -1,83 +1,76 @@
-"""Everything that the steps of one run share."""
+"""All the stacks of one run: opening their folders, behind the guards."""
 
-from __future__ import annotations
-
-import re
-import threading
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
-from terraloom.engine import Engine, Stop, find_engine
-from terraloom.engine.discovery import check_target_version
-from terraloom.errors import GuardError, Interrupted, TerraloomError
-from terraloom.plans.secrets import MASK, Secrets
-from terraloom.project import Settings
-from terraloom.workflow.model.options import Options
-from terraloom.workflow.model.results import Observer
+from terraloom._support.aside import SCRATCH_PREFIX
+from terraloom.errors import GuardError, Interrupted, ProjectError, TerraloomError, did_you_mean
+from terraloom.project.file_names import STACKS_FOLDER
+from terraloom.workflow.model.configuration import configuration_files
+from terraloom.workflow.model.records import recorded_stacks
 from terraloom.workflow.model.scheduler import run_in_order
-from terraloom.workflow.model.stacks import Stack
-from terraloom.workflow.stack.guards import check_states_are_separate, check_stray_state, prepare
-from terraloom.workflow.stack.removed import removed_names, restore
-from terraloom.workflow.stack.workdir import Workdir
+from terraloom.workflow.model.stacks import Stack, matches
+from terraloom.workflow.stack import guards, removed
+from terraloom.workflow.stack.initialising import initialise
+from terraloom.workflow.stack.state_migration import leave_earlier_backends
+from terraloom.workflow.stack.workdir import Context, Workdir
 
 
-class Session:
-    def __init__(
-        self,
-        settings: Settings,
-        root: Path,
-        stacks: dict[str, Stack],
-        options: Options,
-        observer: Observer,
-        scratch: Path,
-        stop: Stop,
-    ) -> None:
-        self.settings = settings
-        self.root = root
-        self.outdir = root / settings.output
-        self.stacks = stacks
-        self.options = options
-        self.observer = observer
-        self.scratch = scratch  # Private, and gone after the run: plans go here.
-        self.stop = stop
-        self.secrets = Secrets()
-        self._workdirs: dict[str, Workdir] = {}
-        self._adding = threading.Lock()
-
-    @cached_property
-    def engine(self) -> Engine:
-        engine = find_engine(self.settings, stop=self.stop)
-        engine.on_command = lambda folder, arguments: self.observer.command(
-            str(folder), [re.sub(r"(?s)^(-var=[^=]*=).*", rf"\1{MASK}", word) for word in arguments]
-        )
-        if self.settings.validate_installed_binary:
-            check_target_version(engine, self.settings)
-        return engine
+@dataclass
+class Session(Context):
+    _workdirs: dict[str, Workdir] = field(default_factory=dict)
 
     @cached_property
     def removed(self) -> list[str]:
-        return removed_names(self)
+        """Every stack of which there is any trace, but which the app no longer has."""
+        folders = (self.root / self.settings.output / STACKS_FOLDER).glob("*")
+        names = recorded_stacks(self.root)
+        names |= {each.name for each in folders if each.name not in self.stacks and configuration_files(each)}
+        names |= {file.stem.removeprefix("terraform.") for file in self.root.glob("terraform.*.tfstate")}
+        return sorted(name for name in names - self.stacks.keys() if not name.startswith(SCRATCH_PREFIX))
+
+    def removed_stacks(self) -> list[GuardError]:
+        """A complaint for each of those that has resources, or might."""
+        ignored = self.options.ignore_removed_stacks
+        names = [name for name in self.removed if not any(matches(name, pattern) for pattern in ignored)]
+        return [found for name in names if (found := removed.complaint(self.workdir(name)))]
 
     def workdir(self, name: str) -> Workdir:
-        with self._adding:
-            if name not in self._workdirs:
-                stack = self.stacks.get(name) or Stack(name, self.outdir)
-                self._workdirs[name] = Workdir(self, stack)
-            return self._workdirs[name]
+        # Of two threads that come at once, `setdefault` gives both the same.
+        stack = self.stacks.get(name) or Stack(name, self.root / self.settings.output)
+        return self._workdirs.get(name) or self._workdirs.setdefault(name, Workdir(self, stack))
 
-    def needs(self, name: str) -> set[str]:
-        """What a stack depends on in the app, and what it depended on when it was last deployed."""
-        workdir = self.workdir(name)
-        return {*workdir.stack.dependencies, *workdir.records.private.get("dependencies", ())}
+    def check_variables(self, names: Sequence[str]) -> None:
+        for file in self.options.var_files:
+            if not os.path.isfile(file):
+                raise ProjectError("there is no such variable file.", where=os.fspath(file))
+        if self.options.variables:
+            everywhere = {*self.stacks, *(n for n in names if configuration_files(self.workdir(n).folder))}
+            declared = {each for name in everywhere for each in self.workdir(name).configuration.variables}
+            if name := min(self.options.variables.keys() - declared, default=""):
+                raise ProjectError(f'no stack declares the variable "{name}".', did_you_mean(name, declared))
+
+    def needs(self, name: str) -> set[str]:  # OLD
+        return self.workdir(name).needs  # OLD
 
     def open(self, name: str, *, recovering: bool = False) -> Workdir:
         """A stack's folder, initialised. It may be one that has left the app."""
         workdir = self.workdir(name)
         with workdir.busy:
-            if name not in self.stacks and not workdir.ready:
-                restore(workdir)
-            prepare(workdir, recovering=recovering)
+            if workdir.ready:
+                return workdir
+            if name not in self.stacks:
+                removed.restore(workdir)
+            if not recovering:
+                guards.check_errored_state(workdir)
+            if not self.options.reconfigure:
+                leave_earlier_backends(workdir)
+            elif workdir.records.private:
+                workdir.records.update_private({"deployments": {}})
+            initialise(workdir)
+            workdir.ready = True
         return workdir
 
     def require_open(self, names: Sequence[str]) -> None:
@@ -98,9 +91,9 @@ class Session:
 
         self.engine  # noqa: B018 - a missing engine is the whole run's problem, not each stack's.
         everything = [self.workdir(name) for name in self.stacks]
-        check_states_are_separate(everything)
-        if not self.options.reconfigure:
-            check_stray_state(self.root, everything)
+        guards.check_states_are_separate(everything)
+        if everything and not self.options.reconfigure:
+            guards.check_stray_state(self.root, everything)
         # The first alone, so that the others can start from its lock file and find the cache warm.
         needs = {name: names[:1] if index else () for index, name in enumerate(names)}
         errors = run_in_order(needs, attempt, self.options.parallelism)
