@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from terraloom._support.aside import SCRATCH_PREFIX
 from terraloom.engine import Stop
 from terraloom.errors import PlanError, ProjectError, RunError
 from terraloom.plans.gate import Reviewer
@@ -17,7 +18,6 @@ from terraloom.project.file_names import default_state_file
 from terraloom.workflow.app.program import app_command
 from terraloom.workflow.app.synthesis import check_bindings, last_output, project_lock, synth, synthesize
 from terraloom.workflow.deploy.deployer import Deployer, check_no_removed_stacks
-from terraloom.workflow.model.files import SCRATCH_PREFIX
 from terraloom.workflow.model.options import Options
 from terraloom.workflow.model.records import private_folder
 from terraloom.workflow.model.results import (
@@ -32,9 +32,11 @@ from terraloom.workflow.model.scheduler import run_in_order
 from terraloom.workflow.model.stacks import Stack, select, upstream
 from terraloom.workflow.plan.planner import Planner
 from terraloom.workflow.stack import removed
-from terraloom.workflow.stack.arguments import check_variables, variable_flags
+from terraloom.workflow.stack.arguments import variable_flags
+from terraloom.workflow.stack.initialising import keep_lock
 from terraloom.workflow.stack.outputs import stack_outputs
 from terraloom.workflow.stack.session import Session
+from terraloom.workflow.stack.state_reading import read_state
 from terraloom.workflow.stack.workdir import ERRORED_STATE
 
 _DEFAULTS = Options()
@@ -66,7 +68,7 @@ class Project:
     ) -> dict[str, list[Diagnostic]]:
         """Each stack's errors and warnings, for all stacks by default. Needs no backend or credentials."""
         from terraloom.workflow.plan.repeatability import check_repeatable
-        from terraloom.workflow.stack.validation import validate_stack
+        from terraloom.workflow.stack.commands import validate_stack
 
         with self._session(options) as session:
             names = select(session.stacks, stacks or ["*"])
@@ -96,8 +98,8 @@ class Project:
             if not options.ignore_missing_stack_dependencies and not options.targets:
                 wanted |= upstream(session.stacks, wanted)
             names = [name for name in session.stacks if name in wanted]
-            check_variables(session, names)
-            for complaint in removed.removed_stacks(session):
+            session.check_variables(names)
+            for complaint in session.removed_stacks():
                 self.observer.warning("", f"{complaint.message} That will stop a deploy.\n{complaint.hint}")
             planned = planner.plan_all(names, session.open_all(names))
             plans = [
@@ -147,7 +149,7 @@ class Project:
                     f"the chosen stacks depend on {', '.join(missing)}.",
                     "Name those too, or pass --ignore-missing-stack-dependencies if they are deployed.",
                 )
-            check_variables(session, names)
+            session.check_variables(names)
             return self._outcome(
                 Deployer(session, Planner(session, names, _reviewers(reviewer)), approver).deploy()
             )
@@ -165,7 +167,7 @@ class Project:
             for name in names:
                 if name in session.removed and not removed.is_empty(session.workdir(name)):
                     removed.restore(session.workdir(name))
-            check_variables(session, names)
+            session.check_variables(names)
             return self._outcome(Deployer(session, Planner(session, names, ()), approver).destroy())
 
     def outputs(self, *stacks: str, options: Options = _DEFAULTS) -> dict[str, tuple[StackOutput, ...]]:
@@ -175,7 +177,7 @@ class Project:
             session.require_open(names)
             return run_in_order(
                 dict.fromkeys(names, ()),
-                lambda name, _: stack_outputs(session.stacks[name], session.workdir(name).state()),
+                lambda name, _: stack_outputs(session.stacks[name], read_state(session.workdir(name))),
                 options.parallelism,
             )
 
@@ -193,7 +195,7 @@ class Project:
             if command in _TAKE_VARIABLES and not is_saved_plan:
                 rest[:0] = variable_flags(workdir)
             code = session.engine.attach(workdir.folder, command, *rest)
-            workdir.keep_lock()
+            keep_lock(workdir)
             errored = workdir.folder / ERRORED_STATE
             pushed = workdir.folder / arguments[-1]
             if (

@@ -20,8 +20,10 @@ from terraloom.workflow.model.results import (
 )
 from terraloom.workflow.plan.plan_files import PlanFile
 from terraloom.workflow.stack.arguments import apply_variable_flags, common_flags
+from terraloom.workflow.stack.commands import stream
 from terraloom.workflow.stack.guards import check_errored_state
 from terraloom.workflow.stack.outputs import stack_outputs
+from terraloom.workflow.stack.state_reading import read_state
 from terraloom.workflow.stack.workdir import Workdir
 
 _STATES = {
@@ -37,33 +39,33 @@ def apply_plan_file(
     plan_file: PlanFile, plan: StackPlan, success: ResultStatus, *, partial: bool
 ) -> StackResult:
     workdir, started = plan_file.workdir, time.monotonic()
-    session, stack = workdir.session, workdir.stack
+    context, stack = workdir.context, workdir.stack
     if plan_file.is_preview:
         raise GuardError(f'the plan of stack "{stack.name}" is a preview, which cannot be applied.')
 
     def report(event: Event) -> None:
         if state := _STATES.get(event.get("type", "")):
             hook = event["hook"]
-            address, text = hook["resource"]["addr"], session.secrets.hide(hook.get("output", ""))
+            address, text = hook["resource"]["addr"], context.secrets.hide(hook.get("output", ""))
             action, seconds = hook.get("action", ""), int(hook.get("elapsed_seconds", 0))
             progress = Progress(stack.name, address, stack.origin(address)[0], action, state, seconds, text)  # type: ignore[arg-type]
-            session.observer.progress(progress)
+            context.observer.progress(progress)
 
     with workdir.busy, workdir.phase("applying" if plan_file.has_changes else "checking"):
         workdir.check_unchanged()
         if success != "destroyed":
             workdir.records.keep_configuration(workdir.folder)
-        flags = [*common_flags(session.options), *apply_variable_flags(workdir)]
+        flags = [*common_flags(context.options), *apply_variable_flags(workdir)]
         command = ["apply", *flags, str(plan_file.file)]
-        code, read_diagnostics = workdir.stream(
-            command, workdir.folder, report, _overruled_variables(plan_file)
+        code, read_diagnostics = stream(
+            workdir, command, workdir.folder, report, _overruled_variables(plan_file)
         )
         state: State | None = None
         problems: list[Diagnostic] = []
         try:
             check_errored_state(workdir)
             # Also after an interrupt: the state tells which values the errors must not show.
-            state = workdir.state(Engine(session.engine.path, Stop()))
+            state = read_state(workdir, Engine(context.engine.path, Stop()))
         except TerraloomError as error:
             problems += diagnostics_of(error)
         if state is not None:
@@ -72,7 +74,7 @@ def apply_plan_file(
     seconds = time.monotonic() - started
     if code == 0 and state is not None:
         return StackResult(stack.name, success, plan, "", diagnostics, stack_outputs(stack, state), seconds)
-    if session.stop.requested and not problems:
+    if context.stop.requested and not problems:
         # The engine reports being stopped as an error of each resource that was in flight.
         return StackResult(stack.name, "interrupted", plan, "its state is saved", diagnostics, (), seconds)
     return StackResult(stack.name, "failed", plan, "", diagnostics, (), seconds)
@@ -99,9 +101,7 @@ def _remember(workdir: Workdir, state: State, *, is_whole: bool) -> None:
         resources=len(state.resources),
         reads=reads if is_whole else None,
     )
-    is_in_app = workdir.stack.name in workdir.session.stacks
-    needs = (
-        workdir.stack.dependencies if is_whole and is_in_app else workdir.session.needs(workdir.stack.name)
-    )
+    is_in_app = workdir.stack.name in workdir.context.stacks
+    needs = workdir.stack.dependencies if is_whole and is_in_app else workdir.needs
     deployments = {**workdir.records.private.get("deployments", {}), workdir.workspace: deployment}
     workdir.records.update_private({"deployments": deployments, "dependencies": sorted(needs)})

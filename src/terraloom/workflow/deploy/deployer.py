@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from terraloom.errors import GuardError, Interrupted, ProjectError, ReviewError, TerraloomError
+from terraloom.errors.wording import counted
 from terraloom.workflow.deploy.applying import apply_plan_file
 from terraloom.workflow.model.results import (
     Approver,
@@ -18,9 +19,9 @@ from terraloom.workflow.model.results import (
 from terraloom.workflow.model.scheduler import run_in_order
 from terraloom.workflow.model.stacks import reachable
 from terraloom.workflow.plan.planner import Planned, Planner
-from terraloom.workflow.stack.guards import resource_count
-from terraloom.workflow.stack.removed import forget_if_unused, is_empty, removed_stacks, resources_left
+from terraloom.workflow.stack.removed import forget_if_unused, is_empty, resources_left
 from terraloom.workflow.stack.session import Session
+from terraloom.workflow.stack.state_reading import read_state
 
 _Needs = Mapping[str, Collection[str]]
 
@@ -67,7 +68,10 @@ class Deployer:
     def destroy(self) -> list[StackResult]:
         session, names = self.session, self.planner.chosen
         everything = [*session.stacks, *session.removed]
-        users = {name: {other for other in everything if name in session.needs(other)} for name in everything}
+        users = {
+            name: {other for other in everything if name in session.workdir(other).needs}
+            for name in everything
+        }
         if not session.options.ignore_missing_stack_dependencies:
             self._check_unused(names, users)
         gone = {name for name in names if name not in session.stacks and is_empty(session.workdir(name))}
@@ -77,7 +81,7 @@ class Deployer:
             if name in broken:
                 raise broken[name]
             workdir = session.workdir(name)
-            if name in gone or not ((state := workdir.state()).resources or state.outputs):
+            if name in gone or not ((state := read_state(workdir)).resources or state.outputs):
                 result = StackResult(name, "unchanged", reason="nothing to destroy")
             else:
                 result = self._approve_and_apply(self.planner.plan_destroy(name), "destroyed")
@@ -102,13 +106,14 @@ class Deployer:
         for user in sorted(reachable(names, users.__getitem__) - set(names)):
             workdir = session.workdir(user)
             left = (
-                len(session.open(user).state().resources)
+                len(read_state(session.open(user)).resources)
                 if user in session.stacks
                 else resources_left(workdir)
             )
             if left:
+                held = counted(left, "resource")
                 raise ProjectError(
-                    f'stack "{user}" depends on what would be destroyed, and has {resource_count(left)}.',
+                    f'stack "{user}" depends on what would be destroyed, and has {held}.',
                     "Name it too, or pass --ignore-missing-stack-dependencies.",
                 )
 
@@ -208,7 +213,7 @@ class Deployer:
 
 
 def check_no_removed_stacks(session: Session) -> None:
-    if found := list(removed_stacks(session)):
+    if found := session.removed_stacks():
         first, *rest = found
         raise GuardError(first.message, "\n".join([first.hint, *map(str, rest)]))
 

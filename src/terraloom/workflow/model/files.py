@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from terraloom._support.aside import SCRATCH_PREFIX as SCRATCH_PREFIX, write_file as write_file
+from terraloom._support.aside import SCRATCH_PREFIX
 
 
 def shown_path(path: Path) -> str:

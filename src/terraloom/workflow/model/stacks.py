@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from terraloom.errors import ProjectError, did_you_mean
-from terraloom.plans.addresses import block_address as block_address
+from terraloom.plans.addresses import block_address
 from terraloom.project.file_names import STACKS_FOLDER
 from terraloom.project.manifest import AnnotationEntry, ManifestFile, StackMetadata, read_stack_metadata
 

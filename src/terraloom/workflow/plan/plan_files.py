@@ -8,13 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from terraloom._support.aside import write_file
 from terraloom.engine.runner import Event
 from terraloom.errors import EngineError
 from terraloom.plans.reading import Plan
-from terraloom.workflow.model.files import write_file
 from terraloom.workflow.model.results import Diagnostic, StackFailure
 from terraloom.workflow.plan.previews import PlannedOutputs, preview_folder
 from terraloom.workflow.stack.arguments import common_flags, variable_flags
+from terraloom.workflow.stack.commands import needs_init, read, stream
+from terraloom.workflow.stack.initialising import initialise
 from terraloom.workflow.stack.workdir import Workdir
 
 GENERATED_FILE = "generated_resources.tf"
@@ -40,13 +42,13 @@ class PlanFile:
         """The plan's JSON. It costs a run of the engine, which a plan without changes seldom needs."""
         if self._document is None:
             try:
-                document = json.loads(self.workdir.read("show -json", str(self.file), folder=folder))
+                document = json.loads(read(self.workdir, "show -json", str(self.file), folder=folder))
             except (ValueError, RecursionError):
                 raise EngineError(
                     "the engine's JSON for the plan cannot be read.",
                     "If the engine is behind a wrapper that prints text of its own, turn that off.",
                 ) from None
-            stack, secrets = self.workdir.stack, self.workdir.session.secrets
+            stack, secrets = self.workdir.stack, self.workdir.context.secrets
             self._document = Plan(document, secrets, stack.name, stack.metadata["constructs"])
         return self._document
 
@@ -64,9 +66,9 @@ def make_plan_file(
         try:
             return _attempt(workdir, flags, planned_outputs, retained, generate)
         except StackFailure as failure:
-            if not workdir.needs_init(failure.diagnostics):
+            if not needs_init(failure.diagnostics):
                 raise
-        workdir.initialise(force=True)
+        initialise(workdir, force=True)
         return _attempt(workdir, flags, planned_outputs, retained, generate)
 
 
@@ -77,10 +79,10 @@ def _attempt(
     retained: Mapping[str, str] | None,
     generate: bool,
 ) -> PlanFile:
-    session = workdir.session
-    file = session.scratch / f"{os.urandom(8).hex()}.tfplan"
+    context = workdir.context
+    file = context.scratch / f"{os.urandom(8).hex()}.tfplan"
     generated = file.with_suffix(".tf")
-    command = ["plan", *common_flags(session.options), "-detailed-exitcode", f"-out={file}", *flags]
+    command = ["plan", *common_flags(context.options), "-detailed-exitcode", f"-out={file}", *flags]
     if generate and workdir.configuration.has_imports:
         command.append(f"-generate-config-out={generated}")
     (workdir.folder / GENERATED_FILE).unlink(missing_ok=True)
@@ -93,13 +95,16 @@ def _attempt(
             else workdir.folder
         )
         actions: set[str] = set()
-        code, diagnostics = workdir.stream(
-            [*command, *variable_flags(workdir)], folder, lambda event: actions.update(_actions(event))
+        code, diagnostics = stream(
+            workdir,
+            [*command, *variable_flags(workdir)],
+            folder,
+            lambda event: actions.update(_actions(event)),
         )
         # Some CI wrappers around the engine turn 2 into 0, and a plan without changes is applied unasked.
         if code == 0 and actions - {"noop", "read", "open"}:
             code = 2
-        session.stop.check()
+        context.stop.check()
         workdir.check_unchanged()
         plan_file = PlanFile(workdir, file, code == 2)
         if generated.exists():

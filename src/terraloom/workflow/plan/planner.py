@@ -27,9 +27,10 @@ from terraloom.workflow.plan.previews import UNKNOWN, PlannedOutputs, expression
 from terraloom.workflow.plan.renames import find_renames
 from terraloom.workflow.plan.retention import outputs_to_retain
 from terraloom.workflow.stack.arguments import resolve_addresses
+from terraloom.workflow.stack.commands import validate_stack
 from terraloom.workflow.stack.guards import check_state_is_known
 from terraloom.workflow.stack.session import Session
-from terraloom.workflow.stack.validation import validate_stack
+from terraloom.workflow.stack.state_reading import read_state
 
 _NOT_KNOWN_YET = re.compile(
     r"until apply|only after apply|\(known after apply\)|unknown value", re.IGNORECASE
@@ -193,7 +194,7 @@ class Planner:
         if change := plan_file.document().outputs.get(name):
             return expression(change.after, change.type)
         # A targeted plan leaves out the outputs that it does not reach.
-        output = plan_file.workdir.state().outputs.get(name)
+        output = read_state(plan_file.workdir).outputs.get(name)
         return expression(output.value, output.type) if output else UNKNOWN
 
     def _finish(
@@ -203,7 +204,7 @@ class Planner:
         try:
             if plan_file.has_changes and not plan_file.document().starts_from_something:
                 check_state_is_known(plan_file.workdir)
-            values, readers = outputs_to_retain(plan_file)
+            values, readers = outputs_to_retain(plan_file, self.session)
             if values:
                 if isinstance(again := self._try(name, planned_outputs, values), StackFailure):
                     raise again
@@ -253,7 +254,7 @@ def _notes(plan_file: PlanFile) -> list[str]:
     ]
     if plan_file.has_changes:
         notes += plan_file.document().invocations
-    if plan_file.has_changes and plan_file.workdir.session.options.refresh_only:
+    if plan_file.has_changes and plan_file.workdir.context.options.refresh_only:
         notes.append("These changes were made elsewhere. Only the state is brought in line with them.")
     if plan_file.generated:
         file = shown_path(plan_file.generated)

@@ -10,11 +10,11 @@ from functools import reduce
 from keyword import iskeyword
 from typing import Any
 
-from terraloom.plans.addresses import without_keys
+from terraloom.plans.addresses import block_address, without_keys
 from terraloom.plans.reading import Plan
 from terraloom.plans.values import Steps, part
 from terraloom.workflow.model.results import Rename
-from terraloom.workflow.model.stacks import Stack, block_address
+from terraloom.workflow.model.stacks import Stack
 
 _Entry = dict[str, Any]
 

@@ -8,11 +8,12 @@ from terraloom.workflow.plan.plan_files import PlanFile, make_plan_file
 from terraloom.workflow.plan.previews import expression
 from terraloom.workflow.stack.removed import is_empty
 from terraloom.workflow.stack.session import Session
+from terraloom.workflow.stack.state_reading import read_state
 
 
-def outputs_to_retain(plan_file: PlanFile) -> tuple[dict[str, str], dict[str, list[str]]]:
+def outputs_to_retain(plan_file: PlanFile, session: Session) -> tuple[dict[str, str], dict[str, list[str]]]:
     """For each output that the plan would take from under a reader: its present value, and its readers."""
-    session, producer = plan_file.workdir.session, plan_file.workdir.stack.name
+    producer = plan_file.workdir.stack.name
     changes = plan_file.document().outputs if plan_file.has_changes else {}
     dropped = {
         name
@@ -25,7 +26,7 @@ def outputs_to_retain(plan_file: PlanFile) -> tuple[dict[str, str], dict[str, li
             readers.setdefault(name, []).append(other)
     if not readers:
         return {}, {}
-    outputs = plan_file.workdir.state().outputs
+    outputs = read_state(plan_file.workdir).outputs
     return {name: expression(outputs[name].value, outputs[name].type) for name in readers}, readers
 
 
@@ -35,7 +36,7 @@ def _still_read(session: Session, consumer: str, producer: str, outputs: set[str
     try:
         if consumer not in session.stacks and is_empty(workdir):
             return set()
-        state = session.open(consumer).state()
+        state = read_state(session.open(consumer))
         # The state lists all that its data sources saw, whether the configuration used it or not.
         seen = outputs & {name for names in state.remote_outputs.values() for name in names}
         if not seen:

@@ -10,13 +10,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from terraloom._support.aside import write_file
 from terraloom.errors import GuardError, ProjectError
 from terraloom.plans.gate import Reviewer
-from terraloom.workflow.model.files import write_file
 from terraloom.workflow.model.stacks import select
 from terraloom.workflow.plan.plan_files import PlanFile
 from terraloom.workflow.plan.planner import Planned, Planner
 from terraloom.workflow.stack.session import Session
+from terraloom.workflow.stack.state_reading import read_state
 
 FORMAT = 1
 _INDEX = "terraloom-plan.json"
@@ -38,7 +39,7 @@ def save_plans(session: Session, planned: Mapping[str, Planned], file: Path) -> 
                     "file": f"{number}.tfplan",
                     "changes": plan.has_changes,
                     "configuration": plan_file.workdir.configuration.digest,
-                    "inputs": _planned_inputs(plan_file),
+                    "inputs": _planned_inputs(session, plan_file),
                     "retained": plan_file.retained,
                 }
         index = {
@@ -128,9 +129,9 @@ def _checked(table: Any, types: Mapping[str, type]) -> Any:
 
 
 # The engine notices when a stack's own state has moved on, but not when a producer's has.
-def _planned_inputs(plan_file: PlanFile) -> str:
+def _planned_inputs(session: Session, plan_file: PlanFile) -> str:
     seen = plan_file.document().remote_outputs if plan_file.workdir.stack.metadata["reads"] else {}
-    return _inputs(plan_file.workdir.session, plan_file.workdir.stack.name, seen)
+    return _inputs(session, plan_file.workdir.stack.name, seen)
 
 
 def _inputs(session: Session, stack: str, seen: Mapping[str, dict[str, Any]]) -> str:
@@ -139,6 +140,8 @@ def _inputs(session: Session, stack: str, seen: Mapping[str, dict[str, Any]]) ->
     for producer, read in session.stacks[stack].metadata["reads"].items():
         # A targeted plan may not have read it at all.
         if (outputs := seen.get(read["dataSource"])) is None:
-            outputs = {name: output.value for name, output in session.open(producer).state().outputs.items()}
+            outputs = {
+                name: output.value for name, output in read_state(session.open(producer)).outputs.items()
+            }
         values[producer] = [outputs.get(name) for name in read["outputs"]]
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from terraloom.errors import ProjectError, did_you_mean
 from terraloom.plans.addresses import block_address
@@ -58,10 +57,6 @@ def early_variable_flags(workdir: Workdir) -> list[str]:
         return []
     is_needed = re.search(r"\b(var|local)\.", json.dumps(workdir.configuration.requirements))
     return variable_flags(workdir) if is_needed else []
-
-
-def check_variables(session: Any, names: Sequence[str]) -> None:  # OLD
-    session.check_variables(names)  # OLD
 
 
 def _addresses_in(stack: Stack, wanted: str) -> list[str]:

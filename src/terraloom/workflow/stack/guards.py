@@ -65,7 +65,3 @@ def check_states_are_separate(workdirs: list[Workdir]) -> None:
                 f'stacks "{first}" and "{name}" keep their state in one place.',
                 f"Each would destroy the other. Move one of them from {backends.describe(workdir.location)}.",
             )
-
-
-def resource_count(number: int) -> str:  # OLD
-    return counted(number, "resource")  # OLD

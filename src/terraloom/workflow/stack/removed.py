@@ -41,10 +41,6 @@ def complaint(workdir: Workdir) -> GuardError | None:
     return None
 
 
-def removed_stacks(session: Any) -> list[GuardError]:  # OLD
-    return list(session.removed_stacks())  # OLD
-
-
 def resources_left(workdir: Workdir) -> int:
     # A stack that was only renamed has handed its state on.
     in_use = [Workdir(workdir.context, stack).location for stack in workdir.context.stacks.values()]

@@ -52,9 +52,6 @@ class Session(Context):
             if name := min(self.options.variables.keys() - declared, default=""):
                 raise ProjectError(f'no stack declares the variable "{name}".', did_you_mean(name, declared))
 
-    def needs(self, name: str) -> set[str]:  # OLD
-        return self.workdir(name).needs  # OLD
-
     def open(self, name: str, *, recovering: bool = False) -> Workdir:
         """A stack's folder, initialised. It may be one that has left the app."""
         workdir = self.workdir(name)

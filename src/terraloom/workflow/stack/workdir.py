@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from terraloom.engine import Engine, Stop, find_engine
 from terraloom.engine.discovery import check_target_version
@@ -106,12 +105,3 @@ class Workdir:
             yield
         finally:
             self.context.observer.phase(self.stack.name, "")
-
-    def __getattr__(self, name: str) -> Any:  # OLD
-        from terraloom.workflow.stack import commands, initialising, state_reading  # OLD
-
-        if name == "session":  # OLD
-            return self.context  # OLD
-        owner = {"state": state_reading, "initialise": initialising, "keep_lock": initialising}  # OLD
-        found = getattr(owner.get(name, commands), "read_state" if name == "state" else name)  # OLD
-        return found if name == "needs_init" else found.__get__(self)  # OLD

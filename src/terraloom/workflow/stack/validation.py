@@ -1,1 +1,0 @@
-from terraloom.workflow.stack.commands import validate_stack as validate_stack
