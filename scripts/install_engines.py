@@ -1,9 +1,13 @@
-"""Install the real engines, providers and PostgreSQL that the tests run against, into `.tools`."""
+"""Install the real engines, providers and PostgreSQL that the tests run against, into `.tools`.
+
+With --slow, install what only the slow tests need, over 2 GB, into `.tools/slow`.
+"""
 
 import asyncio
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import rattler
@@ -19,13 +23,21 @@ PACKAGES = [
     "terraform-provider-null ==3.3.0",
     "terraform-provider-tls ==4.3.0",
 ]
+SLOW_PACKAGES = [
+    "terraform ==1.15.5",  # The providers would otherwise bring 0.12.
+    "terraform-provider-aws ==6.46.0",
+    "terraform-provider-azurerm ==4.74.0",
+    "kubernetes-server ==1.34.3",
+    "kubernetes-client ==1.34.3",
+    "etcd ==3.4.16",
+]
 # This build predates plugin folders and asks for Terraform 0.12, so it gets a prefix of its own, alone.
 DIGITALOCEAN = "1.20.0"
 
 
-async def install() -> None:
-    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, TOOLS, show_progress=False)
+async def install(packages: list[str], prefix: Path) -> None:
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, show_progress=False)
 
 
 async def install_digitalocean() -> None:
@@ -54,23 +66,24 @@ def link(source: str | Path, target: str | Path) -> None:
         os.link(source, target)
 
 
-def configure_mirror() -> None:
+def configure_mirror(prefix: Path) -> None:
     """Serve the providers under both engines' registry names, and allow no other source."""
-    plugins = TOOLS / "plugins"
+    plugins = prefix / "plugins"
     for_terraform, for_opentofu = plugins / "registry.terraform.io", plugins / "registry.opentofu.org"
     for version in for_opentofu.glob("*/*/*"):
         if not (for_terraform / version.relative_to(for_opentofu)).exists():
             shutil.rmtree(version)
     shutil.copytree(for_terraform, for_opentofu, copy_function=link, dirs_exist_ok=True)
-    (TOOLS / "mirror.tfrc").write_text(
-        "provider_installation {\n"
-        f"  filesystem_mirror {{\n    path = {json.dumps(str(plugins), ensure_ascii=False)}\n  }}\n"
-        "}\n",
-        encoding="utf-8",
-    )
+    paths = (json.dumps(str(one / "plugins"), ensure_ascii=False) for one in dict.fromkeys([TOOLS, prefix]))
+    mirrors = "".join(f"  filesystem_mirror {{\n    path = {path}\n  }}\n" for path in paths)
+    (prefix / "mirror.tfrc").write_text(f"provider_installation {{\n{mirrors}}}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    asyncio.run(install())
-    asyncio.run(install_digitalocean())
-    configure_mirror()
+    if sys.argv[1:] == ["--slow"]:
+        asyncio.run(install(SLOW_PACKAGES, TOOLS / "slow"))
+        configure_mirror(TOOLS / "slow")
+    else:
+        asyncio.run(install(PACKAGES, TOOLS))
+        asyncio.run(install_digitalocean())
+        configure_mirror(TOOLS)

@@ -23,9 +23,9 @@ from terraloom.pools.description import (
     Taint as Taint,
     TaintEffect as TaintEffect,
 )
+from terraloom.pools.forecasts import Forecast as Forecast, forecast as forecast
 from terraloom.pools.review.model import Effect as Effect, PoolChange as PoolChange, Review as Review
 from terraloom.pools.review.reviewer import review_plan as review_plan
-from terraloom.pools.rollout import Forecast as Forecast, forecast as forecast
 from terraloom.pools.rules.catalog import RULES as RULES
 from terraloom.pools.rules.checks import check as check
 from terraloom.pools.strategies import (

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import pairwise
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypedDict, TypeVar
 
@@ -16,7 +17,6 @@ from terraloom.plans.findings import WAIVER_NOTE
 from terraloom.pools.description import Pool
 from terraloom.pools.fields import Text, as_text, given, plain, reference
 from terraloom.pools.rules.checks import check
-from terraloom.pools.waivers import waive
 from terraloom.tree.aspects import Annotations
 from terraloom.tree.construct import Construct
 
@@ -28,13 +28,6 @@ if TYPE_CHECKING:
     from terraloom.elements.provider import TerraformProvider
 
 Main = TypeVar("Main", bound="Resource")
-
-_BETA_ONLY = "Only google-beta has it: pass provider= a GoogleBetaProvider, or bindings=google_beta."
-_MISSING_FIELDS = {
-    "min_ready_sec": _BETA_ONLY,
-    "spot_config": _BETA_ONLY,
-    "instance_redistribution_type": "Only a regional group has it.",
-}
 
 
 class Options(TypedDict, total=False):
@@ -51,13 +44,18 @@ class Options(TypedDict, total=False):
 
 
 class PoolConstruct(Construct, Generic[Main]):
-    """`resource` is the main resource. It has the address that a raw resource with the same id would."""
+    """The base of every cloud's construct. It raises `FieldError` for what that cloud cannot express.
+
+    `resource` is the main resource. It has the address that a raw resource with the same id would.
+    """
 
     _bundled: ClassVar[str] = "terraloom.providers.google"
     _option_names: ClassVar[frozenset[str]] = frozenset(Options.__annotations__)
     # The target's name, and for each field of a Pool that it lacks, what to do instead.
     _target: ClassVar[str]
     _lacks: ClassVar[Mapping[str, str]] = {}
+    # What to do about a field that the bindings turn out not to have.
+    _hints: ClassVar[Sequence[tuple[str, str]]] = ()
 
     resource: Main
 
@@ -74,24 +72,27 @@ class PoolConstruct(Construct, Generic[Main]):
         except TerraloomError as error:
             scope.node.try_remove_child(self.node.id)
             error.construct_path = self.node.path
-            for field, hint in _MISSING_FIELDS.items():
+            for field, hint in self._hints:
                 if error.message == f'there is no field "{field}".':
                     error.hint = hint
             raise error.at(self.node.site) from None
         self.node.add_validation(self)
 
     def waive(self, rule: str, *, reason: str) -> None:
-        """Set one rule aside for this pool."""
+        """Set a rule aside, at synthesis and in reviews. Raises `FieldError` without a reason."""
+        from terraloom.pools.waivers import waive
+
         waive(self, rule, reason=reason)
 
     def validate(self) -> list[str]:
-        """The broken rules that refuse. Those that warn become annotations."""
-        findings = check(self.resource.TF_RESOURCE_TYPE, self._checked_values())
-        if not findings:
-            return []
+        """The broken rules that refuse, and waivers of no rule. Rules that warn become annotations."""
         waived = {entry.data["rule"] for entry in self.resource.node.metadata if entry.type == WAIVER_NOTE}
-        problems = []
-        for finding in findings:
+        problems: list[str] = []
+        if waived:
+            from terraloom.pools.rules.catalog import misspelling
+
+            problems += filter(None, map(misspelling, sorted(waived)))
+        for finding in check(self.resource.TF_RESOURCE_TYPE, self._checked_values()):
             if finding.rule in waived:
                 continue
             if finding.stops:
@@ -157,8 +158,11 @@ class PoolConstruct(Construct, Generic[Main]):
                 hint = "Write `from imports import google`, and pass bindings=google."
                 raise FieldError("must be a provider's package of bindings.", hint).inside("bindings")
             return bindings.__name__
-        generated = getattr(self._options.get("provider"), "_generated", None)
-        return generated.__module__.rpartition(".")[0] if generated else self._bundled
+        # A provider's own bindings hold the class just above the runtime's, whatever subclasses it has.
+        for own, base in pairwise(type(self._options.get("provider")).__mro__):
+            if base.__module__.startswith("terraloom.bindings"):
+                return own.__module__.rpartition(".")[0]
+        return self._bundled
 
 
 @cache
@@ -190,12 +194,14 @@ def label_map(pool: Pool) -> Any:
 
 
 def taint_blocks(pool: Pool, spell: Callable[[Any], Any] = plain) -> Any:
+    """A block for each taint, with the effect as `spell` writes it."""
     return blocks_of(
         pool.taints, lambda get: {"key": get("key"), "value": get("value"), "effect": spell(get("effect"))}
     )
 
 
 def gpu_blocks(pool: Pool) -> Any:
+    """A `guest_accelerator` block for each kind of GPU."""
     return blocks_of(pool.gpus, lambda get: {"type": get("type"), "count": get("count")})
 
 

@@ -9,18 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from terraloom.expr.data import is_list, is_mapping
 from terraloom.expr.refs import ListRef, MapRef
-from terraloom.pools.fields import (
-    Flag,
-    Frozen,
-    Number,
-    Text,
-    as_choice,
-    as_count,
-    as_flag,
-    as_text,
-    reference,
-    refuse,
-)
+from terraloom.pools import fields
+from terraloom.pools.fields import Flag, Frozen, Number, Text, as_count, as_text, refuse
 from terraloom.pools.strategies import BlueGreen, Surge, UpdatePolicy
 
 if TYPE_CHECKING:
@@ -30,7 +20,7 @@ Part = TypeVar("Part")
 
 
 class Autoscale(Frozen):
-    """A size that the cloud's autoscaler keeps between two limits."""
+    """A size that the cloud's autoscaler keeps from `min` to `max` nodes. Raises `FieldError` below 0."""
 
     min: float
     max: float
@@ -71,6 +61,7 @@ class TaintEffect(StrEnum):
 
     @property
     def in_kubernetes(self) -> str:
+        """The spelling in a manifest, such as "NoSchedule"."""
         return self.value.title().replace("_", "")
 
     @classmethod
@@ -79,6 +70,11 @@ class TaintEffect(StrEnum):
 
 
 class Taint(Frozen):
+    """Keeps away the pods that do not tolerate it: `Taint("team", "data", "NoExecute")`.
+
+    Raises `FieldError` for an unknown effect.
+    """
+
     key: str
     value: str
     effect: TaintEffect | str
@@ -89,11 +85,13 @@ class Taint(Frozen):
         vars(self).update(
             key=as_text("key", key),
             value=as_text("value", value),
-            effect=as_choice("effect", effect, TaintEffect),
+            effect=fields.as_choice("effect", effect, TaintEffect),
         )
 
 
 class PoolFields(TypedDict, total=False):
+    """The keywords of `Pool.replace`."""
+
     machine: Text | None
     size: Number | Autoscale
     per_zone: bool
@@ -111,7 +109,9 @@ class Pool(Frozen):
 
     `size` counts the whole pool on every cloud, unless `per_zone` is set. `labels` and `taints` go on the
     Kubernetes nodes. A reference given for `taints` or `gpus` is a list of objects with the fields of
-    `Taint` or `Gpu`.
+    `Taint` or `Gpu`. `rollout` is how a change reaches the nodes. Any value may be a reference.
+
+    Raises `FieldError` for a value of the wrong type or range.
     """
 
     machine: str | None
@@ -152,7 +152,7 @@ class Pool(Frozen):
             disk=disk,
             labels=None if labels is None else _as_labels(labels),
             taints=None if taints is None else as_parts("taints", taints, Taint),
-            spot=as_flag("spot", spot),
+            spot=fields.as_flag("spot", spot),
             gpus=None if gpus is None else as_parts("gpus", gpus, Gpu),
             version=None if version is None else as_text("version", version),
             rollout=rollout,
@@ -170,14 +170,15 @@ class Pool(Frozen):
 
 def _as_labels(labels: object) -> Any:
     if type(labels) is not dict and not is_mapping(labels):
-        return reference("labels", labels, MapRef, "a dict of strings")
+        return fields.reference("labels", labels, MapRef, "a dict of strings")
     copy = {as_text("labels", key): as_text("labels", value) for key, value in labels.items()}
     return MappingProxyType(copy) if copy else None
 
 
 def as_parts(field: str, parts: object, kind: type[Part]) -> Any:
+    """A tuple of `kind` values, None for none, or a list reference. Raises `FieldError` otherwise."""
     if not is_list(parts):
-        return reference(field, parts, ListRef, f"a list of {kind.__name__}")
+        return fields.reference(field, parts, ListRef, f"a list of {kind.__name__}")
     for part in parts:
         if not isinstance(part, kind):
             refuse(field, f"must hold only {kind.__name__}(...) values, not {part!r}.")

@@ -1,7 +1,6 @@
 """The immutable base of the descriptions, and the checks on what users pass to them."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from datetime import timedelta
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias, TypeVar
@@ -57,6 +56,7 @@ class Frozen:
 
 
 def refuse(field: str, message: str, hint: str = "") -> NoReturn:
+    """Raise a `FieldError` about a field, at the user's line."""
     raise FieldError(message, hint).inside(field).here()
 
 
@@ -69,12 +69,18 @@ def reference(field: str, value: object, kind: type[Ref], wanted: str) -> Any:
     if isinstance(found, kind):
         return found
     if isinstance(found, AnyRef):
-        return kind(found._node)  # type: ignore[call-arg]
-    shown = f"a {found._kind} reference" if isinstance(found, Ref) else repr(value)
+        return kind(found.__node__)  # type: ignore[call-arg]
+    shown = f"a {found.__kind__} reference" if isinstance(found, Ref) else repr(value)
     refuse(field, f"must be {wanted}, not {shown}.")
 
 
+def optional(read: Callable[..., Any], field: str, value: object, *more: object) -> Any:
+    """What one of the `as_` functions makes of a value, or None for None."""
+    return None if value is None else read(field, value, *more)
+
+
 def as_count(field: str, value: object, least: int = 0, most: int | None = None) -> Any:
+    """A whole number within the limits, or a reference. Like each `as_` function, it refuses the rest."""
     if type(value) is float and value.is_integer():
         value = int(value)
     if type(value) is not int:
@@ -86,6 +92,7 @@ def as_count(field: str, value: object, least: int = 0, most: int | None = None)
 
 
 def as_fraction(field: str, value: object) -> Any:
+    """A number from 0 to 1, or a reference."""
     if type(value) is not int and type(value) is not float:
         return reference(field, value, NumberRef, "a number from 0 to 1")
     if not 0 <= value <= 1:
@@ -94,10 +101,12 @@ def as_fraction(field: str, value: object) -> Any:
 
 
 def as_text(field: str, value: object) -> Any:
+    """A string, or a reference."""
     return value if isinstance(value, str) else reference(field, value, StringRef, "a string")
 
 
 def as_flag(field: str, value: object) -> Any:
+    """A bool, or a reference."""
     return value if type(value) is bool else reference(field, value, BoolRef, "True or False")
 
 

@@ -1,7 +1,5 @@
 """How a change reaches the nodes: GKE's two strategies, DigitalOcean's, and an instance group's policy."""
 
-from __future__ import annotations
-
 import re
 from datetime import timedelta
 from enum import StrEnum
@@ -10,6 +8,7 @@ from typing import Any, Final, TypeAlias, TypedDict
 from terraloom.errors import did_you_mean
 from terraloom.expr.data import is_mapping
 from terraloom.expr.refs import NumberRef, StringRef
+from terraloom.pools import fields
 from terraloom.pools.fields import (
     Duration,
     Frozen,
@@ -17,9 +16,8 @@ from terraloom.pools.fields import (
     Text,
     as_choice,
     as_count,
-    as_duration,
-    as_fraction,
     given,
+    optional,
     plain,
     refuse,
 )
@@ -62,17 +60,13 @@ class BlueGreen(Frozen):
         batch_soak_duration: Duration = 0,
         node_pool_soak_duration: Duration = 3600,
     ) -> None:
-        if batch_node_count is not None:
-            if batch_percentage is not None:
-                refuse("batch_percentage", "cannot be given with batch_node_count.", "Keep one of them.")
-            batch_node_count = as_count("batch_node_count", batch_node_count)
-        if batch_percentage is not None:
-            batch_percentage = as_fraction("batch_percentage", batch_percentage)
+        if batch_node_count is not None and batch_percentage is not None:
+            refuse("batch_percentage", "cannot be given with batch_node_count.", "Keep one of them.")
         vars(self).update(
-            batch_node_count=batch_node_count,
-            batch_percentage=batch_percentage,
-            batch_soak_duration=as_duration("batch_soak_duration", batch_soak_duration),
-            node_pool_soak_duration=as_duration("node_pool_soak_duration", node_pool_soak_duration),
+            batch_node_count=optional(as_count, "batch_node_count", batch_node_count),
+            batch_percentage=optional(fields.as_fraction, "batch_percentage", batch_percentage),
+            batch_soak_duration=fields.as_duration("batch_soak_duration", batch_soak_duration),
+            node_pool_soak_duration=fields.as_duration("node_pool_soak_duration", node_pool_soak_duration),
         )
 
     def upgrade_settings(self) -> dict[str, Any]:
@@ -96,11 +90,15 @@ class DigitalOceanSurge(Frozen):
 
 
 class UpdateType(StrEnum):
+    """Whether a group updates its instances by itself, or only as they are recreated."""
+
     PROACTIVE = "PROACTIVE"
     OPPORTUNISTIC = "OPPORTUNISTIC"
 
 
 class RedistributionType(StrEnum):
+    """Whether a regional group moves instances to even out its zones."""
+
     PROACTIVE = "PROACTIVE"
     NONE = "NONE"
 
@@ -115,6 +113,8 @@ class UpdateAction(StrEnum):
 
 
 class ReplacementMethod(StrEnum):
+    """Whether a replaced instance gets a new name (SUBSTITUTE) or keeps its own (RECREATE)."""
+
     SUBSTITUTE = "SUBSTITUTE"
     RECREATE = "RECREATE"
 
@@ -138,6 +138,8 @@ class FixedOrPercent(Frozen):
 
 
 class FixedOrPercentDict(TypedDict, total=False):
+    """A `FixedOrPercent`, written as a dict."""
+
     fixed: Number | None
     percent: Number | None
 
@@ -176,14 +178,16 @@ class UpdatePolicy(Frozen):
     ) -> None:
         vars(self).update(
             type=as_choice("type", type, UpdateType),
-            instance_redistribution_type=_optional_choice(
-                "instance_redistribution_type", instance_redistribution_type, RedistributionType
+            instance_redistribution_type=optional(
+                as_choice, "instance_redistribution_type", instance_redistribution_type, RedistributionType
             ),
             minimal_action=as_choice("minimal_action", minimal_action, UpdateAction),
-            most_disruptive_allowed_action=_optional_choice(
-                "most_disruptive_allowed_action", most_disruptive_allowed_action, UpdateAction
+            most_disruptive_allowed_action=optional(
+                as_choice, "most_disruptive_allowed_action", most_disruptive_allowed_action, UpdateAction
             ),
-            replacement_method=_optional_choice("replacement_method", replacement_method, ReplacementMethod),
+            replacement_method=optional(
+                as_choice, "replacement_method", replacement_method, ReplacementMethod
+            ),
             max_surge=_as_limit("max_surge", max_surge),
             max_unavailable=_as_limit("max_unavailable", max_unavailable),
             min_ready_sec=None if min_ready_sec is None else as_count("min_ready_sec", min_ready_sec),
@@ -218,10 +222,6 @@ class UpdatePolicy(Frozen):
 
 
 Strategy: TypeAlias = Surge | BlueGreen | UpdatePolicy | DigitalOceanSurge
-
-
-def _optional_choice(field: str, value: object, choices: type[StrEnum]) -> Any:
-    return None if value is None else as_choice(field, value, choices)
 
 
 def _as_limit(field: str, value: Any) -> FixedOrPercent | str | None:

@@ -1,7 +1,5 @@
 """Read provider-shaped values, from a plan or a resource's arguments, without tripping on unknown ones."""
 
-from __future__ import annotations
-
 import re
 from math import isfinite
 from typing import Any
@@ -56,8 +54,3 @@ def describe_duration(total: float) -> str:
     minutes, rest = divmod(round(total), 60)
     parts = zip((*divmod(minutes, 60), rest), "hms", strict=True)
     return "".join(f"{amount}{unit}" for amount, unit in parts if amount) or "0s"
-
-
-def is_zone(location: str) -> bool:
-    """Whether a Google Cloud location is a zone, such as europe-west1-b, and not a region."""
-    return location[-2:-1] == "-" and location[-1].isalpha()

@@ -4,22 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
 
 from terraloom.errors import TerraloomError
 from terraloom.errors.wording import counted
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.values import SENSITIVE, WAS_SENSITIVE, Block, Hidden, block, blocks, part
+from terraloom.pools.forecasts import forecast
 from terraloom.pools.review.model import Cause, Roll
-from terraloom.pools.rollout import forecast
+from terraloom.pools.review.view import PlanView
+from terraloom.pools.rules.common import Breaches
 from terraloom.pools.strategies import Strategy
 from terraloom.pools.values import describe_duration, seconds, text
 
+Names: TypeAlias = Iterable[str] | None
 # No vendor states a time per node, so this is only a stand-in, and every use of it says so.
 ASSUMED_TIME_PER_NODE = timedelta(minutes=5)
 
 
+class Kind(NamedTuple):
+    """How the review treats one resource type. `assess` fills in the assessment of one change."""
+
+    name: str
+    assess: Callable[[ResourceChange, PlanView, Assessment], None]
+    # What a setting in state does to a deletion: its field, its value, and the outcome in words.
+    on_deletion: Sequence[tuple[str, object, str]] = ()
+    # The rules for the values after the change, unless `assess` runs them itself.
+    check: Callable[[Block, Block], Breaches] | None = None
+    # The other resource types, such as a template or an autoscaler, that have a say in the assessment.
+    parts: Sequence[str] = ()
+    # Changes that the provider makes inside this one: from the real and the shown change, more such pairs.
+    hides: Callable[..., Iterable[tuple[ResourceChange, ResourceChange]]] | None = None
+
+
 class Assessment:
+    """What one change does to a pool, as far as the cloud's own review can tell."""
+
     def __init__(self, time_per_node: timedelta | None) -> None:
         self._time_per_node = time_per_node
         # False for a cluster whose change concerns no pool.
@@ -34,6 +55,7 @@ class Assessment:
         self.roll_notes: list[str] = []
 
     def find(self, findings: Iterable[tuple[str, str]], where: str = "") -> None:
+        """Record broken rules, each message after `where`."""
         self.findings += [(rule, where + message) for rule, message in findings]
 
     def add_rollout(
@@ -66,16 +88,19 @@ class Assessment:
         self.rollouts.append(Roll(settings, result))
 
     def note_shrinking(self, before: int | None, after: int | None, where: str = "") -> None:
+        """Say how many nodes go, if both sizes are known."""
         if before is not None and after is not None and after < before:
             self.notes.append(f"{where}{counted(before - after, 'node')} of {before:,} will be removed.")
 
     def note_evictions(self, before: Block, after: Block, where: str = "") -> None:
+        """Say so if a new taint evicts running pods."""
         if added := _evicting_taints(after) - _evicting_taints(before):
             effect = min(added, key=str)[0]
             self.notes.append(f"{where}A new {effect} taint evicts the pods that do not tolerate it.")
 
 
 def update_timeout(values: Block, default_minutes: int) -> float | None:
+    """A resource's update timeout in seconds; None if it is not known."""
     written = text(block(values, "timeouts").get("update"), f"{default_minutes}m")
     return seconds(written) if written else None
 
@@ -96,7 +121,7 @@ def differs(before: Any, after: Any) -> bool:
     return bool(before != after and (before or after))
 
 
-def changed(before: Block, after: Block, prefix: str = "", names: Iterable[str] | None = None) -> list[Cause]:
+def changed(before: Block, after: Block, prefix: str = "", names: Names = None) -> list[Cause]:
     """The fields of a block that differ, out of `names` or out of all."""
     if type(before) is not dict or type(after) is not dict:
         if names is None:
@@ -110,6 +135,12 @@ def changed(before: Block, after: Block, prefix: str = "", names: Iterable[str] 
         for name in names
         if (old := before.get(name)) != (new := after.get(name)) and _differs_as(name, old, new)
     ]
+
+
+def changed_in(path: str, before: Block, after: Block, prefix: str = "", names: Names = None) -> list[Cause]:
+    """The same for the block at a dotted path."""
+    old, new = (reduce(block, path.split("."), side) for side in (before, after))
+    return changed(old, new, f"{prefix}{path}.", names)
 
 
 def replacement_causes(change: ResourceChange, prefix: str = "") -> list[Cause]:

@@ -1,19 +1,17 @@
 """The result of a review. It holds no sensitive value."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from terraloom.errors.wording import counted
 from terraloom.plans.findings import Finding
-from terraloom.pools.rollout import Forecast
-
-DEFAULT_POOL_KIND = "GKE default pool"
+from terraloom.pools.forecasts import Forecast
 
 
 class Effect(StrEnum):
+    """What a change does to a pool's nodes."""
+
     CREATE = "create"
     KEEP = "keep"
     ROLL = "roll"
@@ -56,21 +54,28 @@ class PoolChange(NamedTuple):
     @property
     def name(self) -> str:
         """For a person: a default pool has only its cluster's address."""
-        return f"{self.address} (default pool)" if self.kind == DEFAULT_POOL_KIND else self.address
+        return f"{self.address} (default pool)" if self.kind.endswith("default pool") else self.address
 
     @property
     def disruptive(self) -> bool:
+        """Whether every node is lost, which needs `--allow-disruption`."""
         return self.effect in (Effect.REPLACE, Effect.DELETE)
 
 
 class Review(tuple[PoolChange, ...]):
-    """The changed pools, in the plan's order."""
+    """The changed pools, in the plan's order. `others` are the findings that concern none of them."""
 
-    __slots__ = ()
+    others: tuple[Finding, ...]
+
+    def __new__(cls, pools: Iterable[PoolChange] = (), others: Iterable[Finding] = ()) -> Self:
+        review = super().__new__(cls, pools)
+        review.others = tuple(others)
+        return review
 
     @property
     def findings(self) -> Iterator[Finding]:
         """What the gate judges: broken rules, warnings, and each loss of a pool."""
+        yield from self.others
         for pool in self:
             yield from (*pool.problems, *pool.warnings, *pool.waived)
             if pool.disruptive:

@@ -11,6 +11,8 @@ from terraloom.project.versions import oldest
 
 
 class PlanView:
+    """`changes` holds the pools and their parts, so that one can find another."""
+
     def __init__(self, plan: Plan, changes: list[ResourceChange]) -> None:
         self.changes = changes
         self._plan = plan
@@ -28,6 +30,7 @@ class PlanView:
         return self._indexes[keys_of].get(key or "", [])
 
     def expressions(self, change: ResourceChange) -> Block:
+        """What the configuration writes for a resource, or UNKNOWN."""
         return self._plan.expressions(change.address)
 
     def provider_major(self, change: ResourceChange) -> int:

@@ -1,21 +1,38 @@
-"""Checks that several kinds of pool share."""
-
-from __future__ import annotations
+"""Rules that several kinds of pool share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import TypeAlias
 
 from terraloom.plans.values import Block
-from terraloom.pools.rules.catalog import Findings
 from terraloom.pools.values import text, whole
 
 _NAME = re.compile(r"[a-z]([-a-z0-9]*[a-z0-9])?")
 _LABEL_WORD = re.compile(r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?", re.ASCII)
 _DNS_PART = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
 
+# What a check yields: the name of a broken rule, and a sentence about the values that break it.
+Breaches: TypeAlias = Iterator[tuple[str, str]]
 
-def check_name(value: object, longest: int) -> Findings:
+REFUSALS = {
+    "size-min-above-max": "An autoscaler's minimum cannot be above its maximum.",
+    "name-syntax": "A name starts with a lowercase letter, ends with a letter or digit, and holds only "
+    "those and hyphens.",
+    "name-length": "A name has at most 40 characters on GKE and 63 elsewhere; an instance group's "
+    "base_instance_name has at most 58.",
+    "label-syntax": "A Kubernetes key is an optional DNS prefix and /, then up to 63 letters, digits, -, _ "
+    "and ., with a letter or digit at each end. A value is empty or has that same form.",
+    "taint-syntax": "A taint's key and value have the form of a Kubernetes label's.",
+}
+WARNINGS = {
+    "size-fights-autoscaler": "Each apply undoes the autoscaler's work. Leave the size out, or put it in "
+    "ignore_changes.",
+}
+
+
+def check_name(value: object, longest: int) -> Breaches:
+    """A name of lowercase letters, digits and hyphens, at most `longest` of them."""
     if name := text(value):
         if len(name) > longest:
             yield "name-length", f"name has {len(name)} characters, and the limit is {longest}."
@@ -23,20 +40,23 @@ def check_name(value: object, longest: int) -> Findings:
             yield "name-syntax", f'name is "{name}".'
 
 
-def check_range(limits: Block, low: str, high: str) -> Findings:
+def check_range(limits: Block, low: str, high: str) -> Breaches:
+    """The field `low` is not above the field `high`."""
     least, most = whole(limits.get(low), 0), whole(limits.get(high), 0)
     if least is not None and most is not None and least > most:
         yield "size-min-above-max", f"{low} is {least} and {high} is {most}."
 
 
-def check_labels(labels: object) -> Findings:
+def check_labels(labels: object) -> Breaches:
+    """Node labels have Kubernetes' syntax."""
     if type(labels) is dict:
         for key, value in labels.items():
             if fault := _fault(key, value):
                 yield "label-syntax", f"a node label has {fault}."
 
 
-def check_taints(taints: Sequence[Block]) -> Findings:
+def check_taints(taints: Sequence[Block]) -> Breaches:
+    """Taints have Kubernetes' syntax."""
     for taint in taints:
         if fault := _fault(taint.get("key"), taint.get("value")):
             yield "taint-syntax", f"a taint has {fault}."

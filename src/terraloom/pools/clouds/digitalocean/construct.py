@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class DigitalOceanPool(PoolConstruct["KubernetesNodePool"]):
-    """A `digitalocean_kubernetes_node_pool`."""
+    """A `digitalocean_kubernetes_node_pool` for `pool`, in the cluster whose id is `cluster`.
+
+    Raises `FieldError` for a setting of the pool that DigitalOcean lacks.
+    """
 
     _bundled = "terraloom.providers.digitalocean"
     _target = "DigitalOcean"

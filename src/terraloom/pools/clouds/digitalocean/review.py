@@ -1,28 +1,29 @@
 """What a change does to a DigitalOcean pool or cluster. Only a cluster upgrade rolls nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.values import ABSENT, WAS_SENSITIVE, Block, block
 from terraloom.pools.clouds.digitalocean import rules
-from terraloom.pools.review.assessment import Assessment, changed
+from terraloom.pools.review.assessment import Assessment, Kind, changed
 from terraloom.pools.review.view import PlanView
 from terraloom.pools.strategies import DigitalOceanSurge
 from terraloom.pools.values import text, whole
 
 POOL = "digitalocean_kubernetes_node_pool"
 
+_DESTROYS_ALL = ("destroy_all_associated_resources", True, "its load balancers and volumes are deleted too")
 _KEEPING = ("name", "node_count", "auto_scale", "min_nodes", "max_nodes", "labels", "tags", "taint")
 
 
 def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what one change does to a pool."""
     result.nodes = _size(change.after if change.before is ABSENT else change.before)
     _assess(change, change.kept, change.after, result)
 
 
 def assess_cluster(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what a change to a cluster does to its pools."""
     before, after = change.before, change.after
     others = plan.find(_cluster_of, text(before.get("id")))
     sizes = [_size(block(after if before is ABSENT else before, "node_pool"))]
@@ -63,3 +64,9 @@ def _size(pool: Block) -> int | None:
 def _cluster_of(plan: PlanView, change: ResourceChange) -> Iterator[str | None]:
     if change.type == POOL:
         yield text(change.before.get("cluster_id"))
+
+
+KINDS = {
+    POOL: Kind("DigitalOcean pool", assess_pool),
+    "digitalocean_kubernetes_cluster": Kind("DigitalOcean cluster", assess_cluster, [_DESTROYS_ALL]),
+}

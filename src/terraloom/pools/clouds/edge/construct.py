@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from terraloom.pools.construct import Options, PoolConstruct, blocks_of, label_map
 from terraloom.pools.description import Autoscale, Pool, as_parts
-from terraloom.pools.fields import Frozen, Number, Text, as_count, as_text, given, refuse
+from terraloom.pools.fields import Frozen, Number, Text, as_count, as_text, given, optional, refuse
 from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ class LocalControlPlane(Frozen):
         vars(self).update(
             node_location=as_text("node_location", node_location),
             node_count=as_count("node_count", node_count, 1),
-            machine_filter=_optional_text("machine_filter", machine_filter),
-            shared_deployment_policy=_optional_text("shared_deployment_policy", shared_deployment_policy),
+            machine_filter=optional(as_text, "machine_filter", machine_filter),
+            shared_deployment_policy=optional(as_text, "shared_deployment_policy", shared_deployment_policy),
         )
 
 
@@ -85,7 +85,10 @@ class Maintenance(Frozen):
 
 
 class EdgeCluster(PoolConstruct["EdgecontainerCluster"]):
-    """A `google_edgecontainer_cluster`. `fleet_project` is "projects/NUMBER"."""
+    """A `google_edgecontainer_cluster`. `fleet_project` is "projects/NUMBER".
+
+    Pods and services each take one private IPv4 block. Raises `FieldError` for a value of the wrong type.
+    """
 
     _target = "Distributed Cloud Edge"
 
@@ -135,6 +138,7 @@ class EdgePool(PoolConstruct["EdgecontainerNodePool"]):
     """A `google_edgecontainer_node_pool`. The pool's `machine` is a machine filter, such as "name=rack-1".
 
     Given an EdgeCluster, it takes that cluster's place, project, provider and bindings by default.
+    Raises `FieldError` for a setting of the pool that Edge lacks.
     """
 
     _target = "Distributed Cloud Edge"
@@ -168,7 +172,7 @@ class EdgePool(PoolConstruct["EdgecontainerNodePool"]):
                 "node_location": cluster.control_plane and cluster.control_plane.node_location,
             }
             options.setdefault("bindings", cluster._options.get("bindings"))
-            if cluster.node._stack is getattr(scope, "node", cluster.node)._stack:
+            if isinstance(scope, Construct) and cluster.resource.cdktf_stack in scope.node.scopes:
                 options.setdefault("provider", cluster._options.get("provider"))
         place |= given(location=location, node_location=node_location, project=project)
 
@@ -188,10 +192,6 @@ class EdgePool(PoolConstruct["EdgecontainerNodePool"]):
         super().__init__(scope, id, options, build)
 
 
-def _optional_text(field: str, value: object) -> Any:
-    return None if value is None else as_text(field, value)
-
-
 def _as_time(field: str, value: object) -> Any:
     if not isinstance(value, datetime):
         return as_text(field, value)
@@ -205,13 +205,9 @@ def _maintenance_policy(maintenance: Maintenance) -> dict[str, Any]:
     def window(start: object, end: object) -> dict[str, object]:
         return {"start_time": start, "end_time": end}
 
+    recurring = {"window": window(maintenance.start, maintenance.end), "recurrence": maintenance.recurrence}
     return {
-        "window": {
-            "recurring_window": {
-                "window": window(maintenance.start, maintenance.end),
-                "recurrence": maintenance.recurrence,
-            }
-        },
+        "window": {"recurring_window": recurring},
         "maintenance_exclusions": blocks_of(
             maintenance.exclusions, lambda get: {"id": get("id"), "window": window(get("start"), get("end"))}
         ),

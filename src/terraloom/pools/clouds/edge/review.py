@@ -1,11 +1,10 @@
 """What a change does to a Distributed Cloud Edge cluster or pool. Google documents no order or timing."""
 
-from __future__ import annotations
-
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.values import ABSENT
 from terraloom.pools.clouds.edge import rules
-from terraloom.pools.review.assessment import Assessment, changed
+from terraloom.pools.clouds.google import DELETION_POLICY
+from terraloom.pools.review.assessment import Assessment, Kind, changed
 from terraloom.pools.review.view import PlanView
 from terraloom.pools.values import whole
 
@@ -13,10 +12,9 @@ _KEEPING_CLUSTER = ("labels", "maintenance_policy", "authorization", "control_pl
 
 
 def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what one change does to a pool."""
     before, after = change.before, change.after
     result.nodes = whole((after if before is ABSENT else before).get("node_count"))
-    if after is not ABSENT:
-        result.find(rules.check_pool(after, change.kept))
     if change.action == "update":
         uncertain = changed(before, after, "", ["machine_filter", "node_config"])
         result.causes = uncertain + changed(before, after, "", ["node_count", "labels"])
@@ -26,13 +24,16 @@ def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> N
 
 
 def assess_cluster(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what a change to a cluster does to its pools."""
     before, after = change.before, change.after
-    if after is not ABSENT:
-        result.find(rules.check_cluster(after, change.kept))
     if change.action == "update":
         upgrade = changed(before, after, "", ["target_version"])
         result.causes = upgrade or changed(before, after, "", _KEEPING_CLUSTER)
         result.rolls = len(upgrade)
-        result.roll_notes.append(
-            "There is no forecast: Google does not document how an Edge upgrade proceeds."
-        )
+        result.roll_notes.append("There is no forecast: Google does not document how an upgrade proceeds.")
+
+
+KINDS = {
+    rules.POOL: Kind("Edge pool", assess_pool, DELETION_POLICY, rules.check_pool),
+    rules.CLUSTER: Kind("Edge cluster", assess_cluster, DELETION_POLICY, rules.check_cluster),
+}

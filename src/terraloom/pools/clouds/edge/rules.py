@@ -1,29 +1,40 @@
 """The rules for a Distributed Cloud Edge cluster and its node pools."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime
-from typing import TYPE_CHECKING
+from ipaddress import IPv4Network
 
 from terraloom.plans.values import ABSENT, Block, block, blocks
-from terraloom.pools.rules.catalog import Findings
-from terraloom.pools.rules.common import check_labels
+from terraloom.pools.rules.common import Breaches, check_labels
 from terraloom.pools.values import text, whole
 
-if TYPE_CHECKING:
-    from ipaddress import IPv4Network
-
+CLUSTER, POOL = "google_edgecontainer_cluster", "google_edgecontainer_node_pool"
 _PRIVATE_BLOCKS = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 _FREQUENCY = r"FREQ=(SECONDLY|MINUTELY|HOURLY|DAILY|WEEKLY|MONTHLY|YEARLY)"
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)"
 
+REFUSALS = {
+    "edge-control-plane-size": "A local control plane has 1 or 3 nodes.",
+    "edge-cidr": "Pods and services each take exactly one private (RFC 1918) IPv4 block.",
+    "edge-exclusions": "A cluster has at most three maintenance exclusions, each with its own id.",
+    "edge-window": "A window's ends are RFC 3339 times, and it ends after it starts.",
+    "edge-recurrence": 'The recurrence is an RFC 5545 rule, such as "FREQ=WEEKLY;BYDAY=SA".',
+}
+WARNINGS = {
+    "edge-own-project": "A cluster with a local control plane needs a project with no other kind of "
+    "cluster in it, or data can be lost.",
+    "edge-cidr-overlap": "An address in both blocks could be given to a pod and to a service.",
+    "edge-admin-not-sent": "The provider plans this update but leaves it out of its request.",
+}
 
-def check_pool(pool: Block, before: Block) -> Findings:
+
+def check_pool(pool: Block, before: Block) -> Breaches:
+    """The rules that a pool breaks, given its values before the change."""
     return check_labels(block(pool, "node_config").get("labels"))
 
 
-def check_cluster(cluster: Block, before: Block) -> Findings:
+def check_cluster(cluster: Block, before: Block) -> Breaches:
+    """The rules that a cluster breaks, given its values before the change."""
     for local in blocks(block(cluster, "control_plane"), "local"):
         if (nodes := whole(local.get("node_count"))) not in (None, 0, 1, 3):
             yield "edge-control-plane-size", f"the local control plane has {nodes} nodes."
@@ -38,7 +49,7 @@ def check_cluster(cluster: Block, before: Block) -> Findings:
         yield "edge-admin-not-sent", "the admin user changes."
 
 
-def _check_networking(networking: Block) -> Findings:
+def _check_networking(networking: Block) -> Breaches:
     found = []
     for name in ("cluster_ipv4_cidr_blocks", "services_ipv4_cidr_blocks"):
         cidrs = networking.get(name)
@@ -56,8 +67,6 @@ def _check_networking(networking: Block) -> Findings:
 
 
 def _private_network(cidr: str) -> IPv4Network | None:
-    from ipaddress import IPv4Network
-
     try:
         network = IPv4Network(cidr, strict=False)
     except ValueError:
@@ -66,7 +75,7 @@ def _private_network(cidr: str) -> IPv4Network | None:
     return network if is_private and "/" in cidr else None
 
 
-def _check_maintenance(policy: Block) -> Findings:
+def _check_maintenance(policy: Block) -> Breaches:
     recurring = block(block(policy, "window"), "recurring_window")
     if recurrence := text(recurring.get("recurrence")):
         parts = recurrence.upper().removeprefix("RRULE:").rstrip(";").split(";")
@@ -83,7 +92,7 @@ def _check_maintenance(policy: Block) -> Findings:
         yield from _check_window(block(owner, "window"))
 
 
-def _check_window(window: Block) -> Findings:
+def _check_window(window: Block) -> Breaches:
     times = []
     for name in ("start_time", "end_time"):
         if written := text(window.get(name)):
@@ -100,3 +109,6 @@ def _time(written: str) -> datetime | None:
         return datetime.fromisoformat(written.upper()) if re.fullmatch(_TIME, written, re.I) else None
     except ValueError:
         return None
+
+
+CHECKS = {CLUSTER: check_cluster, POOL: check_pool}

@@ -7,29 +7,25 @@ from math import ceil
 from typing import TYPE_CHECKING, Any, Unpack
 
 from terraloom.errors import FieldError
-from terraloom.pools.clouds.instance_groups.rules import DEFAULT_ZONES
-from terraloom.pools.construct import (
-    Options,
-    PoolConstruct,
-    count_zones,
-    gpu_blocks,
-    label_map,
-    taint_blocks,
-)
+from terraloom.pools.clouds.google import DEFAULT_ZONES, is_zone
+from terraloom.pools.construct import Options, PoolConstruct, count_zones, gpu_blocks, label_map, taint_blocks
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text
 from terraloom.pools.strategies import UpdatePolicy
-from terraloom.pools.values import is_zone, text
+from terraloom.pools.values import text
 from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
     from terraloom.expr.protocols import IResolvable
     from terraloom.providers.google.container_node_pool import ContainerNodePool  # noqa: F401
 
+_EVERY_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
+
 
 class GkePool(PoolConstruct["ContainerNodePool"]):
-    """A `google_container_node_pool`.
+    """A `google_container_node_pool` for `pool`, in the cluster that `cluster` names.
 
+    A fixed size must divide over `zones`, or `FieldError` is raised. `location` is the cluster's.
     With `name_prefix` in place of a name, a replacement creates the new pool before it deletes the old.
     """
 
@@ -53,9 +49,7 @@ class GkePool(PoolConstruct["ContainerNodePool"]):
         def build() -> None:
             self._admit(pool)
             if isinstance(pool.rollout, UpdatePolicy):
-                self._cannot(
-                    "rollout", "no UpdatePolicy, which is for instance groups", "Use Surge or BlueGreen."
-                )
+                self._cannot("rollout", "no UpdatePolicy, which is for groups", "Use Surge or BlueGreen.")
             place = zones
             # A cluster in one zone can still spread its pools over several, which would multiply the size.
             if place is None and not pool.per_zone and (zone := text(location)) and is_zone(zone):
@@ -94,9 +88,7 @@ def _node_config(pool: Pool, service_account: object) -> dict[str, Any]:
         "guest_accelerator": gpu_blocks(pool),
         "service_account": service_account,
         # With an account of its own, IAM decides what a node may do, and the default scopes would limit that.
-        "oauth_scopes": None
-        if service_account is None
-        else ["https://www.googleapis.com/auth/cloud-platform"],
+        "oauth_scopes": None if service_account is None else [_EVERY_SCOPE],
     }
 
 

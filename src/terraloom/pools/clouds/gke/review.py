@@ -1,153 +1,119 @@
-"""What a change does to a GKE node pool."""
+"""What a change to a GKE cluster does to the pools in it, whoever manages them."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from functools import partial, reduce
 
-from functools import partial
-from typing import Any
-
-from terraloom.errors.wording import counted
 from terraloom.plans.model import ResourceChange
-from terraloom.plans.values import ABSENT, UNKNOWN, Block, block
-from terraloom.pools.clouds.gke import rules
-from terraloom.pools.review.assessment import Assessment, changed, setting, update_timeout
-from terraloom.pools.review.model import Cause
+from terraloom.plans.values import ABSENT, Block, block, blocks
+from terraloom.pools.clouds.gke import pool_review as gke, rules
+from terraloom.pools.clouds.google import DELETION_POLICY
+from terraloom.pools.review.assessment import Assessment, Kind, changed, update_timeout
 from terraloom.pools.review.view import PlanView
-from terraloom.pools.strategies import BlueGreen, Surge
-from terraloom.pools.values import describe_duration, is_zone, length, text, whole
+from terraloom.pools.values import text
 
-# Every other field of node_config that changes in place recreates the nodes.
-_KEEP_NODES = frozenset(["labels", "taint", "effective_taints", "tags", "resource_manager_tags"])
-_ROLLING_NETWORK = ("enable_private_nodes", "network_performance_config")
-_KEEPING = ("autoscaling", "node_count", "node_locations", "management", "upgrade_settings")
-# The provider makes one call, and so one roll, for each of these groups and for each other field.
-_CALLS = dict.fromkeys(
-    ["machine_type", "disk_size_gb", "disk_type", "boot_disk", "storage_pools"], "machine"
-) | dict.fromkeys(_ROLLING_NETWORK, "network")
-# A blue-green pool surges for every other change. For these, Google's pages disagree on machine and disk.
-_BLUE_GREEN = frozenset(["version", "image_type", "storage_pools"])
-_EITHER = frozenset(["machine_type", "disk_size_gb", "disk_type", "boot_disk"])
+# The type of the change that stands for the loss of a cluster's default pool.
+DEFAULT_POOL = "default-pool"
+REMOVAL = "remove_default_node_pool"
+_PROTECTED = ("deletion_protection", True, "the apply will fail here, perhaps after its pools are deleted")
+# Turning one of these on or off recreates the nodes of every pool.
+_ROLL_ALL = (
+    "enable_shielded_nodes",
+    "enable_intranode_visibility",
+    "network_policy.enabled",
+    "addons_config.dns_cache_config.enabled",
+    "node_pool_defaults.node_config_defaults.gcfs_config.enabled",
+)
 
 
-def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
-    result.nodes = size(change.after if change.before is ABSENT else change.before)
-    if change.after is not ABSENT:
-        result.find(rules.check_pool(change.after, change.kept))
-        if result.findings and plan.provider_major(change) >= 8:
-            result.findings = [one for one in result.findings if one[0] != "gke-name-prefix-length"]
+def assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what one change does to the nodes."""
+    before, after = change.before, change.after
     if change.action == "update":
-        assess_update(change.before, change.after, result, update_timeout(change.after, 60))
-    elif change.action in ("replace", "delete"):
-        drain = block(change.before, "node_drain_config").get("respect_pdb_during_node_pool_deletion")
-        if drain is None or drain is False:
-            result.notes.append("GKE ignores pod disruption budgets when it deletes this pool.")
+        _assess_own_pools(before, after, result)
+        _assess_every_pool(before, after, result)
+        result.concerns_pools = bool(result.causes)
+        return
+    result.nodes = _size(after if before is ABSENT else before)
+    result.concerns_pools = change.action != "create" or _has_own_pools(after)
+    if change.action in ("create", "replace"):
+        for index, pool in enumerate(blocks(after, "node_pool")):
+            result.find(rules.check_pool(pool, ABSENT), f"node_pool[{index}]: ")
+        result.find(rules.check_pool(_default_pool(after, ABSENT), ABSENT), "default pool: ")
 
 
-def zone_sizes(pool: Block) -> list[int] | None:
-    count = whole(pool.get("node_count"))
-    if pool.get("node_count") is UNKNOWN and pool.get("id") is UNKNOWN:
-        count = whole(pool.get("initial_node_count"))
-    zones = length(pool.get("node_locations")) or length(pool.get("instance_group_urls"))
-    if not zones and (location := text(pool.get("location"))) and is_zone(location):
-        zones = 1
-    return [count] * zones if zones and count is not None and count >= 0 else None
-
-
-def size(pool: Block) -> int | None:
-    zones = zone_sizes(pool)
-    return None if zones is None else sum(zones)
-
-
-def is_spot(pool: Block) -> bool:
-    nodes = block(pool, "node_config")
-    return nodes.get("spot") is True or nodes.get("preemptible") is True
-
-
-def dropped_zones(before: Block, after: Block) -> list[str]:
-    old, new = before.get("node_locations"), after.get("node_locations")
-    if type(old) is not list or type(new) is not list or None in map(text, [*old, *new]):
-        return []
-    return sorted(set(old) - set(new))
-
-
-def _survivors(before: Block, after: Block) -> int | None:
-    """The most nodes that stay. Those in a zone that is dropped go, even if another zone is added."""
-    old, new = zone_sizes(before), zone_sizes(after)
-    if old is None or new is None:
-        return None
-    return min(old[0], new[0]) * min(len(old) - len(dropped_zones(before, after)), len(new))
-
-
-def assess_update(
-    before: Block, after: Block, result: Assessment, timeout: float | None, name: str = ""
-) -> None:
-    prefix = f"{name}." if name.startswith("node_pool") else ""
-    where = f"{name}: " if name else ""
-    old_nodes, new_nodes = block(before, "node_config"), block(after, "node_config")
-    node_causes = changed(old_nodes, new_nodes, f"{prefix}node_config.")
-    rolling = [cause for cause in node_causes if _last_name(cause) not in _KEEP_NODES]
-    rolling += changed(before, after, prefix, ["version"])
-    rolling += changed(
-        block(before, "network_config"),
-        block(after, "network_config"),
-        f"{prefix}network_config.",
-        _ROLLING_NETWORK,
-    )
-    keeping = changed(before, after, prefix, _KEEPING)
-    zones = zone_sizes(before)
-    if keeping:
-        result.note_shrinking(size(before), _survivors(before, after), where)
-    if node_causes:
-        result.note_evictions(old_nodes, new_nodes, where)
-    result.causes += rolling or node_causes + keeping
-    if not rolling:
+def removed_default_pool(
+    real: ResourceChange, shown: ResourceChange
+) -> Iterator[tuple[ResourceChange, ResourceChange]]:
+    """The provider deletes this pool during what the plan calls an update of the cluster."""
+    if real.action != "update" or real.before.get(REMOVAL) is True or not real.after.get(REMOVAL):
         return
 
-    fields = {_last_name(cause) for cause in rolling}
-    result.rolls += len({_CALLS.get(field, field) for field in fields})
-    settings = block(before, "upgrade_settings")
-    strategy = text(settings.get("strategy"), "SURGE")
-    if strategy == "BLUE_GREEN" and fields & (_BLUE_GREEN | _EITHER):
-        result.add_rollout(partial(_blue_green, settings, where), zones, timeout=timeout)
-        if fields & _EITHER:
-            result.roll_notes.append(
-                "Google's pages disagree on which strategy a machine or disk change uses."
-            )
-    if strategy == "SURGE" or (strategy == "BLUE_GREEN" and fields - _BLUE_GREEN):
-        spot = is_spot(before)
-        result.add_rollout(partial(surge, settings, where, spot), zones, timeout=timeout, spot=spot)
-    if any(_last_name(cause) == "upgrade_settings" for cause in keeping):
-        result.roll_notes.append(
-            f"{where}The new upgrade_settings are sent after the roll. Deploy them first for them to count."
-        )
+    def deletion(cluster: ResourceChange, index: int) -> ResourceChange:
+        pools = blocks(cluster.before, "node_pool")
+        pool = pools[index] if pools else block(cluster.before, "node_pool")
+        reason = f"{REMOVAL} is turned on. The cluster stays"
+        return ResourceChange(cluster.address, DEFAULT_POOL, "delete", pool, ABSENT, reason=reason)
+
+    for index, pool in enumerate(blocks(real.before, "node_pool")):
+        if pool.get("name") == DEFAULT_POOL:
+            yield deletion(real, index), deletion(shown, index)
 
 
-def surge(settings: Block, where: str = "", spot: bool = False) -> tuple[str, Surge]:
-    extra, unavailable = setting(settings.get("max_surge"), 0), setting(settings.get("max_unavailable"), 0)
-    # State holds two zeros when the limits were never set.
-    strategy = Surge(max_surge=extra, max_unavailable=unavailable) if extra or unavailable else Surge()
-    return (
-        f"{where}surge {strategy.max_surge}, unavailable {strategy.max_unavailable}{', spot' * spot}",
-        strategy,
-    )
+def _assess_own_pools(before: Block, after: Block, result: Assessment) -> None:
+    # State also lists the pools that other resources manage; those do not differ here.
+    pairs = zip(blocks(before, "node_pool"), blocks(after, "node_pool"), strict=False)
+    touched = [(f"node_pool[{index}]", old, new) for index, (old, new) in enumerate(pairs) if old != new]
+    for pool in blocks(before, "node_pool"):
+        old, new = _default_pool(before, pool), _default_pool(after, pool)
+        if pool.get("name") == DEFAULT_POOL and changed(old, new):
+            touched.append(("default pool", old, new))
+    for name, old, new in touched:
+        result.find(rules.check_pool(new, old), f"{name}: ")
+        gke.assess_update(old, new, result, update_timeout(after, 90), name)
+    result.nodes = sum(gke.size(old) or 0 for _, old, _ in touched) or None
 
 
-def _blue_green(upgrade_settings: Block, where: str) -> tuple[str, BlueGreen]:
-    settings = block(upgrade_settings, "blue_green_settings")
-    policy = block(settings, "standard_rollout_policy")
-    share: Any = policy.get("batch_percentage") or None
-    strategy = BlueGreen(
-        batch_node_count=None if share else setting(policy.get("batch_node_count"), 1),
-        batch_percentage=share,
-        batch_soak_duration=setting(policy.get("batch_soak_duration"), 0),
-        node_pool_soak_duration=setting(settings.get("node_pool_soak_duration"), 3600),
-    )
-    batch = (
-        f"{strategy.batch_percentage:.0%}" if share else counted(int(strategy.batch_node_count or 0), "node")
-    )
-    soak = strategy.node_pool_soak_duration
-    soaks = "" if isinstance(soak, str) else f", {describe_duration(soak.total_seconds())} soak"
-    return f"{where}blue-green, {batch} a batch{soaks}", strategy
+def _assess_every_pool(before: Block, after: Block, result: Assessment) -> None:
+    rolling = []
+    for path in _ROLL_ALL:
+        *above, name = path.split(".")
+        old, new = (reduce(block, above, side) for side in (before, after))
+        rolling += changed(old, new, path.removesuffix(name), [name])
+    if moving := changed(before, after, "", ["node_locations"]):
+        result.causes += moving
+        if dropped := gke.dropped_zones(before, after):
+            result.notes.append(f"Every pool loses its nodes in {', '.join(dropped)}.")
+    if rolling:
+        result.causes += rolling
+        result.rolls += len(rolling)
+        result.roll_notes.append("Every pool in the cluster rolls, when its maintenance policy allows.")
+        for pool in blocks(before, "node_pool"):
+            where, spot = f"{text(pool.get('name')) or 'a pool'}: ", gke.is_spot(pool)
+            surge = partial(gke.surge, block(pool, "upgrade_settings"), where, spot)
+            result.add_rollout(surge, gke.zone_sizes(pool), spot=spot)
+    if rolling or moving:
+        result.nodes = _size(before)
 
 
-def _last_name(cause: Cause) -> str:
-    return cause.field.rpartition(".")[2]
+def _size(cluster: Block) -> int | None:
+    sizes = [gke.size(pool) for pool in blocks(cluster, "node_pool")]
+    return sum(filter(None, sizes)) if sizes and None not in sizes else None
+
+
+def _has_own_pools(cluster: Block) -> bool:
+    without = cluster.get(REMOVAL) is True or cluster.get("enable_autopilot") is True
+    return bool(blocks(cluster, "node_pool")) or not without
+
+
+def _default_pool(cluster: Block, pool: Block) -> Block:
+    own = {"node_config": cluster.get("node_config"), "version": cluster.get("node_version")}
+    return pool | own if type(pool) is dict else pool
+
+
+KINDS = {
+    "google_container_node_pool": Kind("GKE pool", gke.assess_pool, DELETION_POLICY, rules.check_pool),
+    "google_container_cluster": Kind(
+        "GKE cluster", assess, (*DELETION_POLICY, _PROTECTED), hides=removed_default_pool
+    ),
+    DEFAULT_POOL: Kind("GKE default pool", gke.assess_pool),
+}

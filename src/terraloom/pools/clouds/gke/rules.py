@@ -1,14 +1,11 @@
 """The rules for a GKE node pool, on its own or inside a cluster."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
 from terraloom.plans.values import ABSENT, Block, block, blocks
-from terraloom.pools.rollout import GKE_LONGEST_SOAK, GKE_MOST_AT_ONCE
-from terraloom.pools.rules.catalog import Findings
-from terraloom.pools.rules.common import check_labels, check_name, check_range, check_taints
+from terraloom.pools.forecasts import GKE_LONGEST_SOAK, GKE_MOST_AT_ONCE
+from terraloom.pools.rules.common import Breaches, check_labels, check_name, check_range, check_taints
 from terraloom.pools.values import length, sent, text, whole
 
 _LONGEST_NAME = 40
@@ -19,8 +16,40 @@ _RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "node-role.kubernetes.io/")
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9})(?:-gke\.(\d{1,9}))?)?")
 _API_DURATION = re.compile(r"\d+(\.\d{1,9})?s")
 
+REFUSALS = {
+    "gke-name-and-prefix": "The provider refuses the pair during apply, after a replacement has deleted "
+    "the old pool.",
+    "gke-name-prefix-length": "Provider 7 adds 26 characters to the prefix, and GKE takes at most 40. "
+    "Provider 8 takes a prefix of up to 31.",
+    "gke-two-node-counts": "The provider refuses node_count with initial_node_count during apply, after a "
+    "replacement has deleted the old pool.",
+    "gke-strategy-mismatch": "During apply the provider takes surge limits only with SURGE, and "
+    "blue_green_settings only with BLUE_GREEN.",
+    "gke-mixed-limits": "GKE takes limits for each zone or for the whole pool, never both.",
+    "gke-nodes-per-zone": "A GKE pool has at most 1,000 nodes in a zone.",
+    "gke-duration": 'GKE takes a duration as seconds, such as "600s".',
+    "gke-disk-size": "GKE's smallest boot disk is 12 GB, and 15 GB from version 1.36.3-gke.1480000.",
+    "gke-labels-size": "GKE takes at most 1,024 characters of node labels.",
+    "gke-reserved-label": "GKE refuses node labels that Kubernetes or its sandbox owns.",
+    "gke-pods-per-node": "A GKE node holds from 8 to 512 pods.",
+    "gke-pod-range-size": "A pool's pod range is /24 or larger, and each node takes a block of twice its "
+    "pods, rounded up to a power of two.",
+}
+WARNINGS = {
+    "gke-name-at-limit": "GKE's error text asks for fewer than 40 characters, while the provider allows 40.",
+    "gke-surge-limit": "GKE upgrades at most 100 nodes at once, and may refuse larger limits.",
+    "gke-no-progress": "With no surge and nothing unavailable, GKE has no way to replace a node.",
+    "gke-two-batch-sizes": "The API has room for one batch size, a count or a percentage.",
+    "gke-no-drain": "With a batch size of 0, GKE deletes the old nodes without draining them in batches.",
+    "gke-long-soak": "GKE ends the soak after 7 days.",
+    "gke-google-label": "GKE manages many labels under cloud.google.com/, and refuses those.",
+    "gke-pod-range-headroom": "Nodes that the autoscaler or a rollout adds need pod addresses too.",
+    "gke-version-drift": "Once GKE runs another version than this text, every plan shows a change.",
+}
 
-def check_pool(pool: Block, before: Block) -> Findings:
+
+def check_pool(pool: Block, before: Block) -> Breaches:
+    """The rules that a pool breaks, given its values before the change."""
     if before is ABSENT:
         yield from _check_name(pool)
     yield from _check_size(pool, before)
@@ -41,7 +70,7 @@ def pod_range_capacity(prefix_length: int, pods_per_node: int) -> int:
     return 1 << node_prefix - prefix_length if node_prefix >= prefix_length else 0
 
 
-def _check_name(pool: Block) -> Findings:
+def _check_name(pool: Block) -> Breaches:
     name, prefix = text(pool.get("name")), text(pool.get("name_prefix"))
     if name and prefix:
         yield "gke-name-and-prefix", "name and name_prefix are both set."
@@ -54,7 +83,7 @@ def _check_name(pool: Block) -> Findings:
         yield rule, f"name_prefix has {len(prefix)} characters, which makes a name of {size}."
 
 
-def _check_size(pool: Block, before: Block) -> Findings:
+def _check_size(pool: Block, before: Block) -> Breaches:
     count = whole(sent(pool, before, "node_count"))
     initial = whole(sent(pool, before, "initial_node_count"))
     if count and initial:
@@ -62,10 +91,8 @@ def _check_size(pool: Block, before: Block) -> Findings:
     most = count or initial or 0
     scaling = block(pool, "autoscaling")
     if type(scaling) is dict and scaling is not ABSENT:
-        zone_most, total_most = (
-            whole(scaling.get("max_node_count")),
-            whole(scaling.get("total_max_node_count")),
-        )
+        zone_most = whole(scaling.get("max_node_count"))
+        total_most = whole(scaling.get("total_max_node_count"))
         by_zone = zone_most or whole(scaling.get("min_node_count"))
         in_total = total_most or whole(scaling.get("total_min_node_count"))
         if by_zone and in_total:
@@ -82,7 +109,7 @@ def _check_size(pool: Block, before: Block) -> Findings:
         yield "gke-nodes-per-zone", f"the pool asks for up to {most:,} nodes in a zone."
 
 
-def _check_upgrade(pool: Block, settings: Block, before: Block) -> Findings:
+def _check_upgrade(pool: Block, settings: Block, before: Block) -> Breaches:
     strategy = text(settings.get("strategy"), "SURGE")
     if strategy == "SURGE":
         if blocks(settings, "blue_green_settings") and sent(settings, before, "blue_green_settings"):
@@ -100,7 +127,7 @@ def _check_upgrade(pool: Block, settings: Block, before: Block) -> Findings:
         yield from _check_blue_green(pool, block(settings, "blue_green_settings"))
 
 
-def _check_blue_green(pool: Block, settings: Block) -> Findings:
+def _check_blue_green(pool: Block, settings: Block) -> Breaches:
     policy = block(settings, "standard_rollout_policy")
     count, share = whole(policy.get("batch_node_count")), policy.get("batch_percentage")
     has_share = type(share) in (int, float) and share != 0
@@ -111,10 +138,8 @@ def _check_blue_green(pool: Block, settings: Block) -> Findings:
     nodes = (whole(pool.get("node_count")) or 1) * (length(pool.get("node_locations")) or 1)
     batches = -(-nodes // count) if count and count > 0 else 1
     soak = 0.0
-    for owner, name, times in (
-        (policy, "batch_soak_duration", batches),
-        (settings, "node_pool_soak_duration", 1),
-    ):
+    soaks = (policy, "batch_soak_duration", batches), (settings, "node_pool_soak_duration", 1)
+    for owner, name, times in soaks:
         if duration := text(owner.get(name)):
             if _API_DURATION.fullmatch(duration):
                 soak += float(duration[:-1]) * times
@@ -124,7 +149,7 @@ def _check_blue_green(pool: Block, settings: Block) -> Findings:
         yield "gke-long-soak", f"the soak adds up to {soak / 86400:.1f} days."
 
 
-def _check_nodes(pool: Block, before: Block) -> Findings:
+def _check_nodes(pool: Block, before: Block) -> Breaches:
     nodes, old_nodes = block(pool, "node_config"), block(before, "node_config")
     for disk in (whole(nodes.get("disk_size_gb")), whole(block(nodes, "boot_disk").get("size_gb"))):
         if disk and disk < 15 and disk < (least := _least_disk(pool.get("version"))):
@@ -149,7 +174,7 @@ def _least_disk(version: object) -> int:
     return 15 if found and tuple(int(part) for part in found.groups("0")) >= _LARGER_DISK_FROM else 12
 
 
-def _check_label_keys(labels: dict[str, Any], before: Block) -> Findings:
+def _check_label_keys(labels: dict[str, Any], before: Block) -> Breaches:
     size = 0
     for key, value in labels.items():
         if text(key) is None:
@@ -166,7 +191,7 @@ def _check_label_keys(labels: dict[str, Any], before: Block) -> Findings:
         yield "gke-labels-size", f"the node labels have {size:,} characters."
 
 
-def _check_pods(pool: Block) -> Findings:
+def _check_pods(pool: Block) -> Breaches:
     pods = whole(pool.get("max_pods_per_node"))
     if pods and not 8 <= pods <= 512:
         yield "gke-pods-per-node", f"max_pods_per_node is {pods}."
@@ -192,11 +217,11 @@ def _node_bounds(pool: Block) -> tuple[int, int]:
     scaling, settings = block(pool, "autoscaling"), block(pool, "upgrade_settings")
     zones = length(pool.get("node_locations")) or 1
     least = zones * (whole(pool.get("node_count")) or whole(pool.get("initial_node_count")) or 0)
-    most = max(
-        least,
-        zones * (whole(scaling.get("max_node_count")) or 0),
-        whole(scaling.get("total_max_node_count")) or 0,
-    )
+    by_zone, in_total = (whole(scaling.get(name)) or 0 for name in ("max_node_count", "total_max_node_count"))
+    most = max(least, zones * by_zone, in_total)
     if text(settings.get("strategy")) == "BLUE_GREEN":
         return least, 2 * most
     return least, most + min(whole(settings.get("max_surge"), 1) or 0, most)
+
+
+CHECKS = {"google_container_node_pool": check_pool}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
+from terraloom.pools.clouds.google import BETA_ONLY
 from terraloom.pools.construct import Options, PoolConstruct, choose, label_map, taint_blocks
 from terraloom.pools.description import Pool
 from terraloom.pools.fields import Number, Text
@@ -16,9 +17,13 @@ if TYPE_CHECKING:
 
 
 class GkeOnAwsPool(PoolConstruct["ContainerAwsNodePool"]):
-    """A `google_container_aws_node_pool`. `kms_key_arn` encrypts the nodes' configuration."""
+    """A `google_container_aws_node_pool`. `kms_key_arn` encrypts the nodes' configuration.
+
+    `pool` needs a version. Raises `FieldError` for a setting of the pool that GKE on AWS lacks.
+    """
 
     _target = "GKE on AWS"
+    _hints = (("spot_config", BETA_ONLY),)
     _lacks: ClassVar[Mapping[str, str]] = {"gpus": "Choose a machine that has GPUs."}
 
     def __init__(

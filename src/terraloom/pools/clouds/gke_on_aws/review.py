@@ -1,14 +1,12 @@
 """What a change does to a node pool of GKE on AWS."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.values import ABSENT, Block, block
-from terraloom.pools.clouds.gke.review import surge
 from terraloom.pools.clouds.gke_on_aws import rules
-from terraloom.pools.review.assessment import Assessment, changed, update_timeout
+from terraloom.pools.clouds.google import DELETION_POLICY
+from terraloom.pools.review.assessment import Assessment, Kind, changed, changed_in, setting, update_timeout
 from terraloom.pools.review.view import PlanView
 from terraloom.pools.strategies import Surge
 from terraloom.pools.values import whole
@@ -17,14 +15,13 @@ _KEEPING = ("autoscaling", "annotations", "management", "update_settings")
 
 
 def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what one change does to a pool."""
     before, after = change.before, change.after
     least, most = _limits(after if before is ABSENT else before)
     result.nodes = most if least == most else None
-    if after is not ABSENT:
-        result.find(rules.check_pool(after, change.kept))
     if change.action != "update":
         return
-    config = changed(block(before, "config"), block(after, "config"), "config.")
+    config = changed_in("config", before, after)
     rolling = changed(before, after, "", ["version"])
     rolling += [cause for cause in config if cause.field != "config.security_group_ids"]
     result.causes = rolling or config + changed(before, after, "", _KEEPING)
@@ -40,6 +37,7 @@ def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> N
 
 
 def assess_cluster(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what a change to a cluster does to its pools."""
     result.concerns_pools = change.action in ("replace", "delete")
 
 
@@ -50,6 +48,13 @@ def _limits(pool: Block) -> tuple[int | None, int | None]:
 
 def _strategy(pool: Block) -> tuple[str, Surge]:
     settings = block(block(pool, "update_settings"), "surge_settings")
-    if settings.get("max_surge") or settings.get("max_unavailable"):
-        return surge(settings)
+    surge, down = (setting(settings.get(name), 0) for name in ("max_surge", "max_unavailable"))
+    if surge or down:
+        return f"surge {surge}, unavailable {down}", Surge(max_surge=surge, max_unavailable=down)
     return "no surge", Surge(max_surge=0, max_unavailable=1)
+
+
+KINDS = {
+    "google_container_aws_node_pool": Kind("GKE on AWS pool", assess_pool, DELETION_POLICY, rules.check_pool),
+    "google_container_aws_cluster": Kind("GKE on AWS cluster", assess_cluster, DELETION_POLICY),
+}

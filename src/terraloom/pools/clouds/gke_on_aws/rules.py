@@ -1,17 +1,27 @@
 """The rules for a node pool of GKE on AWS."""
 
-from __future__ import annotations
-
 import re
 
 from terraloom.plans.values import Block, block, blocks
 from terraloom.pools.description import TaintEffect
-from terraloom.pools.rules.catalog import Findings
-from terraloom.pools.rules.common import check_labels, check_name, check_range, check_taints
+from terraloom.pools.rules.common import Breaches, check_labels, check_name, check_range, check_taints
 from terraloom.pools.values import sent, text, whole
 
+REFUSALS = {
+    "aws-surge-limit": "GKE on AWS updates at most 20 nodes at once.",
+    "aws-spot-instance-type": "spot_config lists the instance types, so instance_type must be left out.",
+    "aws-taint-effect": "The effects are NO_SCHEDULE, PREFER_NO_SCHEDULE and NO_EXECUTE; the provider does "
+    "not check them.",
+    "aws-architecture": "An update cannot move a pool between x86 and Arm. Make a new pool.",
+}
+WARNINGS = {
+    "aws-end-of-service": "GKE on AWS shuts down on 17 March 2027. Plan a move.",
+    "aws-size-range": "The API text asks for 1 to 50 nodes, while the guides allow 0 and more.",
+}
 
-def check_pool(pool: Block, before: Block) -> Findings:
+
+def check_pool(pool: Block, before: Block) -> Breaches:
+    """The rules that a pool breaks, given its values before the change."""
     yield "aws-end-of-service", "this pool runs on GKE on AWS."
     yield from check_name(sent(pool, before, "name"), 63)
     scaling = block(pool, "autoscaling")
@@ -26,7 +36,7 @@ def check_pool(pool: Block, before: Block) -> Findings:
     yield from _check_nodes(block(pool, "config"), block(before, "config"))
 
 
-def _check_nodes(config: Block, before: Block) -> Findings:
+def _check_nodes(config: Block, before: Block) -> Breaches:
     machine, old_machine = text(sent(config, before, "instance_type")), text(before.get("instance_type"))
     if machine and blocks(config, "spot_config"):
         yield "aws-spot-instance-type", "instance_type and spot_config are both set."
@@ -44,3 +54,6 @@ def _check_nodes(config: Block, before: Block) -> Findings:
 def _is_arm(instance_type: str) -> bool:
     """Graviton families have a "g" right after the generation, as in t4g and m6gd; a1 came before that."""
     return re.match(r"a1\.|[a-z]+\d+g", instance_type) is not None
+
+
+CHECKS = {"google_container_aws_node_pool": check_pool}

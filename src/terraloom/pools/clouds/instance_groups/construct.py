@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Required, TypeVar, Unpack
 
 from terraloom.expr.refs import Ref
 from terraloom.expr.token import Token
-from terraloom.pools.clouds.instance_groups.rules import DEFAULT_ZONES
+from terraloom.pools.clouds.google import BETA_ONLY, DEFAULT_ZONES
 from terraloom.pools.construct import Options, PoolConstruct, choose, count_zones, gpu_blocks
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text, as_fraction, as_text, refuse
@@ -35,6 +35,8 @@ _LONGEST_PREFIX = 36
 
 
 class GroupOptions(Options, total=False):
+    """What both kinds of group take."""
+
     # The boot image, such as "debian-cloud/debian-12".
     image: Required[Text]
     # With neither of these, the network "default". Instances get no public address.
@@ -47,6 +49,7 @@ class GroupOptions(Options, total=False):
 
 class _InstanceGroup(PoolConstruct[Manager]):
     _target = "A managed instance group"
+    _hints = (("min_ready_sec", BETA_ONLY), ("instance_redistribution_type", "Only a regional group has it."))
     _option_names = frozenset(GroupOptions.__annotations__)
     _lacks: ClassVar[Mapping[str, str]] = {
         "labels": "Those are for Kubernetes nodes; label the instances with .template.labels.",
@@ -82,6 +85,7 @@ class _InstanceGroup(PoolConstruct[Manager]):
         )
         if scales:
             group_id = self.resource.get_string_attribute("id")
+            cpu = {"target": 0.6 if target is None else as_fraction("cpu_target", target)}
             self.autoscaler = self._add(
                 "autoscaler",
                 f"{kind}_autoscaler",
@@ -89,13 +93,7 @@ class _InstanceGroup(PoolConstruct[Manager]):
                 target=group_id,
                 # An autoscaler has to go before its group does, and come back after it.
                 lifecycle={"replace_triggered_by": [group_id]},
-                autoscaling_policy={
-                    "min_replicas": least,
-                    "max_replicas": most,
-                    "cpu_utilization": {
-                        "target": 0.6 if target is None else as_fraction("cpu_target", target)
-                    },
-                },
+                autoscaling_policy={"min_replicas": least, "max_replicas": most, "cpu_utilization": cpu},
                 **place,
             )
         elif target is not None:
@@ -112,36 +110,21 @@ class _InstanceGroup(PoolConstruct[Manager]):
         if options.get("image") is None:
             refuse("image", "is required.", 'Pass a boot image, such as image="debian-cloud/debian-12".')
         network, subnetwork = options.get("network"), options.get("subnetwork")
+        if network is None and subnetwork is None:
+            network = "default"
         name = as_text("name", self._name)
         # The provider needs a region only to find a subnetwork by its name.
-        region = (
-            None
-            if subnetwork is None
-            else place["region"]
-            if "region" in place
-            else _sliceable(place["zone"])[:-2]
-        )
+        region = place["region"] if "region" in place else _sliceable(place["zone"])[:-2]
+        disk = {"disk_size_gb": pool.disk.size_gb, "disk_type": pool.disk.type} if pool.disk else {}
         self.template = self._add(
             "template",
             "compute_instance_template",
             name_prefix=f"{_sliceable(name)[:_LONGEST_PREFIX]}-",
             project=place["project"],
-            region=region,
+            region=None if subnetwork is None else region,
             machine_type=self._need(pool, "machine"),
-            disk=[
-                {
-                    "boot": True,
-                    "source_image": options["image"],
-                    "disk_size_gb": pool.disk and pool.disk.size_gb,
-                    "disk_type": pool.disk and pool.disk.type,
-                }
-            ],
-            network_interface=[
-                {
-                    "network": "default" if network is None and subnetwork is None else network,
-                    "subnetwork": subnetwork,
-                }
-            ],
+            disk=[{"boot": True, "source_image": options["image"], **disk}],
+            network_interface=[{"network": network, "subnetwork": subnetwork}],
             guest_accelerator=gpu_blocks(pool),
             scheduling=_scheduling(pool),
             # A template cannot change, and cannot be deleted while a group uses it.
@@ -154,7 +137,10 @@ class _InstanceGroup(PoolConstruct[Manager]):
 
 
 class ZonalInstanceGroup(_InstanceGroup["ComputeInstanceGroupManager"]):
-    """A `google_compute_instance_group_manager`, with its `template` and, if it scales, its `autoscaler`."""
+    """A `google_compute_instance_group_manager`, with its `template` and, if it scales, its `autoscaler`.
+
+    `image` is required. Raises `FieldError` for a setting of the pool that a group lacks.
+    """
 
     autoscaler: ComputeAutoscaler | None
 
@@ -168,7 +154,10 @@ class ZonalInstanceGroup(_InstanceGroup["ComputeInstanceGroupManager"]):
 
 
 class RegionalInstanceGroup(_InstanceGroup["ComputeRegionInstanceGroupManager"]):
-    """A `google_compute_region_instance_group_manager`. Without `zones`, Compute picks three."""
+    """A `google_compute_region_instance_group_manager`. Without `zones`, Compute picks three.
+
+    It takes, holds and raises what `ZonalInstanceGroup` does.
+    """
 
     autoscaler: ComputeRegionAutoscaler | None
 

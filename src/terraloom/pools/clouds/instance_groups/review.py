@@ -1,7 +1,5 @@
 """What a change does to a managed instance group, with its template and its autoscaler."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -10,12 +8,19 @@ from typing import Any
 from terraloom.plans.addresses import without_keys
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.values import ABSENT, UNKNOWN, Block, block, blocks
-from terraloom.pools.clouds.instance_groups.rules import LIMITS, check_needed_action, read_limit
-from terraloom.pools.review.assessment import Assessment, changed, replacement_causes, setting, update_timeout
+from terraloom.pools.clouds.google import DELETION_POLICY
+from terraloom.pools.clouds.instance_groups import rules
+from terraloom.pools.forecasts import split_over_zones
+from terraloom.pools.review.assessment import (
+    Assessment,
+    Kind,
+    changed,
+    replacement_causes,
+    setting,
+    update_timeout,
+)
 from terraloom.pools.review.model import Cause
 from terraloom.pools.review.view import PlanView
-from terraloom.pools.rollout import split_over_zones
-from terraloom.pools.rules.checks import CHECKS
 from terraloom.pools.strategies import DISRUPTION, UpdatePolicy
 from terraloom.pools.values import length, text, whole
 
@@ -35,6 +40,7 @@ _ACTIONS = {
 
 
 def assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
+    """Fill in what one change does to the nodes."""
     before, after = change.before, change.after
     result.nodes = whole((after if before is ABSENT else before).get("target_size"))
     if after is ABSENT:
@@ -53,7 +59,7 @@ def assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     for autoscaler in autoscalers:
         if type(group) is dict and autoscaler.after is not ABSENT:
             group = group | {"autoscaling_policy": autoscaler.after.get("autoscaling_policy")}
-    result.find(CHECKS[change.type](group, change.kept))
+    result.find(rules.CHECKS[change.type](group, change.kept))
     if change.action in ("update", "no-op"):
         result.note_shrinking(result.nodes, whole(after.get("target_size")))
         _assess_update(change, plan, result)
@@ -70,7 +76,7 @@ def _as_sent(change: ResourceChange, plan: PlanView) -> Block:
     policy = block(group, "update_policy")
     if type(policy) is dict and policy and (policy_written := block(written, "update_policy")):
         group["update_policy"] = _without_omitted(
-            policy, policy_written, [f"{name}_fixed" for name in LIMITS]
+            policy, policy_written, [f"{name}_fixed" for name in rules.LIMITS]
         )
     return group
 
@@ -99,7 +105,7 @@ def _assess_update(change: ResourceChange, plan: PlanView, result: Assessment) -
         result.notes.append("The policy is OPPORTUNISTIC: running instances keep the old template.")
         return
     result.rolls = 1
-    result.find(check_needed_action(policy, _least_action(causes)))
+    result.find(rules.check_needed_action(policy, _least_action(causes)))
     if len(blocks(after, "version")) > 1:
         result.roll_notes.append("With two versions, fewer instances may roll than the forecast shows.")
     waits = after.get("wait_for_instances") is True and after.get("wait_for_instances_status") == "UPDATED"
@@ -144,8 +150,8 @@ def _template_causes(old: Block, new: Block, plan: PlanView) -> list[Cause]:
 
 def _policy(policy: Block, action: str) -> tuple[str, UpdatePolicy]:
     limits: dict[str, Any] = {}
-    for name in LIMITS:
-        amount, is_percent = read_limit(policy, name)
+    for name in rules.LIMITS:
+        amount, is_percent = rules.read_limit(policy, name)
         limits[name] = UNKNOWN if amount is None else f"{amount}{'%' * is_percent}"
     strategy = UpdatePolicy(
         minimal_action=action,
@@ -182,3 +188,9 @@ def _scaled_group(plan: PlanView, change: ResourceChange) -> Iterator[str | None
         own_key = rest[len(without_keys(rest)) :]
         for reference in references:
             yield from (f"{module}{reference}", f"{module}{reference}{own_key}")
+
+
+KINDS = {
+    name: Kind(f"{place} instance group", assess, DELETION_POLICY, parts=TEMPLATES + AUTOSCALERS)
+    for name, place in ((rules.ZONAL, "zonal"), (rules.REGIONAL, "regional"))
+}

@@ -1,19 +1,41 @@
 """The rules for managed instance groups. A group's `autoscaling_policy` is that of its autoscaler."""
 
-from __future__ import annotations
-
 from terraloom.plans.values import ABSENT, Block, block, blocks
-from terraloom.pools.rules.catalog import Findings
-from terraloom.pools.rules.common import check_name, check_range
+from terraloom.pools.clouds.google import DEFAULT_ZONES
+from terraloom.pools.rules.common import Breaches, check_name, check_range
 from terraloom.pools.strategies import DISRUPTION
 from terraloom.pools.values import length, sent, text, whole
 
-DEFAULT_ZONES = 3
+ZONAL, REGIONAL = "google_compute_instance_group_manager", "google_compute_region_instance_group_manager"
 LIMITS = ("max_surge", "max_unavailable")
 _STATEFUL = ("stateful_disk", "stateful_internal_ip", "stateful_external_ip")
 
+REFUSALS = {
+    "group-percent-needs-ten": "Compute takes a percentage only for a group of 10 or more instances.",
+    "group-limit-below-zones": "A regional group's fixed limit is 0, or at least its number of zones.",
+    "group-recreate-limits": "RECREATE keeps each instance's name, so it cannot surge, and must be allowed "
+    "to take an instance down.",
+    "group-no-progress": "With no surge and nothing unavailable, no instance could be updated. The provider "
+    "sends an omitted limit as 0.",
+    "group-action-order": "minimal_action cannot be more disruptive than most_disruptive_allowed_action. "
+    "The order is NONE, REFRESH, RESTART, REPLACE.",
+    "group-action-too-weak": "Compute does not perform an update that needs more than "
+    "most_disruptive_allowed_action.",
+    "group-redistribution": "Redistribution deletes instances to even out the zones, so a stateful group, "
+    "and the shapes BALANCED and ANY_SINGLE_ZONE, need NONE.",
+    "group-stateful-method": "A stateful instance must keep its name, so the group needs RECREATE.",
+    "group-stateful-autoscaler": "Compute cannot autoscale a stateful group.",
+    "group-versions": "A group runs at most two versions.",
+    "group-min-ready": "min_ready_sec is from 0 to 3600.",
+}
+WARNINGS = {
+    "group-omitted-limit": "The provider sends an omitted limit as 0, not as the API's default of one "
+    "instance for each zone.",
+}
 
-def check_zonal_group(group: Block, before: Block) -> Findings:
+
+def check_zonal_group(group: Block, before: Block) -> Breaches:
+    """The rules that any group can break."""
     yield from check_name(sent(group, before, "name"), 63)
     base = text(group.get("base_instance_name")) or ""
     if len(base) > 58 and "#" not in base:
@@ -32,7 +54,8 @@ def check_zonal_group(group: Block, before: Block) -> Findings:
         yield from _check_actions(group, policy)
 
 
-def check_regional_group(group: Block, before: Block) -> Findings:
+def check_regional_group(group: Block, before: Block) -> Breaches:
+    """Those rules, and the ones about zones."""
     yield from check_zonal_group(group, before)
     policy = block(group, "update_policy")
     chosen = group.get("distribution_policy_zones")
@@ -49,7 +72,7 @@ def check_regional_group(group: Block, before: Block) -> Findings:
             yield "group-redistribution", f"the shape is {shape}, and redistribution is PROACTIVE."
 
 
-def check_needed_action(policy: Block, needed: str) -> Findings:
+def check_needed_action(policy: Block, needed: str) -> Breaches:
     """For a plan, which tells what the new template asks of the instances."""
     most = text(policy.get("most_disruptive_allowed_action"))
     if DISRUPTION[needed] > DISRUPTION.get(most, len(DISRUPTION)):
@@ -66,7 +89,7 @@ def _is_stateful(group: Block) -> bool:
     return any(blocks(group, name) for name in _STATEFUL)
 
 
-def _check_limits(group: Block, policy: Block) -> Findings:
+def _check_limits(group: Block, policy: Block) -> Breaches:
     limits = {name: read_limit(policy, name) for name in LIMITS}
     (surge, _), (unavailable, _) = limits.values()
     size = whole(group.get("target_size"))
@@ -86,7 +109,7 @@ def _check_limits(group: Block, policy: Block) -> Findings:
                 yield "group-omitted-limit", f"update_policy has no {name}."
 
 
-def _check_actions(group: Block, policy: Block) -> Findings:
+def _check_actions(group: Block, policy: Block) -> Breaches:
     least, most = text(policy.get("minimal_action")), text(policy.get("most_disruptive_allowed_action"))
     if DISRUPTION.get(least, 0) > DISRUPTION.get(most, len(DISRUPTION)):
         yield "group-action-order", f"minimal_action is {least}, and the most that is allowed is {most}."
@@ -100,3 +123,6 @@ def _check_actions(group: Block, policy: Block) -> Findings:
     ready = whole(policy.get("min_ready_sec"))
     if ready and not 0 <= ready <= 3600:
         yield "group-min-ready", f"min_ready_sec is {ready}."
+
+
+CHECKS = {ZONAL: check_zonal_group, REGIONAL: check_regional_group}

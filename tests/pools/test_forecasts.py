@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 from terraloom.errors import FieldError
 from terraloom.pools import BlueGreen, DigitalOceanSurge, ForecastError, Surge, UpdatePolicy, forecast
-from terraloom.pools.rollout import split_over_zones
+from terraloom.pools.forecasts import split_over_zones
 
 
 def bounds(result):

@@ -5,6 +5,7 @@ import sys
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from support import run
 
 import terraloom.pools
 from terraloom import (
@@ -16,7 +17,7 @@ from terraloom import (
     TerraformVariable,
 )
 from terraloom.errors import FieldError, SynthesisError, UnknownValueError
-from terraloom.plans.findings import Finding, Waivers
+from terraloom.plans.findings import WAIVER_NOTE, Finding, Waivers
 from terraloom.pools import (
     Autoscale,
     BlueGreen,
@@ -128,7 +129,7 @@ def test_descriptions_are_immutable_values():
     ],
 )
 def test_a_bad_description_is_refused_at_its_line(make, words):
-    with pytest.raises(FieldError, match=rf"test_constructs.py:{make.__code__.co_firstlineno}: ") as error:
+    with pytest.raises(FieldError, match=rf"test_construct.py:{make.__code__.co_firstlineno}: ") as error:
         make()
     assert words in str(error.value)
 
@@ -296,7 +297,7 @@ def test_each_field_is_written_or_refused(target, field):
 
     base = SMALL.replace(version="1") if target is GkeOnAwsPool else SMALL
     if field in CANNOT[target]:
-        with pytest.raises(FieldError, match=rf"test_constructs.py:\d+: prod/batch: {field}: "):
+        with pytest.raises(FieldError, match=rf"test_construct.py:\d+: prod/batch: {field}: "):
             configuration(base.replace(**{field: FIELDS[field]}))
     else:
         assert configuration(base.replace(**{field: FIELDS[field]})) != configuration(base)
@@ -370,7 +371,7 @@ def test_an_edge_pool_follows_its_cluster(stack, written):
 def test_a_broken_rule_stops_synthesis_until_it_is_waived(stack, written):
     pool = GkePool(stack, "batch", SMALL.replace(disk=Disk(10)), **PLACES[GkePool])
     with pytest.raises(
-        SynthesisError, match=r"test_constructs.py:\d+: prod/batch: the boot disk has 10 GB.*gke-disk-size"
+        SynthesisError, match=r"test_construct.py:\d+: prod/batch: the boot disk has 10 GB.*gke-disk-size"
     ):
         written()
     pool.waive("gke-disk-size", reason="A custom image.")
@@ -412,6 +413,26 @@ def test_waivers_for_a_module_and_bad_ones(stack, written):
         waive(module, "name-length", reason=" ")
     with pytest.raises(FieldError, match="belongs on a pool"):
         waive(stack, "name-length", reason="Known.")
+
+
+def test_a_waiver_of_no_rule_stops_synthesis(stack, written):
+    pool = GkePool(stack, "batch", Pool(size=0), cluster="c")
+    pool.resource.node.add_metadata(WAIVER_NOTE, {"rule": "name-lenght", "reason": "Known.", "address": None})
+    with pytest.raises(SynthesisError, match='Did you mean "name-length"'):
+        written()
+
+
+def test_a_program_loads_only_its_own_cloud():
+    program = """
+import sys
+from terraloom.pools import GkePool, check, review_plan
+check("google_container_node_pool", {"name": "A"})
+change = {"actions": ["delete"], "before": {"name": "a"}}
+entry = {"address": "a.b", "type": "google_container_node_pool", "change": change}
+review_plan({"resource_changes": [entry]})
+print(*{name.split(".")[3] for name in sys.modules if ".pools.clouds." in name} - {"google"})
+"""
+    assert run(sys.executable, "-c", program).split() == ["gke"]
 
 
 def test_every_public_name_loads_and_a_review_needs_no_tree():

@@ -8,12 +8,13 @@ from support import ROOT
 
 from terraloom.plans.values import UNKNOWN
 from terraloom.pools import RULES, check
+from terraloom.pools.clouds import CLOUDS, part_of
 from terraloom.pools.clouds.gke.rules import pod_range_capacity
-from terraloom.pools.rules.checks import CHECKS
 
 GKE, AWS = "google_container_node_pool", "google_container_aws_node_pool"
 ZONAL, REGIONAL = "google_compute_instance_group_manager", "google_compute_region_instance_group_manager"
 EDGE, DO = "google_edgecontainer_cluster", "digitalocean_kubernetes_node_pool"
+CHECKS = {kind: run for cloud in CLOUDS for kind, run in part_of(cloud, "rules").CHECKS.items()}
 
 
 def nodes(**fields):

@@ -1,7 +1,5 @@
 """A model of a rollout: how many waves it takes, and how far the pool shrinks and grows on the way."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -39,7 +37,7 @@ class Forecast(NamedTuple):
     phases: tuple[Phase, ...]
 
     def during(self, wave: int) -> tuple[int, Phase]:
-        """How many nodes are done when a wave (from 1) starts, and the phase that it is in."""
+        """How many nodes are done when a wave (from 1) starts, and its phase. Raises `IndexError`."""
         done, earlier = 0, wave - 1
         for phase in self.phases:
             if 0 <= earlier < phase.waves:
@@ -71,6 +69,8 @@ def forecast(
 
     The nodes of a wave go together, so a wave lasts `time_per_node`. `spot` says that GKE does not wait
     for surge nodes. `room` is how many more nodes the quota allows.
+
+    Raises `ForecastError` if the rollout cannot start, and `UnknownValueError` for a reference.
     """
     if not isinstance(nodes_per_zone, Iterable):
         refuse("nodes_per_zone", "must be a list with one size for each zone.", "Write [30] for one zone.")
@@ -168,10 +168,7 @@ def _all_zones_together(
         return [], _NO_TIME
     settings = {name: _known(name, value) for name, value in policy.update_policy(zones=len(zones)).items()}
     zones = sorted(zones)
-    surges, unavailables = (
-        _per_zone(settings, "max_surge", zones),
-        _per_zone(settings, "max_unavailable", zones),
-    )
+    surges, unavailables = (_per_zone(settings, limit, zones) for limit in ("max_surge", "max_unavailable"))
     if settings["minimal_action"] != "REPLACE" or settings.get("replacement_method") == "RECREATE":
         surges = [0] * len(zones)
     elif room is not None and room < sum(surges):

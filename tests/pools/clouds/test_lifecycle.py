@@ -24,14 +24,14 @@ pool = Pool(machine=wanted.get("machine", "n2-standard-4"), size=6, spot=wanted.
 surge = Surge(max_surge=2, max_unavailable=1)
 scaled = pool.replace(size=Autoscale(3, 30))
 gke = {"cluster": "main", "location": "europe-west1", "zones": zones}
-GkePool(stack, "fixed", pool.replace(rollout=surge, labels={"a": "b"}, taints=[Taint("a", "b")]), **gke)
-GkePool(stack, "scaled", scaled.replace(rollout=BlueGreen(batch_percentage=0.5), spot=False), **gke)
-
-image = "projects/debian-cloud/global/images/family/debian-12"
-ZonalInstanceGroup(stack, "zonal", pool, zone=zones[0], image=image)
-RegionalInstanceGroup(stack, "regional", scaled, region="europe-west1", zones=zones, image=image)
-
-if "raw" in wanted:
+if "raw" not in wanted:
+    fixed = pool.replace(rollout=surge, labels={"a": "b"}, taints=[Taint("a", "b")])
+    GkePool(stack, "fixed", fixed, **gke)
+    GkePool(stack, "scaled", scaled.replace(rollout=BlueGreen(batch_percentage=0.5), spot=False), **gke)
+    image = "projects/debian-cloud/global/images/family/debian-12"
+    ZonalInstanceGroup(stack, "zonal", pool, zone=zones[0], image=image)
+    RegionalInstanceGroup(stack, "regional", scaled, region="europe-west1", zones=zones, image=image)
+elif wanted["raw"] != "gone":
     raw = ContainerNodePool(stack, "raw", name="raw", cluster="main", location=zones[0], node_count=2)
     raw.max_pods_per_node = 4
     if wanted["raw"] == "waived":
@@ -78,6 +78,7 @@ def deleted(cloud):
     return sorted(path.rpartition("/")[2] for path in paths if "autoscalers" not in path)
 
 
+@pytest.mark.parametrize("engine", ["tofu", pytest.param("terraform", marks=pytest.mark.slow)])
 def test_create_replan_roll_replace_and_destroy(terraloom, cloud):
     deploy = ["deploy", "--auto-approve"]
     created = terraloom(*deploy, "--json")
@@ -134,7 +135,7 @@ def test_a_saved_plan_needs_its_waiver_and_a_terminal_asks_about_a_deletion(terr
 
     for answer, code, gone in [("n", 3, []), ("y", 0, ["raw"])]:
         cloud.writes.clear()
-        terminal = Terminal(project, "deploy", env={"WANTED": "{}"})
+        terminal = Terminal(project, "deploy", env={"WANTED": '{"raw": "gone"}'})
         terminal.expect("[s]top everything")
         terminal.type("y\n")
         terminal.expect(f"{raw}: The GKE pool would be deleted, and its 2 nodes lost.")

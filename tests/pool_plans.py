@@ -1,0 +1,75 @@
+"""Plans of node pools in the engines' format, built by hand."""
+
+from terraloom.pools import review_plan
+
+POOL = "google_container_node_pool.batch"
+GROUP = "google_compute_region_instance_group_manager.web"
+TEMPLATE = "projects/acme/global/instanceTemplates/web-1"
+CLUSTER = "google_container_cluster.a"
+
+
+def gke(upgrade=None, **nodes):
+    return {
+        "name": "batch",
+        "id": "batch",
+        "node_count": 10,
+        "initial_node_count": 10,
+        "node_locations": ["b", "c", "d"],
+        "version": "1.34.1-gke.1",
+        "upgrade_settings": [upgrade or {"strategy": "SURGE", "max_surge": 2, "max_unavailable": 1}],
+        "node_config": [{"machine_type": "n2-standard-4", "labels": {}, "tags": None, "spot": False} | nodes],
+    }
+
+
+def group(**policy):
+    limits = {
+        "type": "PROACTIVE",
+        "minimal_action": "REPLACE",
+        "max_surge_fixed": 3,
+        "max_unavailable_fixed": 0,
+    }
+    return {
+        "id": "projects/acme/regions/r/instanceGroupManagers/web",
+        "target_size": 12,
+        "distribution_policy_zones": ["b", "c", "d"],
+        "version": [{"instance_template": f"https://www.googleapis.com/compute/v1/{TEMPLATE}"}],
+        "update_policy": [limits | policy],
+    }
+
+
+def entry(before, after, actions="update", address=POOL, **more):
+    change = {"actions": actions.split(), "before": before, "after": after, **more}
+    return {"address": address, "mode": "managed", "type": address.split(".")[-2], "change": change}
+
+
+def plan(*entries, **more):
+    return {"format_version": "1.2", "planned_values": {}, "resource_changes": list(entries), **more}
+
+
+def only(*entries, **options):
+    (pool,) = review_plan(plan(*entries), **options)
+    return pool
+
+
+def fields(pool):
+    return [cause.field for cause in pool.causes]
+
+
+def shape(rollout):
+    return rollout.forecast.waves, rollout.forecast.least_nodes, rollout.forecast.peak_nodes
+
+
+ROLL = entry(gke(), gke(machine_type="n2-standard-8"))
+REPLACE = entry(gke(), gke(spot=True), "delete create", replace_paths=[["node_config", 0, "spot"]])
+BROKEN = entry(None, gke(disk_size_gb=10) | {"initial_node_count": None}, "create")
+
+
+def new_template(field, before="a", after="b", **policy):
+    """A template replaced for one field, and the group that takes it."""
+    old, new = {"id": TEMPLATE, "disk": [{}], field: before}, {"disk": [{}], field: after}
+    path = ["disk", 0, "source_image"] if field == "disk" else [field]
+    unknown = {"version": [{"instance_template": True}]}
+    return (
+        entry(old, new, "create delete", "google_compute_instance_template.web", replace_paths=[path]),
+        entry(group(), group(**policy), address=GROUP, after_unknown=unknown),
+    )
