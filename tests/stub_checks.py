@@ -81,13 +81,13 @@ CLASS_SETTINGS = {"TF_RESOURCE_TYPE", "terraform_resource_type"}
 
 
 def settable(cls):
-    return {field.python_name: field.required for field in cls._shape.fields.values() if field.settable}
+    return {field.python_name: field.required for field in cls.__shape__.fields.values() if field.settable}
 
 
 def own_fields(struct, node):
     """A Config inherits the meta-arguments, so its stub does not list them."""
     inherited = ast.unparse(node.bases[0]) not in ("_t.Struct", "_t.TypedDict")
-    fields = struct._shape.fields.values()
+    fields = struct.__shape__.fields.values()
     return {
         field.python_name: field.required
         for field in fields

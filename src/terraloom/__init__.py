@@ -8,7 +8,7 @@ from terraloom._support.lazy import export_lazily
 from terraloom._version import __version__ as __version__
 
 _MODULES = {
-    "bindings.terraform_data": "DataResource",
+    "bindings.terraform_data": "DataConfig DataResource",
     "synth.app": "App",
     "tree.aspects": "AnnotationMetadataEntryType Annotations Aspects",
     "elements.assets.asset": "AssetType TerraformAsset",
@@ -39,14 +39,15 @@ _MODULES = {
     ),
     "elements.checks": "TerraformCheck",
     "compat.config_structs": (
-        "AppConfig DataConfig EncodingOptions LazyAnyValueOptions LazyListValueOptions "
+        "AppConfig EncodingOptions LazyAnyValueOptions LazyListValueOptions "
         "LazyStringValueOptions MetadataOptions TerraformAssetConfig TerraformEphemeralMetaArguments "
         "TerraformEphemeralResourceConfig TerraformHclModuleConfig TerraformMetaArguments "
         "TerraformModuleConfig TerraformModuleUserConfig TerraformOutputConfig TerraformProviderConfig "
-        "TerraformResourceConfig TerraformVariableConfig TestingAppConfig"
+        "TerraformResourceConfig TerraformVariableConfig"
     ),
-    "tree.construct": "Construct ConstructOrder IConstruct Node RootConstruct",
-    "tree.dependable": "Dependable DependencyGroup IDependable",
+    "tree.construct": (
+        "Construct ConstructOrder Dependable DependencyGroup IConstruct IDependable Node RootConstruct"
+    ),
     "elements.element": "TerraformElement",
     "elements.encryption": "StateEncryption",
     "elements.features": "ProviderFeature",
@@ -95,6 +96,6 @@ _MODULES = {
     "expr.refs": "AnyRef BoolRef ListRef MapRef NumberRef StringRef",
     "expr.text": "literal template",
     "expr.token": "Lazy LazyBase Token",
-    "testing": "Testing",
+    "testing.cdktf": "Testing TestingAppConfig",
 }
 export_lazily(globals(), _MODULES)

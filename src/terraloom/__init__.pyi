@@ -1,8 +1,7 @@
 from terraloom._version import __version__ as __version__
-from terraloom.bindings.terraform_data import DataResource as DataResource
+from terraloom.bindings.terraform_data import DataConfig as DataConfig, DataResource as DataResource
 from terraloom.compat.config_structs import (
     AppConfig as AppConfig,
-    DataConfig as DataConfig,
     EncodingOptions as EncodingOptions,
     LazyAnyValueOptions as LazyAnyValueOptions,
     LazyListValueOptions as LazyListValueOptions,
@@ -19,7 +18,6 @@ from terraloom.compat.config_structs import (
     TerraformProviderConfig as TerraformProviderConfig,
     TerraformResourceConfig as TerraformResourceConfig,
     TerraformVariableConfig as TerraformVariableConfig,
-    TestingAppConfig as TestingAppConfig,
 )
 from terraloom.compat.interfaces import (
     AnyListList as AnyListList,
@@ -230,6 +228,7 @@ from terraloom.synth.manifest import (
     StackManifest as StackManifest,
 )
 from terraloom.testing import Testing as Testing
+from terraloom.testing.cdktf import TestingAppConfig as TestingAppConfig
 from terraloom.tree.aspects import (
     AnnotationMetadataEntryType as AnnotationMetadataEntryType,
     Annotations as Annotations,
@@ -238,14 +237,12 @@ from terraloom.tree.aspects import (
 from terraloom.tree.construct import (
     Construct as Construct,
     ConstructOrder as ConstructOrder,
-    IConstruct as IConstruct,
-    Node as Node,
-    RootConstruct as RootConstruct,
-)
-from terraloom.tree.dependable import (
     Dependable as Dependable,
     DependencyGroup as DependencyGroup,
+    IConstruct as IConstruct,
     IDependable as IDependable,
+    Node as Node,
+    RootConstruct as RootConstruct,
 )
 from terraloom.tree.protocols import (
     IAspect as IAspect,

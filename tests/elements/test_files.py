@@ -202,7 +202,7 @@ DataResource(TerraformStack(app, "main"), "new")
 app.synth()
 """
     assert subprocess.run([sys.executable, "-c", killed]).returncode == -signal.SIGKILL
-    (left,) = Path("cdktf.out").glob(".staging-*")
+    (left,) = Path("cdktf.out").glob(".terraloom-*")
     assert {path: data for path, data in contents().items() if left.name not in path} == before
     os.utime(left, (0, 0))
     app.synth()

@@ -1,8 +1,11 @@
+import gc
 import subprocess
 import sys
 
 import pytest
 from support import run
+
+from terraloom.synth.lowering import deep_recursion
 
 PROGRAM = """
 import atexit, gc
@@ -16,7 +19,8 @@ app.synth()
 
 
 @pytest.mark.parametrize("left_open", [False, True])
-def test_exit_is_cut_short_only_when_no_finalizer_waits(tmp_path, left_open):
+def test_exit_is_cut_short_only_when_no_finalizer_waits(tmp_path, left_open, monkeypatch):
+    monkeypatch.setenv("TERRALOOM_BRIEF_ERRORS", "1")
     more = "stack.log = open('log', 'w'); stack.log.write('kept')" + (
         "" if left_open else "; stack.log.close()"
     )
@@ -43,3 +47,31 @@ from terraloom import Fn
 print(gc.isenabled(), gc.get_freeze_count() > 1000)
 """
     assert run(sys.executable, "-c", program) == "False True\n"
+
+
+def test_a_plain_process_is_left_as_it_was_found(tmp_path, monkeypatch):
+    monkeypatch.delenv("TERRALOOM_BRIEF_ERRORS", raising=False)
+    monkeypatch.chdir(tmp_path)
+    program = """
+import atexit, gc, sys
+state = lambda: (gc.get_threshold(), gc.isenabled(), sys.getrecursionlimit(), sys.excepthook)
+before = state(), atexit._ncallbacks()
+from terraloom import App, DataResource, TerraformStack
+app = App()
+stack = TerraformStack(app, "main")
+for number in range(2000):
+    DataResource(stack, f"d{number}")
+app.synth()
+print((state(), atexit._ncallbacks()) == before)
+"""
+    assert run(sys.executable, "-c", program) == "True\n"
+
+
+def test_borrowers_may_leave_in_any_order():
+    before = gc.isenabled(), sys.getrecursionlimit()
+    first, second = deep_recursion(), deep_recursion()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert not gc.isenabled()
+    assert sys.getrecursionlimit() > before[1]
+    second.__exit__(None, None, None)
+    assert (gc.isenabled(), sys.getrecursionlimit()) == before

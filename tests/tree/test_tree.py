@@ -96,7 +96,7 @@ def test_misplaced_constructs_are_refused(app, stack):
     with refused("scope must be a construct"):
         DataResource("stack", "x")
     with refused("cannot hold a reference"):
-        Construct(stack, f"pool-{DataResource(stack, 'a').id}")
+        DataResource(Construct(stack, f"pool-{DataResource(stack, 'a').id}"), "below")
     with refused("set after children"):
         stack.node.set_context("late", 1)
     TerraformVariable(stack, "count")
@@ -207,7 +207,7 @@ def test_the_public_names_are_those_of_the_stub():
     stub = {
         alias.name: line.module for line in imports for alias in line.names if alias.name != "__version__"
     }
-    assert stub == terraloom._HOMES
+    assert stub == terraloom._MODULES
     assert all(getattr(terraloom, name) is not None for name in terraloom.__all__)
 
 

@@ -1,6 +1,7 @@
-"""Keep Python's cycle collector from walking, again and again, a large tree that is all alive.
+"""Python's cycle collector and recursion limit, which belong to the whole process.
 
-Left alone, it takes a third of a large program's time: in full passes while the tree grows, and at exit.
+Left alone, the collector takes a third of a large program's time, walking a tree that is all alive. The
+library only borrows these settings; tuning that lasts is for a process that the command line starts.
 """
 
 from __future__ import annotations
@@ -9,46 +10,57 @@ import atexit
 import gc
 import io
 import sys
-from collections.abc import Iterator
+from _thread import allocate_lock
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import compress
+from typing import Any
 
 _RARELY = 1_000
 _FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.TextIOWrapper)
 
 
+_lock = allocate_lock()
+# For each setting that is borrowed, its first value, once for every borrower.
+_borrowed: dict[object, list[Any]] = {}
+
+
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """For work on a tree, a schema or a plan: millions of small objects, none of them in a dead cycle."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def _borrow(read: Callable[[], Any], write: Callable[[Any], None], value: Any) -> Iterator[None]:
+    """Threads overlap in any order, so the last to leave puts back what the first one found."""
+    with _lock:
+        found = _borrowed.setdefault(read, [])
+        found.append(found[0] if found else read())
+        write(value)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        with _lock:
+            first = found.pop()
+            if not found:
+                write(first)
 
 
-def import_for_good(module: str) -> None:
-    """What an import makes stays alive, so it joins the oldest generation without the passes on the way."""
-    if module in sys.modules or gc.get_freeze_count():
-        __import__(module)
-        return
-    with collector_paused():
-        __import__(module)
-        gc.freeze()
-        gc.unfreeze()
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work on a tree, a schema or a plan: millions of small objects, none of them in a dead cycle."""
+    with _borrow(gc.isenabled, lambda on: gc.enable() if on else gc.disable(), False):
+        yield
 
 
-def expect_a_large_tree() -> None:
-    """Young garbage is collected as before; only passes over what has survived become rare."""
-    young, middle, old = gc.get_threshold()
-    gc.set_threshold(young, max(middle, _RARELY), old)
+@contextmanager
+def recursion_limit(least: int) -> Iterator[None]:
+    """Allow at least this many nested calls."""
+    with _borrow(sys.getrecursionlimit, sys.setrecursionlimit, max(least, sys.getrecursionlimit())):
+        yield
 
 
 @cache
-def expect_exit() -> None:
+def tune_for_good() -> None:
+    """Young garbage is collected as before; passes over what has survived become rare, also at exit."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, max(middle, _RARELY), old)
     atexit.register(_skip_last_passes)
 
 

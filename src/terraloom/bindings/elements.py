@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from terraloom.bindings import fields, views
 from terraloom.elements.element import TerraformElement
-from terraloom.elements.features import ProviderFeature
 from terraloom.elements.provider import ProvidedElement, TerraformProvider
 from terraloom.elements.resources import TerraformDataSource, TerraformEphemeralResource, TerraformResource
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError
-from terraloom.expr import build, data
-from terraloom.expr.nodes import Blocks, Data, Node
+from terraloom.expr import build
+from terraloom.expr.nodes import Data
 from terraloom.shapes import Field, FieldType, Shape
 from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
     from terraloom.elements.state_changes import ImportableResource
-    from terraloom.synth.lowering import Lowering
 
 _set = object.__setattr__
 
@@ -28,122 +25,96 @@ class _Generated(ProvidedElement):
     """An element whose arguments are checked against its provider's schema."""
 
     TF_RESOURCE_TYPE: ClassVar[str]
-    _shape: Shape
-    _setting_names: ClassVar[frozenset[str]]
+    __shape__: ClassVar[Shape]
     # The generated class itself. A user's subclass of it may set attributes of its own.
-    _generated: ClassVar[type]
-    _checked_arguments: dict[str, Data]
-    _given_settings: Mapping[str, Any]
-    _reads: dict[Field, Any] | None = None
-    _changed = False
-    _own_frames = 4
+    __generated__: ClassVar[type]
+    __own_frames__ = 4
 
     def __init__(self, /, *place: Any, **arguments: Any) -> None:
-        scope, id = place if len(place) == 2 else self._scope_and_id(place, arguments)
+        scope, id = place if len(place) == 2 else scope_and_id(type(self), place, arguments)
         TerraformElement.__init__(self, scope, id)
-        try:
-            if not self._setting_names.isdisjoint(arguments):
-                for name in self._setting_names.intersection(arguments):
-                    setattr(self, name, arguments.pop(name))
-            _set(self, "_checked_arguments", self._shape.check(arguments))
-        except TerraloomError as error:
-            raise self._refused(scope, error, arguments) from None
-
-    def _scope_and_id(self, place: tuple[Any, ...], arguments: dict[str, Any]) -> tuple[Construct, str]:
-        found = list(place)
-        for name in ("scope", "id")[len(place) :]:
-            field = self._shape.fields.get(name)
-            keyword = f"{name}_" if f"{name}_" in arguments or (field and field.settable) else name
-            if keyword in arguments:
-                found.append(arguments.pop(keyword))
-        if len(found) != 2:
-            raise FieldError(f"{type(self).__name__} takes a scope, an id, and then only keywords.").here()
-        return found[0], found[1]
-
-    def _refused(self, scope: Construct, error: TerraloomError, arguments: dict[str, Any]) -> TerraloomError:
-        """Leave the tree, so that the id is free again, and give the error its place and hint."""
-        scope.node.try_remove_child(self.node.id)
-        for name in arguments:
-            if error.message == f'there is no field "{name}".' and not error.field_path:
-                error.hint = self._shape.suggest(name, self._setting_names)
-        return error.at(self.node.site, self.node.path)
+        check_arguments(self, arguments)
 
     if not TYPE_CHECKING:
 
         def __setattr__(self, name, value):
-            if name[0] != "_" and type(self) is self._generated and not hasattr(type(self), name):
-                fields.refuse_unknown_attribute(self, self._shape, name, self._setting_names)
+            if name[0] != "_" and type(self) is self.__generated__ and not hasattr(type(self), name):
+                fields.refuse_unknown_attribute(self, self.__shape__, name, self.__block__.settings)
             _set(self, name, value)
 
     @property
     def terraform_arguments(self) -> dict[str, Any]:
         """The current arguments under Terraform's names, for reading only. Blocks are as they were given."""
-        return self._checked_arguments
+        return self.node.values
 
-    def _read(self, field: Field) -> Any:
-        if self._reads and field in self._reads and not self._given_settings and not self._raw_overrides:
-            return self._reads[field]
-        if "w" in field.flags:
-            raise self._blame(UnknownValueError("the field is write-only.").inside(field.python_name))
-        reference = views.read_field(self, self._attribute(""), field)
-        if not self._repetition:
-            if self._reads is None:
-                self._reads = {}
-            self._reads[field] = reference
+    def __read__(self, field: Field) -> Any:
+        node = self.node
+        if field in node.field_references and not node.settings and not node.overrides:
+            return node.field_references[field]
+        if field.write_only:
+            raise self.__blame__(UnknownValueError("the field is write-only.").inside(field.python_name))
+        reference = views.read_field(self, node.attribute(""), field)
+        if not node.repetition:
+            node.field_references = node.field_references or {}
+            node.field_references[field] = reference
         return reference
 
-    def _stored(self, create: bool) -> dict[str, Data]:
-        if create:
-            self._changed = True
-        return self._checked_arguments
+    def __stored__(self, create: bool) -> dict[str, Data]:
+        self.node.is_changed |= create
+        return self.node.values
 
-    def _prune(self) -> None:
+    def __prune__(self) -> None:
         pass
 
-    def _blame(self, error: TerraloomError) -> TerraloomError:
+    def __blame__(self, error: TerraloomError) -> TerraloomError:
         return error.here(self.node.path)
 
-    def _synthesize_attributes(self) -> dict[str, Any]:
-        return data.snapshot(self._checked_arguments)  # type: ignore[no-any-return]
-
-    def _lower_arguments(self, lowering: Lowering) -> dict[str, Any]:
-        if self._changed:
-            # Setters build a block one field at a time, so only now can it be checked as a whole.
-            self._checked_arguments, self._changed = self._shape.check(self._checked_arguments), False
-        if lowering.targets.oldest and _sets_write_only(self._shape, self._checked_arguments):
-            lowering.targets.require(ProviderFeature.WRITE_ONLY_ATTRIBUTES.value)
-        if type(self)._synthesize_attributes is _Generated._synthesize_attributes:
-            return lowering.mapping(self._checked_arguments)
-        return super()._lower_arguments(lowering)
-
-    def _is_sensitive(self, path: str) -> bool:
-        shape = self._shape
-        for name in re.findall(r"\.([^\W\d][\w-]*)", path):
+    def __is_secret__(self, names: tuple[str, ...]) -> bool:
+        shape = self.__shape__
+        for name in names:
             if (field := shape.fields.get(name)) is None:
                 continue
-            if "s" in field.flags or field.shape is None:
-                return "s" in field.flags
+            if field.sensitive or field.shape is None:
+                return field.sensitive
             shape = field.shape
-        return shape.has_flag("s")
+        return shape.has_sensitive
 
 
-def _sets_write_only(shape: Shape, value: Data) -> bool:
-    if not shape.has_flag("w"):
-        return False
-    if type(value) is Blocks:
-        value = [content for _, content in value.items]
-    if type(value) is list:
-        return any(_sets_write_only(shape, item) for item in value)
-    given = [field for field in shape.fields.values() if type(value) is dict and field.name in value]
-    return any(
-        "w" in each.flags or (each.shape and _sets_write_only(each.shape, value[each.name])) for each in given
-    )
+def scope_and_id(
+    kind: type[_Generated], place: tuple[Any, ...], arguments: dict[str, Any]
+) -> tuple[Construct, str]:
+    """A constructor's first two arguments, which may be among its keywords, beside fields of those names."""
+    found = list(place)
+    for name in ("scope", "id")[len(place) :]:
+        field = kind.__shape__.fields.get(name)
+        keyword = f"{name}_" if f"{name}_" in arguments or (field and field.settable) else name
+        if keyword in arguments:
+            found.append(arguments.pop(keyword))
+    if len(found) != 2:
+        raise FieldError(f"{kind.__name__} takes a scope, an id, and then only keywords.").here()
+    return found[0], found[1]
+
+
+def check_arguments(element: _Generated, arguments: dict[str, Any]) -> None:
+    """Keep a constructor's keywords. An element that is refused leaves the tree, so its id is free again."""
+    node, settings = element.node, element.__block__.settings
+    try:
+        if not settings.isdisjoint(arguments):
+            for name in settings.intersection(arguments):
+                setattr(element, name, arguments.pop(name))
+        node.values = element.__shape__.check(arguments)
+    except TerraloomError as error:
+        node.scope.node.try_remove_child(node.id)  # type: ignore[union-attr]
+        unknown = [
+            name for name in arguments if name not in element.__shape__.spellings and name != "dynamic"
+        ]
+        if unknown and not error.field_path and unknown[0] not in element.__shape__.fields:
+            error = element.__shape__.unknown(unknown[0])
+            error.hint = element.__shape__.suggest(unknown[0], settings)
+        raise error.at(node.site, node.path) from None
 
 
 class _Repeatable(_Generated):
-    def _instance_view(self, node: Node) -> Any:
-        return views.VIEW_CLASSES[self._shape]("OutputReference")(node)
-
     if TYPE_CHECKING:
 
         def __getitem__(self, key: str | float) -> Self:
@@ -151,6 +122,8 @@ class _Repeatable(_Generated):
 
 
 class Resource(_Repeatable, TerraformResource):
+    """A generated resource. Its keywords are the schema's fields and the meta-arguments."""
+
     @classmethod
     def generate_config_for_import(
         cls,
@@ -166,11 +139,11 @@ class Resource(_Repeatable, TerraformResource):
 
 
 class DataSource(_Repeatable, TerraformDataSource):
-    pass
+    """A generated data source. Its keywords are the schema's fields and the meta-arguments."""
 
 
 class EphemeralResource(_Repeatable, TerraformEphemeralResource):
-    pass
+    """A generated ephemeral resource. Its keywords are the schema's fields and the meta-arguments."""
 
 
 class ProviderFunctions:
@@ -183,6 +156,7 @@ class ProviderFunctions:
 def provider_function(
     name: str, parameters: tuple[str, ...], variadic: str, result: FieldType
 ) -> Callable[..., Any]:
+    """The method that calls a provider's function, and gives a reference of the type `result`."""
     names = [*parameters, variadic] if variadic else list(parameters)
 
     def call(self: ProviderFunctions, /, *values: object, **keywords: object) -> Any:
@@ -202,7 +176,5 @@ def provider_function(
 class Provider(_Generated, TerraformProvider):
     """The engine has no references to a provider's settings, so reading a field gives what was set."""
 
-    _setting_names = frozenset(["alias"])
-
-    def _read(self, field: Field) -> Any:
+    def __read__(self, field: Field) -> Any:
         return fields.given(self, field)

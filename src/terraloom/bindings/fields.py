@@ -17,16 +17,16 @@ Write = TypeVar("Write")
 class Holder(Protocol):
     """An element, or a view of a block in one."""
 
-    def _read(self, field: Field) -> Any:
+    def __read__(self, field: Field) -> Any:
         """A reference to the field."""
 
-    def _stored(self, create: bool) -> dict[str, Data] | None:
+    def __stored__(self, create: bool) -> dict[str, Data] | None:
         """The arguments at this place. `create` is for a change, and brings the block into being."""
 
-    def _prune(self) -> None:
+    def __prune__(self) -> None:
         """Drop this block if a reset has left it empty."""
 
-    def _blame(self, error: TerraloomError) -> TerraloomError:
+    def __blame__(self, error: TerraloomError) -> TerraloomError:
         """Add the construct, the path of this place and the caller's line."""
 
 
@@ -41,13 +41,14 @@ class Attr(Generic[Read, Write]):
     @overload
     def __get__(self, holder: object, owner: type | None = None) -> Read: ...
     def __get__(self, holder: Any, owner: type | None = None) -> Any:
-        return self if holder is None else holder._read(self._field)
+        return self if holder is None else holder.__read__(self._field)
 
     def __set__(self, holder: Any, value: Write) -> None:
         store(holder, self._field, value)
 
 
 def store(holder: Holder, field: Field, value: object) -> None:
+    """Set a field, or unset it with None. Raises `FieldError` if it cannot take the value."""
     try:
         if not field.settable:
             raise FieldError("the field is set by the provider, and can only be read.")
@@ -55,19 +56,21 @@ def store(holder: Holder, field: Field, value: object) -> None:
             raise FieldError("the field is required, so it cannot be None.")
         checked = None if value is None else field.check(value)
     except TerraloomError as error:
-        raise holder._blame(error.inside(field.python_name)) from None
+        raise holder.__blame__(error.inside(field.python_name)) from None
     if checked is not None:
-        holder._stored(True)[field.name] = checked  # type: ignore[index]
-    elif field.name in (holder._stored(False) or ()):
-        del holder._stored(True)[field.name]  # type: ignore[union-attr]
-        holder._prune()
+        holder.__stored__(True)[field.name] = checked  # type: ignore[index]
+    elif field.name in (holder.__stored__(False) or ()):
+        del holder.__stored__(True)[field.name]  # type: ignore[union-attr]
+        holder.__prune__()
 
 
 def given(holder: Holder, field: Field) -> Any:
-    return given_value(field, (holder._stored(False) or {}).get(field.name))
+    """A copy of what the field was set to; None if it is unset."""
+    return given_value(field, (holder.__stored__(False) or {}).get(field.name))
 
 
 def members(shape: Shape) -> dict[str, Any]:
+    """What a class with these fields has in its namespace."""
     namespace: dict[str, Any] = {}
     for field in shape.fields.values():
         stem = field.python_name.removesuffix("_")
@@ -88,7 +91,7 @@ def _putter(field: Field) -> Callable[..., None]:
             values, keywords = (keywords["value"],), {}
         if len(values) > 1 or (values and keywords):
             problem = FieldError("expected one value, or keywords, but got both.")
-            raise holder._blame(problem.inside(field.python_name))
+            raise holder.__blame__(problem.inside(field.python_name))
         store(holder, field, values[0] if values else keywords)
 
     return put
@@ -98,4 +101,4 @@ def refuse_unknown_attribute(
     holder: Holder, shape: Shape, name: str, also: frozenset[str] = frozenset()
 ) -> NoReturn:
     """Setting a misspelt field would otherwise do nothing, and say nothing."""
-    raise holder._blame(FieldError(f'there is no field "{name}".', shape.suggest(name, also)))
+    raise holder.__blame__(FieldError(f'there is no field "{name}".', shape.suggest(name, also)))

@@ -6,14 +6,15 @@ from functools import cached_property, partial
 from typing import Any
 
 from terraloom.bindings import elements, fields, views
+from terraloom.elements.element import TerraformElement
 from terraloom.elements.generator_metadata import TerraformProviderGeneratorMetadata
-from terraloom.elements.resources import address_prefix
+from terraloom.elements.nodes import BlockType
 from terraloom.errors import SchemaError
 from terraloom.shapes import Field, FieldType, Shape, Struct
 from terraloom.shapes.record import FORMAT, FieldRecord, FunctionRecord, ShapeRecord, TypeRecord
-from terraloom.shapes.struct import STRUCT_CLASSES, field_property
+from terraloom.shapes.struct import STRUCT_CLASSES, field_property, holding
 
-_BASES: dict[str, type] = {
+_BASES: dict[str, type[TerraformElement]] = {
     "resource": elements.Resource,
     "data": elements.DataSource,
     "ephemeral": elements.EphemeralResource,
@@ -30,12 +31,14 @@ _SUFFIXES = ("", "OutputReference", "Dict", *_VIEWS)
 
 
 def define(namespace: dict[str, Any], format: int, /, **record: Any) -> None:
+    """Fill a generated module's `namespace` from its record. Raises `SchemaError` for another format."""
     check_format(namespace, format)
     namespace["_record"] = record
     _define_element(namespace, **record)
 
 
 def check_format(namespace: dict[str, Any], format: int) -> None:
+    """Raise `SchemaError` unless this terraloom reads records of this format."""
     if format != FORMAT:
         raise SchemaError(
             f"these bindings have format {format}, and this terraloom reads format {FORMAT}.",
@@ -60,14 +63,17 @@ def _define_element(
     members = fields.members(classes.shape(0)) | {
         "TF_RESOURCE_TYPE": type,
         "terraform_resource_type": type,
-        "terraform_generator_metadata": TerraformProviderGeneratorMetadata._holding(
-            {"provider_name": local_name, **pins}
+        "terraform_generator_metadata": holding(
+            TerraformProviderGeneratorMetadata, {"provider_name": local_name, **pins}
         ),
     }
+    block = _BASES[kind].__block__
     if kind == "provider":
         members["terraform_provider_source"] = source
     else:
-        members["_address_prefix"] = address_prefix(kind, type)
+        block = block.of_type(type)._replace(
+            instance=lambda node: classes.class_of(0, "OutputReference")(node)
+        )
     if functions:
         methods = {
             python_name or function: elements.provider_function(
@@ -76,14 +82,18 @@ def _define_element(
             for function, python_name, parameters, variadic, result in functions
         }
         members["functions"] = classes.publish(f"{name}Functions", elements.ProviderFunctions, methods)(type)
-    classes.publish_element(name, members)
+    classes.publish_element(name, members, block)
 
 
 class ModuleClasses:
     """The classes of one generated module. It serves them as the module's own attributes."""
 
     def __init__(
-        self, namespace: dict[str, Any], base: type, shapes: tuple[ShapeRecord, ...], aliases: str
+        self,
+        namespace: dict[str, Any],
+        base: type[TerraformElement],
+        shapes: tuple[ShapeRecord, ...],
+        aliases: str,
     ) -> None:
         self._namespace = namespace
         self._base = base
@@ -95,37 +105,47 @@ class ModuleClasses:
         namespace["__getattr__"], namespace["__dir__"] = self.find, self.names
 
     def publish(self, name: str, base: type, members: dict[str, Any]) -> Any:
+        """Make a class, and put it in the module at once."""
         self._own_names.append(name)
         self._namespace[name] = self._new_class(name, base, members)
         return self._namespace[name]
 
-    def publish_element(self, name: str, members: dict[str, Any]) -> None:
-        element = self.publish(name, self._base, members | {"_shape": self.shape(0)})
-        element._generated = element
+    def publish_element(self, name: str, members: dict[str, Any], block: BlockType) -> None:
+        """Publish the module's element, whose fields are those of the first shape."""
+        shape = self.shape(0)
+        element = self.publish(
+            name, self._base, members | {"__shape__": shape, "__block__": block._replace(shape=shape)}
+        )
+        element.__generated__ = element._generated = element
+        element._shape = shape
 
     def _new_class(self, name: str, base: type, members: dict[str, Any]) -> Any:
         return type(name, (base,), members | {"__module__": self._namespace["__name__"]})
 
     def shape(self, index: int) -> Shape:
+        """The shape at this place in the record."""
         if index not in self._shapes:
             name, records = self._records[index]
             shape = self._shapes[index] = Shape(name, partial(self.make_fields, records))
-            STRUCT_CLASSES[shape] = partial(self._class, index, "")
-            views.VIEW_CLASSES[shape] = partial(self._class, index)
+            STRUCT_CLASSES[shape] = partial(self.class_of, index, "")
+            views.VIEW_CLASSES[shape] = partial(self.class_of, index)
         return self._shapes[index]
 
     def make_fields(self, records: tuple[FieldRecord, ...]) -> list[Field]:
+        """The fields that these records describe."""
         return [
             Field(name, python_name, self.field_type(kind), flags, least, most)
             for name, python_name, kind, flags, least, most in records
         ]
 
     def field_type(self, record: TypeRecord) -> FieldType:
+        """The type that a record describes."""
         if isinstance(record, int):
             return self.shape(record)
         return record if isinstance(record, str) else (record[0], self.field_type(record[1]))
 
-    def _class(self, index: int, suffix: str) -> Any:
+    def class_of(self, index: int, suffix: str) -> Any:
+        """A shape's struct class, or with a suffix such as "List", one of its views."""
         if (index, suffix) not in self._classes:
             self._classes.setdefault((index, suffix), self._make_class(index, suffix))
         return self._classes[index, suffix]
@@ -136,17 +156,17 @@ class ModuleClasses:
         if suffix == "Dict":
             return dict
         if suffix == "OutputReference":
-            return self._new_class(name, views.ObjectView, fields.members(shape) | {"_shape": shape})
+            return self._new_class(name, views.ObjectView, fields.members(shape) | {"__shape__": shape})
         if suffix:
             return self._new_class(name, _VIEWS[suffix], {})
         if index == 0:
             # The Config struct also carries the meta-arguments, which the element checks.
-            meta = [Field(each, "", lambda value: value, "o") for each in self._base._setting_names]  # type: ignore[attr-defined]
+            meta = [Field(each, "", lambda value: value, "o") for each in self._base.__block__.settings]
             shape = Shape(name, partial(list, [*shape.fields.values(), *meta]))
         settable = {
             field.python_name: field_property(field.name) for field in shape.fields.values() if field.settable
         }
-        return self._new_class(name, Struct, settable | {"_shape": shape})
+        return self._new_class(name, Struct, settable | {"__shape__": shape})
 
     @cached_property
     def _canonical(self) -> dict[str, int]:
@@ -158,6 +178,7 @@ class ModuleClasses:
         return {name: int(index) for name, index in pairs} | self._canonical
 
     def find(self, name: str) -> Any:
+        """The module's `__getattr__`."""
         if name == "__all__":
             return self.names()
         if name[0] != "_":
@@ -165,10 +186,11 @@ class ModuleClasses:
                 stem = name.removesuffix(suffix)
                 if (not suffix or stem != name) and (stem in self._canonical or stem in self._indexes):
                     index = self._canonical[stem] if stem in self._canonical else self._indexes[stem]
-                    return self._namespace.setdefault(name, self._class(index, suffix))
+                    return self._namespace.setdefault(name, self.class_of(index, suffix))
         raise AttributeError(f"module {self._namespace['__name__']!r} has no attribute {name!r}", name=name)
 
     def names(self) -> list[str]:
+        """The module's `__dir__`."""
         nested = [name for name, index in self._indexes.items() if index]
         suffixed = [
             name + suffix for name in nested for suffix in ("", "OutputReference", "List", "Map", "Dict")

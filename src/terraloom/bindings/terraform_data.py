@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from terraloom.bindings.elements import Resource
 from terraloom.bindings.fields import Attr
 from terraloom.bindings.namespace import define
+from terraloom.shapes import Struct
 from terraloom.shapes.record import FORMAT
 from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
     from terraloom.elements.argument_types import MetaArguments
 
+    class DataConfig(Struct):
+        """The keyword arguments of `DataResource`, as one value."""
+
+        def __getattr__(self, name: str) -> Any: ...
+
     class DataResource(Resource):
+        """Keeps `input` in state and gives it back as `output`.
+
+        A change of `triggers_replace` replaces it.
+        """
+
+        _shape: ClassVar[Any]
         id: Attr[str, str]
         input: Attr[Any, object]
         output: Attr[Any, object]
@@ -30,8 +42,11 @@ if TYPE_CHECKING:
             triggers_replace: object = None,
             **meta: Unpack[MetaArguments],
         ) -> None: ...
-        def reset_input(self) -> None: ...
-        def reset_triggers_replace(self) -> None: ...
+        def reset_input(self) -> None:
+            """Leave `input` out."""
+
+        def reset_triggers_replace(self) -> None:
+            """Leave `triggers_replace` out."""
 
 
 _FIELDS = (

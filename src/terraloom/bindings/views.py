@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from terraloom.bindings import fields
 from terraloom.bindings.fields import Holder
-from terraloom.elements.element import AttributeGetters, fixed_index, names_attribute
+from terraloom.elements.element import AttributeGetters
+from terraloom.elements.nodes import ElementNode, fixed_index, names_attribute
 from terraloom.errors import FieldError, TerraloomError, UnknownValueError
 from terraloom.expr import markers
 from terraloom.expr.nodes import Access, Attribute, Call, Data, Node, Source
@@ -36,8 +37,8 @@ VIEW_CLASSES: dict[Shape, Callable[[str], Any]] = {}
 
 def _below(node: Node, path: str, step: Any) -> Node:
     """A fixed path stays part of the element's attribute, which is what crosses stacks."""
-    if isinstance(node, Attribute) and (target := node.target()) is not None:
-        return target._attribute(node.path + path)  # type: ignore[attr-defined, no-any-return]
+    if isinstance(node, Attribute) and isinstance(target := node.target(), ElementNode):
+        return target.attribute(node.path + path)
     return Access(AnyRef(node), (step,))
 
 
@@ -45,7 +46,7 @@ def _is_spread(node: Node) -> bool:
     """Whether the node stands for every instance of a repeated element."""
     if not isinstance(node, Attribute) or (target := node.target()) is None:
         return False
-    return target._repetition is not None and names_attribute(node.path)
+    return target.repetition is not None and names_attribute(node.path)
 
 
 def _item_node(collection: Node, kind: str, key: Any) -> Node:
@@ -58,7 +59,7 @@ def _item_node(collection: Node, kind: str, key: Any) -> Node:
         collection = Call("tolist", [AnyRef(collection)])
     if path := fixed_index(key):
         return _below(collection, path, str(key) if kind == "set" else (key,))
-    return ListRef(collection)[key]._node  # type: ignore[no-any-return]
+    return ListRef(collection)[key].__node__  # type: ignore[no-any-return]
 
 
 def kind_of(kind: FieldType) -> Kind:
@@ -69,6 +70,7 @@ def kind_of(kind: FieldType) -> Kind:
 
 
 def read_field(holder: Holder, parent: Node, field: Field) -> Any:
+    """A typed reference to a field of `parent`. One to a block can also set it in `holder`."""
     node = _below(parent, f".{field.name}", field.name)
     if field.shape is None:
         return ListRef(node, kind_of(field.type)) if _is_spread(node) else _typed(field.type, node, None)
@@ -98,7 +100,7 @@ def _typed(kind: FieldType, node: Node, place: _Place | None) -> Any:
 
 class _PrimitiveMap(MapRef[Any]):
     def lookup(self, key: str) -> Any:
-        return self._item(_item_node(self._node, "map", key))
+        return self.__item__(_item_node(self.__node__, "map", key))
 
 
 class _Place:
@@ -113,7 +115,7 @@ class _Place:
         return _Place(self.holder, self.field, (*self.keys, key)) if type(key) in (int, str) else None
 
     def value(self, create: bool) -> Data:
-        stored = self.holder._stored(create)
+        stored = self.holder.__stored__(create)
         value: Data = stored.get(self.field.name) if stored else None
         if self.field.is_single and type(value) is list and value:
             value = value[0]
@@ -129,17 +131,17 @@ class _Place:
     def blame(self, error: TerraloomError) -> TerraloomError:
         for key in (*self.keys[::-1], self.field.python_name):
             error.inside(key)
-        return self.holder._blame(error)
+        return self.holder.__blame__(error)
 
 
 class _View(Composite):
     _place: _Place | None
 
-    def _blame(self, error: TerraloomError) -> TerraloomError:
+    def __blame__(self, error: TerraloomError) -> TerraloomError:
         return self._place.blame(error) if self._place else error.here()
 
     def _unsettable(self) -> TerraloomError:
-        return self._blame(
+        return self.__blame__(
             FieldError(
                 "there is nothing here to change: the block is not set, or is a reference or dynamic.",
                 "Set the whole field instead.",
@@ -151,7 +153,7 @@ class _View(Composite):
         """The arguments that were given for this block."""
         if (place := self._place) is None:
             return None
-        value = given_value(place.field, (place.holder._stored(False) or {}).get(place.field.name))
+        value = given_value(place.field, (place.holder.__stored__(False) or {}).get(place.field.name))
         for key in place.keys if place.value(False) is not None else ():
             value = value[key]
         return value if place.value(False) is not None else None
@@ -171,34 +173,33 @@ class _View(Composite):
 class ObjectView(_View, AttributeGetters):
     """A reference to one block or object. Generated subclasses add its fields."""
 
-    _kind = "object"
-    _shape: ClassVar[Shape]
+    __shape__: ClassVar[Shape]
 
     def __init__(self, node: Node, place: _Place | None = None) -> None:
-        self._node = node
+        self.__node__ = node
         self._place = place
 
-    def _reference(self, path: str, kind: Kind) -> Any:
-        if markers.has_marker(path) or not isinstance(self._node, Attribute):
+    def __reference__(self, path: str, kind: Kind) -> Any:
+        if markers.has_marker(path) or not isinstance(self.__node__, Attribute):
             return kind(Source(f"{self.fqn}.{path}"))
-        node = _below(self._node, f".{path}", path)
+        node = _below(self.__node__, f".{path}", path)
         return ListRef(node, kind) if _is_spread(node) else kind(node)
 
-    def _read(self, field: Field) -> Any:
-        return read_field(self, self._node, field)
+    def __read__(self, field: Field) -> Any:
+        return read_field(self, self.__node__, field)
 
-    def _stored(self, create: bool) -> dict[str, Data] | None:
+    def __stored__(self, create: bool) -> dict[str, Data] | None:
         value = self._place.value(create) if self._place else None
         if type(value) is not dict and create:
             raise self._unsettable()
         return value if type(value) is dict else None
 
-    def _prune(self) -> None:
+    def __prune__(self) -> None:
         if (
             (place := self._place)
             and not place.keys
             and not place.field.required
-            and self._stored(False) == {}
+            and self.__stored__(False) == {}
         ):
             fields.store(place.holder, place.field, None)
 
@@ -206,7 +207,7 @@ class ObjectView(_View, AttributeGetters):
 
         def __setattr__(self, name, value):
             if name[0] != "_" and not hasattr(type(self), name):
-                fields.refuse_unknown_attribute(self, self._shape, name)
+                fields.refuse_unknown_attribute(self, self.__shape__, name)
             object.__setattr__(self, name, value)
 
 
@@ -216,8 +217,8 @@ class _Objects(_View):
         self._container, self._item_type = kind
         self._place = place
         is_set = self._container == "set" and not _is_spread(node)
-        self._node = Call("tolist", [AnyRef(node)]) if is_set else node
-        self._item = kind_of(self._item_type)
+        self.__node__ = Call("tolist", [AnyRef(node)]) if is_set else node
+        self.__item__ = kind_of(self._item_type)
 
     def _get(self, key: Any) -> Any:
         node = _item_node(self._collection, self._container, key)
@@ -231,9 +232,11 @@ class ListView(_Objects, ListRef[Item], Generic[Item]):  # type: ignore[misc]
         self._start(node, kind, place)
 
     def get(self, index: float) -> Item:
+        """The block at this index."""
         return self._get(index)  # type: ignore[no-any-return]
 
     def all_with_map_key(self, map_key_attribute_name: str) -> DynamicListTerraformIterator:
+        """An iterator over the blocks, each under the value of the named attribute."""
         from terraloom.expr.iterators import DynamicListTerraformIterator
 
         return DynamicListTerraformIterator(self, map_key_attribute_name)
@@ -251,6 +254,7 @@ class MapView(_Objects, MapRef[Item], Generic[Item]):  # type: ignore[misc]
         self._start(node, kind, place)
 
     def get(self, key: str) -> Item:  # type: ignore[override]
+        """The object under this key."""
         return self._get(key)  # type: ignore[no-any-return]
 
     if not TYPE_CHECKING:

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, is_typeddict
 
+from terraloom.elements.argument_types import EphemeralMetaArguments, MetaArguments
+from terraloom.elements.assets.asset import TerraformAsset
+from terraloom.elements.modules import ModuleArguments, TerraformHclModule, TerraformModule
+from terraloom.elements.provider import TerraformProvider
+from terraloom.elements.resources import TerraformResource
+from terraloom.elements.values import TerraformOutput, TerraformVariable
+from terraloom.expr.token import Lazy, Token
 from terraloom.shapes import Field, Shape, Struct
 from terraloom.shapes.struct import field_property
-
-_META = "connection count depends_on for_each lifecycle provider provisioners"
-_EPHEMERAL_META = "count depends_on for_each lifecycle provider"
-_TYPE = "terraform_resource_type terraform_generator_metadata"
-_MODULE = "depends_on for_each providers skip_asset_creation_from_local_modules"
+from terraloom.synth.app import App
+from terraloom.tree.construct import Node
 
 
-class _Keywords(Struct):
-    """The names are checked here; the values by the constructor that gets them."""
+class Keywords(Struct):
+    """Holds the keywords `of` some classes, functions or TypedDicts. Whatever gets them checks the values."""
 
-    def __init_subclass__(cls, names: str = "") -> None:
-        if names:
-            fields = [Field(name, "", lambda value: value, "o") for name in names.split()]
-            cls._shape = Shape(cls.__name__, lambda: fields)
+    def __init_subclass__(cls, of: list[Any] | None = None) -> None:
+        if of:
+            fields = [Field(name, "", lambda value: value, "o") for each in of for name in _keywords(each)]
+            cls.__shape__ = Shape(cls.__name__, lambda: fields)
             for field in fields:
                 setattr(cls, field.name, field_property(field.name))
 
@@ -28,64 +32,76 @@ class _Keywords(Struct):
         def __getattr__(self, name: str) -> Any: ...
 
 
-class AppConfig(
-    _Keywords, names="context hcl_output outdir skip_backend_validation skip_validation stack_traces"
-): ...
+def _keywords(taker: Any) -> list[str]:
+    if is_typeddict(taker):
+        return list(taker.__annotations__)
+    code = (taker.__init__ if isinstance(taker, type) else taker).__code__  # type: ignore[misc]
+    return list(code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount])
 
 
-class DataConfig(_Keywords, names=f"{_META} input triggers_replace"): ...
+class AppConfig(Keywords, of=[App]):
+    """The keyword arguments of `App`, as one value."""
 
 
-class TerraformAssetConfig(_Keywords, names="path asset_hash type"): ...
+class TerraformAssetConfig(Keywords, of=[TerraformAsset]):
+    """The keyword arguments of `TerraformAsset`, as one value."""
 
 
-class TerraformEphemeralMetaArguments(_Keywords, names=_EPHEMERAL_META): ...
+class TerraformEphemeralMetaArguments(Keywords, of=[EphemeralMetaArguments]):
+    """The meta-arguments of an ephemeral resource, as one value."""
 
 
-class TerraformEphemeralResourceConfig(_Keywords, names=f"{_EPHEMERAL_META} {_TYPE}"): ...
+class TerraformEphemeralResourceConfig(Keywords, of=[TerraformResource, EphemeralMetaArguments]):
+    """The keyword arguments of `TerraformEphemeralResource`, as one value."""
 
 
-class TerraformHclModuleConfig(_Keywords, names=f"{_MODULE} source version variables"): ...
+class TerraformHclModuleConfig(Keywords, of=[TerraformHclModule, ModuleArguments]):
+    """The keyword arguments of `TerraformHclModule`, as one value."""
 
 
-class TerraformMetaArguments(_Keywords, names=_META): ...
+class TerraformMetaArguments(Keywords, of=[MetaArguments]):
+    """The meta-arguments of a resource or a data source, as one value."""
 
 
-class TerraformModuleConfig(_Keywords, names=f"{_MODULE} source version"): ...
+class TerraformModuleConfig(Keywords, of=[TerraformModule, ModuleArguments]):
+    """The keyword arguments of `TerraformModule`, as one value."""
 
 
-class TerraformModuleUserConfig(_Keywords, names=_MODULE): ...
+class TerraformModuleUserConfig(Keywords, of=[ModuleArguments]):
+    """The meta-arguments of a module call, as one value."""
 
 
-class TerraformOutputConfig(
-    _Keywords, names="value depends_on description precondition sensitive static_id"
-): ...
+class TerraformOutputConfig(Keywords, of=[TerraformOutput]):
+    """The keyword arguments of `TerraformOutput`, as one value."""
 
 
-class TerraformProviderConfig(_Keywords, names=f"{_TYPE} terraform_provider_source"): ...
+class TerraformProviderConfig(Keywords, of=[TerraformProvider]):
+    """The keyword arguments of `TerraformProvider`, as one value."""
 
 
-class TerraformResourceConfig(_Keywords, names=f"{_META} {_TYPE}"): ...
+class TerraformResourceConfig(Keywords, of=[TerraformResource, MetaArguments]):
+    """The keyword arguments of `TerraformResource`, as one value."""
 
 
-class TerraformVariableConfig(_Keywords, names="default description nullable sensitive type validation"): ...
+class TerraformVariableConfig(Keywords, of=[TerraformVariable]):
+    """The keyword arguments of `TerraformVariable`, as one value."""
 
 
-class TestingAppConfig(
-    _Keywords, names="context enable_future_flags fake_cdktf_json_path outdir stack_traces stub_version"
-): ...
+class EncodingOptions(Keywords, of=[Token.as_string]):
+    """The keyword arguments of `Token.as_string`, as one value."""
 
 
-class EncodingOptions(_Keywords, names="display_hint"): ...
+class LazyAnyValueOptions(Keywords, of=[Lazy.any_value]):
+    """The keyword arguments of `Lazy.any_value`, as one value."""
 
 
-class LazyAnyValueOptions(_Keywords, names="display_hint omit_empty_array"): ...
+class LazyListValueOptions(Keywords, of=[Lazy.list_value]):
+    """The keyword arguments of `Lazy.list_value`, as one value."""
 
 
-class LazyListValueOptions(_Keywords, names="display_hint omit_empty"): ...
+class LazyStringValueOptions(Keywords, of=[Lazy.string_value]):
+    """The keyword arguments of `Lazy.string_value`, as one value."""
 
 
-class LazyStringValueOptions(_Keywords, names="display_hint"): ...
-
-
-class MetadataOptions(_Keywords, names="stack_trace stack_trace_override trace_from_function"): ...
+class MetadataOptions(Keywords, of=[Node.add_metadata]):
+    """The keyword arguments of `Node.add_metadata`, as one value."""

@@ -1,1 +1,1 @@
-"""Terraform's blocks, backends and assets."""
+"""Terraform's blocks, backends and assets. `emitter.py` says how they meet synthesis."""

@@ -1,16 +1,14 @@
+"""The `check` block."""
+
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
 from terraloom.elements.element import TerraformElement
+from terraloom.elements.emitter import Emitter
 from terraloom.elements.lifecycle import Conditions, TerraformCondition
-from terraloom.elements.meta_arguments import NO_SETTINGS, Setting, check_conditions
+from terraloom.elements.meta_arguments import Setting, check_conditions
+from terraloom.elements.nodes import BlockType
 from terraloom.errors import FieldError
 from terraloom.tree.construct import Construct
-
-if TYPE_CHECKING:
-    from terraloom.synth.lowering import Lowering
 
 
 class TerraformCheck(TerraformElement):
@@ -19,9 +17,7 @@ class TerraformCheck(TerraformElement):
     A data source whose scope is the check belongs to it, so its own failure only warns too.
     """
 
-    _address_prefix = "check"
-    _is_value = False
-    _given_settings: Mapping[str, Any] = NO_SETTINGS
+    __block__ = BlockType("check", "check", is_value=False)
 
     assertions: Setting[list[TerraformCondition], Conditions] = Setting(check_conditions)
 
@@ -30,10 +26,11 @@ class TerraformCheck(TerraformElement):
         self.assertions = assertions
 
     def add_assertion(self, *, condition: object, error_message: str) -> None:
+        """Warn with `error_message` whenever `condition` is false."""
         self.assertions = [*(self.assertions or []), {"condition": condition, "error_message": error_message}]
 
-    def _emit(self, lowering: Lowering) -> None:
+    def __emit__(self, out: Emitter) -> None:
         if not self.assertions:
             raise FieldError("a check needs at least one assertion.", "Call add_assertion.")
-        body = lowering.overridden(self, lowering.arguments({"assert": self.assertions}))
-        lowering.section("check", self.friendly_unique_id).update(body)
+        body = out.overridden(self.node, out.arguments({"assert": self.assertions}))
+        out.section("check", self.friendly_unique_id).update(body)

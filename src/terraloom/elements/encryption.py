@@ -1,17 +1,17 @@
+"""OpenTofu's `encryption` block."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from terraloom.elements.element import TerraformElement
-from terraloom.elements.meta_arguments import NO_SETTINGS, Setting, typed
+from terraloom.elements.emitter import Emitter
+from terraloom.elements.meta_arguments import Setting, typed
+from terraloom.elements.nodes import BlockType
 from terraloom.errors import FieldError
 from terraloom.expr.nodes import is_valid_name
-from terraloom.synth.index import ENCRYPTION
 from terraloom.tree.construct import Construct
-
-if TYPE_CHECKING:
-    from terraloom.synth.lowering import Lowering
 
 
 class StateEncryption(TerraformElement):
@@ -22,7 +22,7 @@ class StateEncryption(TerraformElement):
     `migrate_from_unencrypted` lets the next deploy read a state that is not encrypted yet.
     """
 
-    _given_settings: Mapping[str, Any] = NO_SETTINGS
+    __block__ = BlockType("encryption")
     settings: Setting[Any, Mapping[str, object]] = Setting(typed(("map", "any")))
 
     def __init__(
@@ -41,32 +41,22 @@ class StateEncryption(TerraformElement):
                     self.node.path
                 )
         self.settings = settings
-        self._key = (key_provider, key_name)
-        self._migrating = migrate_from_unencrypted
+        self.node.values = {"method": f"method.aes_gcm.{key_name}"}
+        self.__key = (key_provider, key_name)
+        self.__migrating = migrate_from_unencrypted
 
-    @property
-    def _terraform_address(self) -> str:
-        return ENCRYPTION
-
-    def _emit(self, lowering: Lowering) -> None:
-        lowering.targets.require("state encryption")
-        provider, name = self._key
-        use: dict[str, Any] = {"method": f"method.aes_gcm.{name}"}
+    def __emit__(self, out: Emitter) -> None:
+        out.targets.require("state encryption")
+        provider, name = self.__key
+        use = dict(self.node.values)
         methods: dict[str, Any] = {"aes_gcm": {name: {"keys": f"${{key_provider.{provider}.{name}}}"}}}
-        if self._migrating:
+        if self.__migrating:
             methods["unencrypted"] = {"before": {}}
             use["fallback"] = {"method": "method.unencrypted.before"}
         body = {
-            "key_provider": {provider: {name: lowering.arguments(self.settings or {})}},
+            "key_provider": {provider: {name: out.arguments(self.settings or {})}},
             "method": methods,
             "state": use,
             "plan": {"method": use["method"]},
         }
-        lowering.section("terraform")["encryption"] = lowering.overridden(self, body)
-
-    def _read_with_key(self, lowering: Lowering, data_source: str) -> None:
-        """Let this stack read another's encrypted state, with its own key."""
-        readers = lowering.section(
-            "terraform", "encryption", "remote_state_data_sources", "remote_state_data_source"
-        )
-        readers[data_source] = {"method": f"method.aes_gcm.{self._key[1]}"}
+        out.section("terraform")["encryption"] = out.overridden(self.node, body)

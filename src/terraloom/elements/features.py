@@ -12,6 +12,8 @@ _ENGINES = {"terraform": "Terraform", "opentofu": "OpenTofu"}
 
 
 class ProviderFeature(Enum):
+    """A part of the language that older engines lack."""
+
     PROVIDER_FUNCTIONS = "provider functions"
     EPHEMERAL_RESOURCES = "ephemeral resources"
     WRITE_ONLY_ATTRIBUTES = "write-only arguments"
@@ -63,6 +65,7 @@ class Targets:
         self.oldest = {key: oldest(str(constraint)) for key, constraint in versions.items()}
 
     def require(self, feature: str) -> None:
+        """Raise `SynthesisError` if an engine or a version that is targeted lacks this feature."""
         if not self.oldest or feature not in FIRST_VERSIONS:
             return
         for (engine, title), first in zip(_ENGINES.items(), FIRST_VERSIONS[feature], strict=True):

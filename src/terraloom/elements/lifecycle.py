@@ -9,29 +9,34 @@ from terraloom.errors import FieldError
 from terraloom.expr import data
 from terraloom.shapes import Struct
 from terraloom.shapes.declared import DeclaredStruct
+from terraloom.shapes.struct import holding
 
 
 class ConditionDict(TypedDict, total=False):
+    """A `condition` that must hold, and the `error_message` for when it does not."""
+
     condition: Required[object]
     error_message: Required[str]
 
 
 class TerraformCondition(DeclaredStruct, keys=ConditionDict):
+    """A `condition` that must hold, and the `error_message` for when it does not."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[ConditionDict]) -> None: ...
 
 
 class Precondition(TerraformCondition):
-    pass
+    """A condition that is checked before a block is evaluated."""
 
 
 class Postcondition(TerraformCondition):
-    pass
+    """A condition that is checked after a block is evaluated. `TerraformSelf` names its attributes."""
 
 
 class TerraformVariableValidationConfig(TerraformCondition):
-    pass
+    """A condition on a variable's value."""
 
 
 def _ignored(value: object) -> Any:
@@ -44,11 +49,15 @@ def _ignored(value: object) -> Any:
 
 
 class EphemeralLifecycleDict(TypedDict, total=False):
+    """The `lifecycle` of an ephemeral resource."""
+
     precondition: Sequence[ConditionDict | TerraformCondition] | None
     postcondition: Sequence[ConditionDict | TerraformCondition] | None
 
 
 class LifecycleDict(EphemeralLifecycleDict, total=False):
+    """The `lifecycle` of a resource. `ignore_changes` is a list of names, or "all"."""
+
     create_before_destroy: bool | None
     prevent_destroy: bool | None
     ignore_changes: Annotated[Sequence[object] | None, _ignored]
@@ -56,12 +65,16 @@ class LifecycleDict(EphemeralLifecycleDict, total=False):
 
 
 class TerraformResourceLifecycle(DeclaredStruct, keys=LifecycleDict):
+    """The `lifecycle` of a resource. `ignore_changes` is a list of names, or "all"."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[LifecycleDict]) -> None: ...
 
 
 class TerraformEphemeralResourceLifecycle(DeclaredStruct, keys=EphemeralLifecycleDict):
+    """The `lifecycle` of an ephemeral resource."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[EphemeralLifecycleDict]) -> None: ...
@@ -72,7 +85,7 @@ def _struct_of(struct: type[Struct]) -> Callable[[Any], Struct]:
         given = data.simplify(value)
         if not data.is_mapping(given):
             raise FieldError(f"expected a dict or {struct.__name__}, but got {data.describe(value)}.")
-        return struct._holding(struct._shape.check(given))
+        return holding(struct, struct.__shape__.check(given))
 
     return check
 

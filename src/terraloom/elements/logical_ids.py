@@ -53,5 +53,6 @@ _shared_readable = lru_cache(maxsize=16)(_readable)
 
 
 def short_hash(text: str) -> str:
+    """The eight characters that end a nested element's name."""
     digest: str = md5(text.encode("utf-8", "replace"), usedforsecurity=False).hexdigest()
     return digest[:8].upper()

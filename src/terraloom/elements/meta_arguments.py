@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from terraloom._support.lazy import loaded_later
-from terraloom.document.merging import table_at
-from terraloom.elements.element import TerraformElement, fixed_index
-from terraloom.elements.provider import TerraformProvider
-from terraloom.errors import FieldError, TerraloomError, UnknownValueError, did_you_mean
+from terraloom.elements.element import TerraformElement
+from terraloom.elements.emitter import Emitter
+from terraloom.elements.nodes import BlockType, ElementNode, fixed_index
+from terraloom.errors import FieldError, UnknownValueError, did_you_mean
 from terraloom.expr import data
-from terraloom.expr.nodes import Loop, Node
-from terraloom.expr.refs import AnyRef, ListRef
+from terraloom.expr.refs import ListRef
 from terraloom.shapes import Field
 
 if TYPE_CHECKING:
     from terraloom.expr.iterators import TerraformCount, TerraformIterator
-    from terraloom.synth.lowering import Lowering
 
 Read = TypeVar("Read")
 Write = TypeVar("Write")
@@ -38,19 +35,14 @@ class Setting(Generic[Read, Write]):
     @overload
     def __get__(self, element: TerraformElement, owner: type) -> Read | None: ...
     def __get__(self, element: Any, owner: type) -> Any:
-        return self if element is None else element._given_settings.get(self._name)
+        return self if element is None else element.node.settings.get(self._name)
 
     def __set__(self, element: Any, value: Write | None) -> None:
-        settings = {name: each for name, each in element._given_settings.items() if name != self._name}
-        try:
-            if value is not None:
-                settings[self._name] = self._check(value)
-        except TerraloomError as error:
-            raise error.inside(self._name).here(element.node.path) from None
-        element._given_settings = settings
-
-
-NO_SETTINGS: Mapping[str, Any] = MappingProxyType({})
+        node = element.node
+        settings = {name: each for name, each in node.settings.items() if name != self._name}
+        if value is not None:
+            settings[self._name] = node.checked(self._check, value, self._name)
+        node.settings = settings
 
 
 def typed(kind: Any) -> Callable[[Any], Any]:
@@ -59,6 +51,8 @@ def typed(kind: Any) -> Callable[[Any], Any]:
 
 
 def list_of_checked(check: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
+    """The check of a list, not a reference to one, whose items pass `check`."""
+
     def check_list(value: object) -> list[Any]:
         if not data.is_list(value):
             raise FieldError(f"expected a list, but got {data.describe(value)}.", "Put it in [...].")
@@ -91,69 +85,48 @@ check_conditions = list_of_checked(loaded_later("elements.lifecycle", "check_con
 check_depends_on = list_of_checked(_dependency)
 
 
-def check_provider(value: object) -> TerraformProvider:
-    if not isinstance(value, TerraformProvider):
-        raise FieldError(f"expected a provider, but got {data.describe(value)}.", "Pass the provider object.")
-    return value
-
-
 class RepeatableElement(TerraformElement):
     """An element that takes `count`, `for_each` and `depends_on`."""
 
-    _is_object = True
-    _given_settings: Mapping[str, Any] = NO_SETTINGS
-    _setting_names: ClassVar[frozenset[str]] = frozenset(["count", "for_each", "depends_on"])
+    __block__ = BlockType(is_object=True, settings=frozenset(["count", "for_each", "depends_on"]))
 
     count: Setting[Any, float | TerraformCount] = Setting(_count)
     for_each: Setting[TerraformIterator, TerraformIterator] = Setting(check_for_each)
     depends_on: Setting[list[Any], Sequence[object]] = Setting(check_depends_on)
 
-    def _apply_settings(self, settings: Mapping[str, Any]) -> None:
-        for name, value in settings.items():
-            if name not in self._setting_names:
-                hint = did_you_mean(name, self._setting_names)
-                raise FieldError(f'there is no argument "{name}".', hint).here(self.node.path)
-            setattr(self, name, value)
-
-    @property
-    def _repetition(self) -> Literal["count", "for_each", None]:
-        if not self._given_settings and not self._raw_overrides:
-            return None
-        given = self._given_settings
-        if self._raw_overrides:
-            given = table_at({**given, **self._raw_overrides})
-        return "for_each" if "for_each" in given else "count" if "count" in given else None
-
-    @property
-    def _loop(self) -> Loop | None:
-        iterator = self._given_settings.get("for_each")
-        return iterator._loop if iterator else None
-
     def __getitem__(self, key: str | float) -> Any:
         """One instance, by its index or its key."""
-        if not self._repetition:
+        if not self.node.repetition:
             raise UnknownValueError("only an element with count or for_each has instances.").here(
                 self.node.path
             )
         if path := fixed_index(key):
-            return self._instance_view(self._attribute(path))
-        return self._instance_view(ListRef(self._attribute(""))[key]._node)  # type: ignore[call-overload]
-
-    def _instance_view(self, node: Node) -> Any:
-        return AnyRef(node)
+            return self.node.block.instance(self.node.attribute(path))
+        return self.node.block.instance(ListRef(self.node.attribute(""))[key].__node__)  # type: ignore[call-overload]
 
     # Python would otherwise loop for ever through `__getitem__`.
     __iter__ = None
 
-    def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
-        settings, body = self._given_settings, {}
-        if "count" in settings and "for_each" in settings:
-            raise FieldError("count and for_each cannot be used together.", "Keep one of them.")
-        if "count" in settings:
-            body["count"] = data.snapshot(settings["count"])
-        if loop := self._loop:
-            body["for_each"] = loop.keyed
-        body = lowering.mapping(body)
-        if "depends_on" in settings:
-            body |= lowering.depends_on(settings["depends_on"])
-        return body
+
+def apply_settings(element: RepeatableElement, settings: Mapping[str, Any]) -> None:
+    """Set the meta-arguments that a constructor got. Raises `FieldError` for one that the element lacks."""
+    known = element.node.block.settings
+    for name, value in settings.items():
+        if name not in known:
+            raise FieldError(f'there is no argument "{name}".', did_you_mean(name, known)).here(
+                element.node.path
+            )
+        setattr(element, name, value)
+
+
+def emit_repetition(node: ElementNode, out: Emitter) -> dict[str, Any]:
+    """An element's `count`, `for_each` and `depends_on`, as they are written."""
+    settings, body = node.settings, {}
+    if "count" in settings and "for_each" in settings:
+        raise FieldError("count and for_each cannot be used together.", "Keep one of them.")
+    if "count" in settings:
+        body["count"] = data.snapshot(settings["count"])
+    if loop := node.loop:
+        body["for_each"] = loop.keyed
+    body = out.expressions(body)
+    return body | out.depends_on(settings["depends_on"]) if "depends_on" in settings else body

@@ -10,6 +10,7 @@ from terraloom.expr import data
 from terraloom.expr.protocols import IResolvable
 from terraloom.shapes import Struct
 from terraloom.shapes.declared import DeclaredStruct
+from terraloom.shapes.struct import holding
 
 
 class _ConnectionDict(TypedDict, total=False):
@@ -22,6 +23,8 @@ class _ConnectionDict(TypedDict, total=False):
 
 
 class SSHConnectionDict(_ConnectionDict, total=False):
+    """How provisioners reach a machine over SSH."""
+
     type: Required[Literal["ssh"]]
     agent: object
     agent_identity: str | None
@@ -44,6 +47,8 @@ class SSHConnectionDict(_ConnectionDict, total=False):
 
 
 class WinrmConnectionDict(_ConnectionDict, total=False):
+    """How provisioners reach a machine over WinRM."""
+
     type: Required[Literal["winrm"]]
     cacert: str | None
     https: bool | IResolvable | None
@@ -52,12 +57,16 @@ class WinrmConnectionDict(_ConnectionDict, total=False):
 
 
 class SSHProvisionerConnection(DeclaredStruct, keys=SSHConnectionDict):
+    """How provisioners reach a machine over SSH."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[SSHConnectionDict]) -> None: ...
 
 
 class WinrmProvisionerConnection(DeclaredStruct, keys=WinrmConnectionDict):
+    """How provisioners reach a machine over WinRM."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[WinrmConnectionDict]) -> None: ...
@@ -73,20 +82,23 @@ def _by_type(value: object, classes: dict[str, type[Struct]]) -> Struct:
     kind = given.get("type") if data.is_mapping(given) else None
     if type(kind) is not str or kind not in classes:
         raise FieldError(f'expected a "type" of {" or ".join(classes)}.', did_you_mean(str(kind), classes))
-    return classes[kind]._holding(classes[kind]._shape.check(given))
+    return holding(classes[kind], classes[kind].__shape__.check(given))
 
 
 def check_connection(value: object) -> Struct:
+    """The struct for a connection of either type. Raises `FieldError` for anything else."""
     return _by_type(value, {"ssh": SSHProvisionerConnection, "winrm": WinrmProvisionerConnection})
 
 
 class _ProvisionerDict(TypedDict, total=False):
-    connection: Annotated[Connection | None, lambda value: check_connection(value)._values]
+    connection: Annotated[Connection | None, lambda value: check_connection(value).__values__]
     when: Literal["create", "destroy"] | None
     on_failure: Literal["continue", "fail"] | None
 
 
 class FileProvisionerDict(_ProvisionerDict, total=False):
+    """Copies `source`, or writes `content`, to `destination` on the machine."""
+
     type: Required[Literal["file"]]
     destination: Required[str]
     content: str | None
@@ -94,6 +106,8 @@ class FileProvisionerDict(_ProvisionerDict, total=False):
 
 
 class LocalExecProvisionerDict(_ProvisionerDict, total=False):
+    """Runs `command` where the engine runs."""
+
     type: Required[Literal["local-exec"]]
     command: Required[str]
     environment: Mapping[str, str] | None
@@ -103,6 +117,8 @@ class LocalExecProvisionerDict(_ProvisionerDict, total=False):
 
 
 class RemoteExecProvisionerDict(_ProvisionerDict, total=False):
+    """Runs commands or scripts on the machine."""
+
     type: Required[Literal["remote-exec"]]
     inline: Sequence[str] | None
     script: str | None
@@ -110,18 +126,24 @@ class RemoteExecProvisionerDict(_ProvisionerDict, total=False):
 
 
 class FileProvisioner(DeclaredStruct, keys=FileProvisionerDict):
+    """Copies `source`, or writes `content`, to `destination` on the machine."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[FileProvisionerDict]) -> None: ...
 
 
 class LocalExecProvisioner(DeclaredStruct, keys=LocalExecProvisionerDict):
+    """Runs `command` where the engine runs."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[LocalExecProvisionerDict]) -> None: ...
 
 
 class RemoteExecProvisioner(DeclaredStruct, keys=RemoteExecProvisionerDict):
+    """Runs commands or scripts on the machine."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[RemoteExecProvisionerDict]) -> None: ...
@@ -138,6 +160,7 @@ Provisioner: TypeAlias = (
 
 
 def check_provisioner(value: object) -> Struct:
+    """The struct for a provisioner of any type. Raises `FieldError` for anything else."""
     return _by_type(
         value,
         {"file": FileProvisioner, "local-exec": LocalExecProvisioner, "remote-exec": RemoteExecProvisioner},
@@ -146,5 +169,5 @@ def check_provisioner(value: object) -> Struct:
 
 def provisioner_blocks(provisioners: Sequence[object]) -> list[dict[str, Any]]:
     """A list of one-key objects, which is the form that keeps their order."""
-    settings = [dict(check_provisioner(provisioner)._values) for provisioner in provisioners]
+    settings = [dict(check_provisioner(provisioner).__values__) for provisioner in provisioners]
     return [{each.pop("type"): each} for each in settings]

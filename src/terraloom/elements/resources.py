@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, Unpack
+from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 from terraloom._support.lazy import loaded_later
-from terraloom.elements.element import AttributeGetters
+from terraloom.elements.element import AttributeGetters, TerraformElement
+from terraloom.elements.emitter import Emitter
 from terraloom.elements.features import ProviderFeature
 from terraloom.elements.meta_arguments import (
     RepeatableElement,
     Setting,
-    check_provider,
+    apply_settings,
+    emit_repetition,
     list_of_checked,
 )
-from terraloom.elements.provider import ProvidedElement, TerraformProvider
+from terraloom.elements.nodes import BlockType, ElementNode
+from terraloom.elements.provider import (
+    ProvidedElement,
+    TerraformProvider,
+    check_provider,
+    declare_type,
+    emit_arguments,
+    provider_name,
+)
 from terraloom.errors import SynthesisError
-from terraloom.expr import build, data
+from terraloom.expr import build
 from terraloom.expr.nodes import Data
 from terraloom.tree.construct import Construct
 
@@ -35,24 +45,16 @@ if TYPE_CHECKING:
         TerraformResourceMoveByTarget,
     )
     from terraloom.elements.provisioners import Connection, Provisioner
-    from terraloom.synth.lowering import Lowering
 
 
 _check_lifecycle = loaded_later("elements.lifecycle", "check_lifecycle")
 _check_connection = loaded_later("elements.provisioners", "check_connection")
 _check_provisioner = loaded_later("elements.provisioners", "check_provisioner")
+_META = RepeatableElement.__block__.settings | {"provider", "lifecycle", "connection", "provisioners"}
 
 
 class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
     """What the three kinds share."""
-
-    _config_section: ClassVar[str]
-    _setting_names = RepeatableElement._setting_names | {
-        "provider",
-        "lifecycle",
-        "connection",
-        "provisioners",
-    }
 
     provider: Setting[TerraformProvider, TerraformProvider] = Setting(check_provider)
 
@@ -66,62 +68,76 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
         **meta: Unpack[MetaArguments],
     ) -> None:
         super().__init__(scope, id)
-        self._declare(terraform_resource_type, terraform_generator_metadata)
-        self._address_prefix = address_prefix(self._config_section, terraform_resource_type)
-        self._apply_settings(meta)
+        declare_type(self, terraform_resource_type, terraform_generator_metadata)
+        self.node.block = self.__block__.of_type(terraform_resource_type)
+        apply_settings(self, meta)
 
     @property
     def terraform_meta_arguments(self) -> dict[str, Any]:
-        return dict(self._given_settings)
+        """The meta-arguments that are set, by name."""
+        return dict(self.node.settings)
 
-    def _emit(self, lowering: Lowering) -> None:
-        body = self._lower_arguments(lowering)
-        if self._given_settings:
-            body |= self._lower_settings(lowering)
-        lowering.choose_provider(self, body)
-        if self._raw_overrides:
-            lowering.overridden(self, body)
-        name = self._logical_id or self.friendly_unique_id
-        body["//"] = {"metadata": {"path": self.node.path, "uniqueId": name}}
-        self._blocks_of_type(lowering)[name] = body
-
-    def _blocks_of_type(self, lowering: Lowering) -> dict[str, Any]:
-        return lowering.group(self._config_section, self)
-
-    def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
-        body, settings = super()._lower_settings(lowering), self._given_settings
-        if "provider" in settings:
-            body["provider"] = lowering.provider_name(settings["provider"])
-        if "lifecycle" in settings:
-            body["lifecycle"] = self._lower_lifecycle(lowering, dict(settings["lifecycle"]._values))
-        return body
-
-    def _lower_lifecycle(self, lowering: Lowering, values: dict[str, Data]) -> dict[str, Any]:
-        ignored, triggers = values.pop("ignore_changes", None), values.pop("replace_triggered_by", None)
-        lifecycle: dict[str, Any] = lowering.mapping({"lifecycle": values})["lifecycle"]
-        if ignored is not None:
-            own = f"{self._terraform_address}."
-            names = [
-                lowering.bare(name).removeprefix(own)
-                for name in ([ignored] if type(ignored) is str else ignored)
-            ]
-            lifecycle["ignore_changes"] = "all" if names == ["all"] else names
-        if triggers is not None:
-            lifecycle["replace_triggered_by"] = [lowering.bare(trigger) for trigger in triggers]
-        return lifecycle
+    def __emit__(self, out: Emitter) -> None:
+        node, body = self.node, emit_arguments(self, out)
+        if node.settings:
+            body |= _emit_settings(node, out)
+        if self.terraform_generator_metadata:
+            provider = self.terraform_generator_metadata.__values__["provider_name"]
+            if out.lacks_provider(provider) and "provider" not in body:
+                raise SynthesisError(
+                    f'the stack has no "{provider}" provider.',
+                    f"Create a {provider.title().replace('-', '')}Provider in {node.region.path}.",
+                )
+            # CDKTF leaves a google-beta resource to the google provider, and state from it says so.
+            if not out.reads_templates and self.terraform_resource_type.partition("_")[0] != provider:
+                body.setdefault("provider", provider)
+        if node.overrides:
+            out.overridden(node, body)
+        name = node.name or self.friendly_unique_id
+        body["//"] = {"metadata": {"path": node.path, "uniqueId": name}}
+        out.blocks_like(node, _enclosing_check(node) if node.block.section == "data" else ())[name] = body
 
 
-def address_prefix(section: str, type_name: str) -> str:
-    return type_name if section == "resource" else f"{section}.{type_name}"
+def _enclosing_check(node: ElementNode) -> tuple[str, ...]:
+    check = node.scope
+    is_check = isinstance(check, TerraformElement) and check.node.block.section == "check"
+    return ("check", check.friendly_unique_id) if is_check else ()  # type: ignore[union-attr]
+
+
+def _emit_settings(node: ElementNode, out: Emitter) -> dict[str, Any]:
+    body, settings = emit_repetition(node, out), node.settings
+    if "provider" in settings:
+        body["provider"] = provider_name(settings["provider"], node)
+    if "lifecycle" in settings:
+        body["lifecycle"] = _emit_lifecycle(node, out, dict(settings["lifecycle"].__values__))
+    if "connection" in settings:
+        body |= out.arguments({"connection": settings["connection"]})
+    if settings.get("provisioners"):
+        from terraloom.elements.provisioners import provisioner_blocks
+
+        body |= out.expressions({"provisioner": provisioner_blocks(settings["provisioners"])})
+    return body
+
+
+def _emit_lifecycle(node: ElementNode, out: Emitter, values: dict[str, Data]) -> dict[str, Any]:
+    ignored, triggers = values.pop("ignore_changes", None), values.pop("replace_triggered_by", None)
+    lifecycle: dict[str, Any] = out.expressions({"lifecycle": values})["lifecycle"]
+    if ignored is not None:
+        listed = [ignored] if type(ignored) is str else ignored
+        names = [out.address(name).removeprefix(f"{node.address}.") for name in listed]
+        lifecycle["ignore_changes"] = "all" if names == ["all"] else names
+    if triggers is not None:
+        lifecycle["replace_triggered_by"] = [out.address(trigger) for trigger in triggers]
+    return lifecycle
 
 
 class TerraformResource(_TypedElement):
     """A managed resource. Use it directly, with `add_override`, for a type that has no bindings."""
 
-    _config_section = "resource"
-    _import: TerraformResourceImport | None = None
-    _moved_from: tuple[str, ...] = ()
-    _moved_to: TerraformResourceMoveByTarget | str | None = None
+    __block__ = BlockType("resource", is_object=True, settings=_META)
+    __import: TerraformResourceImport | None = None
+    __moved_from: tuple[str, ...] = ()
+    __moved_to: TerraformResourceMoveByTarget | str | None = None
 
     lifecycle: Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle] = Setting(
         _check_lifecycle
@@ -131,75 +147,71 @@ class TerraformResource(_TypedElement):
 
     @staticmethod
     def is_terraform_resource(x: object) -> TypeGuard[TerraformResource]:
+        """Whether `x` is a `TerraformResource`."""
         return isinstance(x, TerraformResource)
 
     def import_from(self, id: str, provider: TerraformProvider | None = None) -> None:
         """Adopt an existing object on the next apply."""
         from terraloom.elements.moves import TerraformResourceImport
 
-        self._import = TerraformResourceImport(build.operand(id), provider)
+        self.__import = TerraformResourceImport(build.operand(id), provider)
 
     def move_from_id(self, id: str) -> None:
         """Take over the state of this address, such as `random_pet.old`."""
-        self._moved_from = (*self._moved_from, id)
+        if id not in self.__moved_from:
+            self.__moved_from += (id,)
 
     def move_to_id(self, id: str) -> None:
         """Hand this resource's state to that address. The resource itself is no longer written."""
-        self._move_away(id)
+        self.__move_away(id)
 
     def move_to(self, move_target: str, index: str | float | None = None) -> None:
         """Hand this resource's state to the one that called `add_move_target` with this name."""
         from terraloom.elements.moves import TerraformResourceMoveByTarget
 
-        self._move_away(TerraformResourceMoveByTarget(move_target, build.operand(index)))
+        self.__move_away(TerraformResourceMoveByTarget(move_target, build.operand(index)))
 
-    def _move_away(self, destination: TerraformResourceMoveByTarget | str) -> None:
-        if self._moved_to is not None:
+    def __move_away(self, destination: TerraformResourceMoveByTarget | str) -> None:
+        if self.__moved_to is not None:
             raise SynthesisError("the resource is moved to two places.", "Keep one move.").here(
                 self.node.path
             )
-        self._moved_to = destination
+        self.__moved_to = destination
 
     def add_move_target(self, move_target: str) -> None:
+        """Be the destination of `move_to` with this name. Raises `ConstructError` if it is taken."""
         self.cdktf_stack.move_targets.add_resource_target(self, move_target)
 
     def has_resource_move(self) -> TerraformResourceMoveByTarget | TerraformResourceMoveById | None:
+        """The resource's move away, or else its first move here; None if it has neither."""
         from terraloom.elements.moves import TerraformResourceMoveById
 
-        if isinstance(self._moved_to, str):
-            return TerraformResourceMoveById(str(self._terraform_address), self._moved_to)
-        if self._moved_to is None and self._moved_from:
-            return TerraformResourceMoveById(self._moved_from[0], str(self._terraform_address))
-        return self._moved_to
+        if isinstance(self.__moved_to, str):
+            return TerraformResourceMoveById(self.node.address, self.__moved_to)
+        if self.__moved_to is None and self.__moved_from:
+            return TerraformResourceMoveById(self.__moved_from[0], self.node.address)
+        return self.__moved_to
 
     def _mark_write_only_attribute(self, value: Any) -> Any:
         if value is not None:
             self._register_provider_feature_usage(ProviderFeature.WRITE_ONLY_ATTRIBUTES)
         return value
 
-    def _emit(self, lowering: Lowering) -> None:
-        if self._moved_to is None:
-            _TypedElement._emit(self, lowering)
+    def __emit__(self, out: Emitter) -> None:
+        if self.__moved_to is None:
+            _TypedElement.__emit__(self, out)
         else:
             from terraloom.elements.moves import destination
 
-            lowering.append(
-                "moved", {"from": self._terraform_address, "to": destination(lowering, self._moved_to)}
+            out.append(
+                "moved", {"from": self.node.address, "to": destination(self.node, out, self.__moved_to)}
             )
-        for source in self._moved_from:
-            lowering.append("moved", {"from": lowering.bare(source), "to": self._terraform_address})
-        if self._import:
-            lowering.add_import(str(self._terraform_address), *self._import)
+        for source in self.__moved_from:
+            out.append("moved", {"from": out.address(source), "to": self.node.address})
+        if self.__import:
+            from terraloom.elements.moves import emit_import
 
-    def _lower_settings(self, lowering: Lowering) -> dict[str, Any]:
-        body, blocks = super()._lower_settings(lowering), {}
-        if self.connection:
-            blocks["connection"] = data.snapshot(self.connection)
-        if self.provisioners:
-            from terraloom.elements.provisioners import provisioner_blocks
-
-            blocks["provisioner"] = provisioner_blocks(self.provisioners)
-        return body | lowering.mapping(blocks)
+            emit_import(self.node, out, *self.__import)
 
 
 def _only_for_resources(value: object) -> object:
@@ -207,7 +219,9 @@ def _only_for_resources(value: object) -> object:
 
 
 class TerraformDataSource(_TypedElement):
-    _config_section = "data"
+    """A data source. Use it directly, with `add_override`, for a type that has no bindings."""
+
+    __block__ = BlockType("data", is_object=True, settings=_META)
 
     lifecycle: Setting[TerraformResourceLifecycle, LifecycleDict | TerraformResourceLifecycle] = Setting(
         _check_lifecycle
@@ -217,22 +231,14 @@ class TerraformDataSource(_TypedElement):
 
     @staticmethod
     def is_terraform_data_source(x: object) -> TypeGuard[TerraformDataSource]:
+        """Whether `x` is a `TerraformDataSource`."""
         return isinstance(x, TerraformDataSource)
-
-    def _blocks_of_type(self, lowering: Lowering) -> dict[str, Any]:
-        check: Any = self.node.scope
-        if getattr(check, "_address_prefix", None) != "check":
-            return super()._blocks_of_type(lowering)
-        lowering.note_layout("data", self)
-        return lowering.section("check", check.friendly_unique_id, "data", self.terraform_resource_type)
 
 
 class TerraformEphemeralResource(_TypedElement):
     """A resource that exists only during a run, and is never stored in a plan or in state."""
 
-    _config_section = "ephemeral"
-    _setting_names = RepeatableElement._setting_names | {"provider", "lifecycle"}
-    _engine_features = (ProviderFeature.EPHEMERAL_RESOURCES.value,)
+    __block__ = BlockType("ephemeral", is_object=True, settings=_META - {"connection", "provisioners"})
 
     lifecycle: Setting[
         TerraformEphemeralResourceLifecycle, EphemeralLifecycleDict | TerraformEphemeralResourceLifecycle
@@ -252,4 +258,9 @@ class TerraformEphemeralResource(_TypedElement):
 
     @staticmethod
     def is_terraform_ephemeral_resource(x: object) -> TypeGuard[TerraformEphemeralResource]:
+        """Whether `x` is a `TerraformEphemeralResource`."""
         return isinstance(x, TerraformEphemeralResource)
+
+    def __emit__(self, out: Emitter) -> None:
+        out.targets.require(ProviderFeature.EPHEMERAL_RESOURCES.value)
+        super().__emit__(out)

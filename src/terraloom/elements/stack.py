@@ -1,77 +1,81 @@
+"""The stack: what is planned and applied as one."""
+
 from __future__ import annotations
 
 import os
 from typing import TYPE_CHECKING, Any, NoReturn, TypeGuard
 
-from terraloom.elements.element import TerraformElement, record_override
+from terraloom.elements.backends.backend import TerraformBackend, backend_of
+from terraloom.elements.element import TerraformElement, lowered_alone
 from terraloom.elements.logical_ids import logical_id
+from terraloom.elements.nodes import StackNode, stack_of
 from terraloom.elements.provider import TerraformProvider
+from terraloom.elements.resources import TerraformResource
 from terraloom.errors import ConstructError, SynthesisError, describe_site, did_you_mean
 from terraloom.expr import data, markers
 from terraloom.tree.construct import Construct, Node
 
 if TYPE_CHECKING:
-    from terraloom.elements.assets.added_files import AddedFiles
-    from terraloom.elements.backends.backend import TerraformBackend
     from terraloom.elements.backends.remote_state import TerraformRemoteState
-    from terraloom.elements.resources import TerraformResource
 
 
 class TerraformResourceTargets:
     """The resources that `move_to` can name."""
 
     def __init__(self) -> None:
-        self._resources: dict[str, TerraformResource] = {}
+        self.__resources: dict[str, TerraformResource] = {}
 
     def add_resource_target(self, resource: TerraformResource, target: str) -> None:
-        if (first := self._resources.setdefault(target, resource)) is not resource:
+        """Give a resource this name. Raises `ConstructError` if another has it."""
+        if (first := self.__resources.setdefault(target, resource)) is not resource:
             raise ConstructError(f'{first.node.path} is the move target "{target}" already.').here(
                 resource.node.path
             )
 
     def get_resource_by_target(self, target: str) -> TerraformResource:
-        if target not in self._resources:
-            hint = did_you_mean(target, self._resources) or "Call add_move_target on the destination."
+        """The resource that has this name. Raises `SynthesisError` if none has."""
+        if target not in self.__resources:
+            hint = did_you_mean(target, self.__resources) or "Call add_move_target on the destination."
             raise SynthesisError(f'there is no move target "{target}".', hint)
-        return self._resources[target]
+        return self.__resources[target]
 
 
 class TerraformStack(Construct):
-    """One configuration with one state. Its id names its folder and its default state file."""
+    """One configuration with one state. Its id names its folder and its default state file.
 
-    _raw_overrides: dict[str, Any] | None = None
+    Raises `ConstructError` if the id cannot be the name of a folder.
+    """
+
+    __node_class__ = StackNode
+    node: StackNode
 
     def __init__(self, scope: Construct, id: str) -> None:
         super().__init__(scope, id)
-        self.node._stack = self
         if not _is_folder_name(self.node.id):
             raise ConstructError(
-                f"the stack id {self.node.id[:80]!r} cannot be the name of a folder.",
+                f"the stack id {markers.readable(self.node.id)[:80]!r} cannot be the name of a folder.",
                 "Use at most 200 letters, digits, dots, - and _.",
             ).at(self.node.site)
-        self.node._tree.stacks.append(self)
-        self._declared_backends: list[TerraformBackend] = []
+        self.node.start_region()
         self.dependencies: list[TerraformStack] = []
         self.move_targets = TerraformResourceTargets()
-        self._added_files: list[AddedFiles] = []
-        # Output name to code, for what other stacks read here; and what this stack reads of others.
-        self._stack_exports: dict[str, str] = {}
-        self._reads: dict[TerraformStack, tuple[TerraformRemoteState, set[str]]] = {}
 
     @staticmethod
     def is_stack(x: object) -> TypeGuard[TerraformStack]:
+        """Whether `x` is a `TerraformStack`."""
         return isinstance(x, TerraformStack)
 
     @staticmethod
     def of(construct: Construct) -> TerraformStack:
-        if construct.node._stack is None:
-            raise ConstructError("the construct is not inside a stack.").here(construct.node.path)
-        return construct.node._stack
+        """The stack that is, or holds, a construct. Raises `ConstructError` if there is none."""
+        return stack_of(construct.node).host  # type: ignore[no-any-return]
 
     def all_providers(self) -> list[TerraformProvider]:
-        return [each for each in self.node.find_in_stack() if isinstance(each, TerraformProvider)]
+        """The stack's providers, in the order of the tree."""
+        return [each.host for each in self.node.find_in_region() if isinstance(each.host, TerraformProvider)]
 
     def get_logical_id(self, tf_element: TerraformElement | Node) -> str:
+        """The name that an element has by its path in this stack."""
         return self._allocate_logical_id(tf_element)
 
     def _allocate_logical_id(self, tf_element: Any) -> str:
@@ -81,7 +85,7 @@ class TerraformStack(Construct):
 
     def add_override(self, path: str, value: object) -> None:
         """Change the written configuration. Strings are Terraform's template syntax; None deletes."""
-        self._raw_overrides = record_override(self._raw_overrides or {}, self, path, value)
+        self.node.add_override(path, value)
 
     def add_files(self, path: str | os.PathLike[str], *, to: str | None = None) -> None:
         """Copy a file or folder of the project into the stack's folder, at the same relative path or `to`.
@@ -90,7 +94,7 @@ class TerraformStack(Construct):
         """
         from terraloom.elements.assets.added_files import AddedFiles
 
-        self._added_files.append(AddedFiles(self, path, to))
+        self.node.added_files.append(AddedFiles(self, path, to))
 
     def add_dependency(self, dependency: TerraformStack) -> None:
         """Deploy this stack after that one. References between stacks do this by themselves."""
@@ -109,50 +113,48 @@ class TerraformStack(Construct):
         return stack in seen
 
     def has_resource_move(self) -> bool:
-        return any(getattr(each, "has_resource_move", bool)() for each in self.node.find_in_stack()[1:])
+        """Whether any of the stack's resources has a move."""
+        hosts = [each.host for each in self.node.find_in_region()]
+        return any(each.has_resource_move() for each in hosts if isinstance(each, TerraformResource))
 
     def ensure_backend_exists(self) -> TerraformBackend:
         """The stack's backend; a local one is added if it has none."""
-        from terraloom.elements.backends.backend import backend_of
-
-        return backend_of(self)
+        return backend_of(self.node)
 
     def prepare_stack(self) -> None:
+        """Called by synthesis after the aspects, and before the validations."""
         self.ensure_backend_exists()
 
     def register_outgoing_cross_stack_reference(self, identifier: str) -> str:
         """Export an address, such as `random_pet.a.id`, for other stacks. Returns the output's name."""
-        from terraloom.synth.linking import export
-
-        return export(self, identifier, identifier)
+        return self.node.export(identifier, identifier)
 
     def register_incoming_cross_stack_reference(self, from_stack: TerraformStack) -> TerraformRemoteState:
         """The data source through which this stack reads that one's outputs."""
-        if from_stack not in self._reads:
+        if from_stack.node not in self.node.reads:
             self.add_dependency(from_stack)
             path = from_stack.node.path
             backend = from_stack.ensure_backend_exists()
             state = backend.get_remote_state_data_source(self, f"cross-stack-reference-input-{path}", path)
-            self._reads[from_stack] = (state, set())
-        return self._reads[from_stack][0]
+            self.node.reads[from_stack.node] = (state.node, set())
+        return self.node.reads[from_stack.node][0].host  # type: ignore[no-any-return]
 
     def run_all_validations(self) -> None:
+        """Raise one `SynthesisError` with all that the validations in this stack find."""
         run_validations(self)
 
     def to_terraform(self) -> Any:
         """The configuration as plain data. Aspects are not run."""
-        from terraloom.synth.lowering import lower_alone
-
-        return data.as_templates(lower_alone(self).config)
+        return data.as_templates(lowered_alone(self).config)
 
     def to_hcl_terraform(self) -> dict[str, Any]:
-        from terraloom.synth.lowering import lower_alone
-
-        lowering = lower_alone(self)
+        """The configuration as text under "hcl", and its "metadata". Aspects are not run."""
+        lowering = lowered_alone(self)
         return {"hcl": lowering.as_hcl()[0], "metadata": lowering.config["//"]}
 
     @property
     def synthesizer(self) -> NoReturn:
+        """Always raises `AttributeError`, which names the way to change what is written."""
         raise AttributeError("A stack has no synthesizer to replace. Define to_terraform() in a subclass.")
 
 
@@ -163,11 +165,11 @@ def _is_folder_name(name: str) -> bool:
 
 
 def run_validations(top: Construct) -> None:
+    """Raise one `SynthesisError` with all that validations find, from `top` down to the next stacks."""
     problems = [
-        f"{describe_site(each.node.site)}: {each.node.path}: {markers.readable(problem)}"
-        for each in (top.node.find_in_stack() if top.node._tree.has_validations else ())
-        if each.node._extras
-        for problem in each.node.validate()
+        f"{describe_site(node.site)}: {node.path}: {markers.readable(problem)}"
+        for node in (top.node.find_in_region() if top.node.tree.has_validations else ())
+        for problem in node.validate()
     ]
     if problems:
         raise SynthesisError("\n".join(["Validation failed:", *problems]))
@@ -178,4 +180,5 @@ class Resource(Construct):
 
     @property
     def stack(self) -> TerraformStack:
+        """The stack that holds it. Raises `ConstructError` if there is none."""
         return TerraformStack.of(self)

@@ -4,32 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from terraloom.elements.element import TerraformElement
+from terraloom.elements.emitter import Emitter
 from terraloom.elements.features import ProviderFeature
 from terraloom.elements.logical_ids import legacy_logical_id
-from terraloom.elements.meta_arguments import NO_SETTINGS, Setting, check_for_each, check_provider, typed
-from terraloom.elements.provider import TerraformProvider
+from terraloom.elements.meta_arguments import Setting, check_for_each, typed
+from terraloom.elements.moves import emit_import
+from terraloom.elements.nodes import BlockType
+from terraloom.elements.provider import TerraformProvider, check_provider, provider_name
 from terraloom.elements.provisioners import Provisioner, provisioner_blocks
 from terraloom.elements.resources import TerraformResource
 from terraloom.errors import FieldError
 from terraloom.expr import data
 from terraloom.expr.iterators import TerraformIterator
-from terraloom.expr.nodes import Loop
 from terraloom.tree.construct import Construct
 
-if TYPE_CHECKING:
-    from terraloom.synth.lowering import Lowering
 
+class TerraformMoved(TerraformElement):
+    """Move state. An address is a string such as `"random_pet.old"`, an element, or `element[key]`."""
 
-class _Change(TerraformElement):
-    """An address is a string, such as `"random_pet.old"`, a resource or a module, or `resource[key]`."""
-
-    _given_settings: Mapping[str, Any] = NO_SETTINGS
-
-
-class TerraformMoved(_Change):
     from_: Setting[Any, object] = Setting(data.snapshot)
     to: Setting[Any, object] = Setting(data.snapshot)
 
@@ -37,12 +32,12 @@ class TerraformMoved(_Change):
         super().__init__(scope, id)
         self.from_, self.to = from_, to
 
-    def _emit(self, lowering: Lowering) -> None:
-        addresses = {"from": lowering.bare(self.from_), "to": lowering.bare(self.to)}
-        lowering.append("moved", lowering.overridden(self, addresses))
+    def __emit__(self, out: Emitter) -> None:
+        addresses = {"from": out.address(self.from_), "to": out.address(self.to)}
+        out.append("moved", out.overridden(self.node, addresses))
 
 
-class TerraformImport(_Change):
+class TerraformImport(TerraformElement):
     """Adopt existing objects, by `import_id` or by `identity`."""
 
     to: Setting[Any, object] = Setting(data.snapshot)
@@ -66,27 +61,23 @@ class TerraformImport(_Change):
         self.to, self.import_id, self.identity = to, import_id, identity
         self.for_each, self.provider = for_each, provider
 
-    @property
-    def _loop(self) -> Loop | None:
-        return self.for_each._loop if self.for_each else None
-
-    def _emit(self, lowering: Lowering) -> None:
+    def __emit__(self, out: Emitter) -> None:
         if (self.import_id is None) == (self.identity is None):
             raise FieldError("an import takes exactly one of import_id and identity.")
         if self.identity is not None:
-            lowering.targets.require(ProviderFeature.RESOURCE_IDENTITY.value)
-        if loop := self._loop:
-            lowering.targets.require("import with for_each")
-        body = lowering.arguments(
+            out.targets.require(ProviderFeature.RESOURCE_IDENTITY.value)
+        if loop := self.node.loop:
+            out.targets.require("import with for_each")
+        body = out.arguments(
             {"id": self.import_id, "identity": self.identity, "for_each": loop and loop.keyed}
         )
-        body["to"] = lowering.bare(self.to)
+        body["to"] = out.address(self.to)
         if self.provider:
-            body["provider"] = lowering.provider_name(self.provider)
-        lowering.append("import", lowering.overridden(self, body))
+            body["provider"] = provider_name(self.provider, self.node)
+        out.append("import", out.overridden(self.node, body))
 
 
-class TerraformRemoved(_Change):
+class TerraformRemoved(TerraformElement):
     """Stop managing an object. `destroy` has no default, because the two engines' defaults are opposite."""
 
     from_: Setting[Any, object] = Setting(data.snapshot)
@@ -104,17 +95,19 @@ class TerraformRemoved(_Change):
         super().__init__(scope, id)
         if type(destroy) is not bool:
             raise FieldError("expected True or False.").inside("destroy").here(self.node.path)
-        self.from_, self.provisioners, self._destroy = from_, provisioners, destroy
+        self.from_, self.provisioners, self.__destroy = from_, provisioners, destroy
 
-    def _emit(self, lowering: Lowering) -> None:
-        lowering.targets.require("removed blocks")
+    def __emit__(self, out: Emitter) -> None:
+        out.targets.require("removed blocks")
         if self.provisioners:
-            lowering.targets.require("provisioners in removed blocks")
-        body = lowering.arguments({"lifecycle": {"destroy": self._destroy}, "provisioner": self.provisioners})
-        lowering.append("removed", lowering.overridden(self, body | {"from": lowering.bare(self.from_)}))
+            out.targets.require("provisioners in removed blocks")
+        body = out.arguments({"lifecycle": {"destroy": self.__destroy}, "provisioner": self.provisioners})
+        out.append("removed", out.overridden(self.node, body | {"from": out.address(self.from_)}))
 
 
 class IImportableConfig(Protocol):
+    """What an `ImportableResource` adopts."""
+
     terraform_resource_type: str
     import_id: str
     provider: TerraformProvider | None
@@ -123,19 +116,20 @@ class IImportableConfig(Protocol):
 class ImportableResource(TerraformElement):
     """An import block for a resource that the program does not declare yet."""
 
-    _is_value = False
+    __block__ = BlockType("import", is_value=False)
 
     def __init__(self, scope: Construct, name: str, config: IImportableConfig) -> None:
         super().__init__(scope, name, config.terraform_resource_type)
-        self._import = (data.snapshot(config.import_id), config.provider)
+        self.__import = (data.snapshot(config.import_id), config.provider)
 
-    def _emit(self, lowering: Lowering) -> None:
-        lowering.add_import(str(self._terraform_address), *self._import)
+    def __emit__(self, out: Emitter) -> None:
+        emit_import(self.node, out, *self.__import)
 
 
 def import_only(
     scope: Construct, id: str, type_name: str, import_id: str, provider: TerraformProvider | None
 ) -> ImportableResource:
+    """An `ImportableResource`, from plain arguments."""
     config = SimpleNamespace(terraform_resource_type=type_name, import_id=import_id, provider=provider)
     return ImportableResource(scope, id, config)
 
@@ -144,11 +138,9 @@ class MigrateIds:
     """An aspect that moves each resource from the name that it had before CDKTF 0.17."""
 
     def visit(self, node: Construct) -> None:
+        """Add the move, if the construct is a resource whose name has changed."""
         if isinstance(node, TerraformResource):
-            stack = node.cdktf_stack.node
+            stack = node.node.region
             old = legacy_logical_id(node.node.path[len(stack.path) - len(stack.id) :])
-            if (source := f"{node.terraform_resource_type}.{old}") not in (
-                *node._moved_from,
-                node._terraform_address,
-            ):
+            if (source := f"{node.terraform_resource_type}.{old}") != node.node.address:
                 node.move_from_id(source)

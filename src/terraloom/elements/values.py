@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 from terraloom.document import merging
 from terraloom.elements.element import TerraformElement
+from terraloom.elements.emitter import Emitter
 from terraloom.elements.meta_arguments import (
-    NO_SETTINGS,
     Setting,
     check_conditions,
     check_depends_on,
     typed,
 )
+from terraloom.elements.nodes import BlockType, ElementNode
 from terraloom.errors import FieldError, SynthesisError, did_you_mean
 from terraloom.expr import data
 from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRef, StringRef
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
         Conditions,
         TerraformCondition,
     )
-    from terraloom.synth.lowering import Lowering
 
 _RESERVED = frozenset(
     "source version providers count for_each lifecycle depends_on locals provider _".split()  # noqa: SIM905
@@ -44,23 +44,28 @@ class VariableType:
 
     @staticmethod
     def list(type: str) -> str:
+        """A list of this type."""
         return f"list({_nested(type)})"
 
     @staticmethod
     def map(type: str) -> str:
+        """A map of this type."""
         return f"map({_nested(type)})"
 
     @staticmethod
     def set(type: str) -> str:
+        """A set of this type."""
         return f"set({_nested(type)})"
 
     @staticmethod
     def tuple(*elements: str) -> str:
+        """A tuple with one item of each of these types."""
         listed = ", ".join(_nested(element) for element in elements)
         return f"tuple({listed})" if listed.startswith("[") else f"tuple([{listed}])"
 
     @staticmethod
     def object(attributes: Mapping[str, str]) -> str:
+        """An object whose attributes have these types."""
         return f"object({{{', '.join(f'{name}={_nested(type)}' for name, type in attributes.items())}}})"
 
 
@@ -70,8 +75,6 @@ def _nested(type: str) -> str:
 
 
 class _NamedValue(TerraformElement):
-    _given_settings: Mapping[str, Any] = NO_SETTINGS
-
     if not TYPE_CHECKING:
 
         def __setattr__(self, name, value):
@@ -83,19 +86,19 @@ class _NamedValue(TerraformElement):
                 )
             object.__setattr__(self, name, value)
 
-    def _typed(self, kind: Kind) -> Any:
-        return kind(self._attribute(""))
 
-    def _given(self, *names: str) -> dict[str, Any]:
-        return {
-            name: data.snapshot(self._given_settings[name]) for name in names if name in self._given_settings
-        }
+def _given(node: ElementNode, *names: str) -> dict[str, Any]:
+    return {name: data.snapshot(node.settings[name]) for name in names if name in node.settings}
 
 
 class TerraformVariable(_NamedValue):
-    """An input of the stack. Use `Token.null_value()` for a default of null."""
+    """An input of the stack. The keywords are the `variable` block's arguments, and can be assigned later.
 
-    _address_prefix = "var"
+    `type` is a constraint such as "list(string)". Use `Token.null_value()` for a default of null. Raises
+    `FieldError` for an argument of the wrong type.
+    """
+
+    __block__ = BlockType("variable", "var")
 
     default: Setting[Any, object] = Setting(data.snapshot)
     description: Setting[str, str] = Setting(typed("string"))
@@ -122,129 +125,139 @@ class TerraformVariable(_NamedValue):
     ) -> None:
         super().__init__(scope, id)
         self.default, self.description, self.type, self.validation = default, description, type, validation
-        self.sensitive, self.nullable, self.ephemeral, self.deprecated = (
-            sensitive,
-            nullable,
-            ephemeral,
-            deprecated,
-        )
+        self.sensitive, self.nullable = sensitive, nullable
+        self.ephemeral, self.deprecated = ephemeral, deprecated
 
     def add_validation(self, condition_struct: object = None, /, **fields: Unpack[ConditionDict]) -> None:
+        """Add a rule: `condition=` and `error_message=`, or one struct that has both."""
         self.validation = [*(self.validation or []), condition_struct or fields]  # type: ignore[list-item]
 
     @property
     def value(self) -> Any:
         """A reference whose type follows the declared one."""
-        return self._typed(_KINDS.get(re.split(r"\W", (self.type or "").strip())[0], AnyRef))
+        return _KINDS.get(re.split(r"\W", (self.type or "").strip())[0], AnyRef)(self.node.attribute(""))
 
     @property
     def string_value(self) -> str:
-        return StringRef(self._attribute(""))
+        """A reference to the variable, as a string."""
+        return StringRef(self.node.attribute(""))
 
     @property
     def number_value(self) -> float:
-        return NumberRef(self._attribute(""))
+        """A reference to the variable, as a number."""
+        return NumberRef(self.node.attribute(""))
 
     @property
     def boolean_value(self) -> BoolRef:
-        return BoolRef(self._attribute(""))
+        """A reference to the variable, as a bool."""
+        return BoolRef(self.node.attribute(""))
 
     @property
     def list_value(self) -> ListRef[Any]:
-        return ListRef(self._attribute(""), StringRef if self.type == VariableType.LIST_STRING else AnyRef)
+        """A reference to the variable, as a list."""
+        return ListRef(
+            self.node.attribute(""), StringRef if self.type == VariableType.LIST_STRING else AnyRef
+        )
 
     def to_string(self) -> str:
+        """The same as `string_value`."""
         return self.string_value
 
-    def _flag(self, name: str) -> bool:
-        flag = (self._raw_overrides or {}).get(name, self._given_settings.get(name))
-        return flag is True or (type(flag) is str and flag == "true")
-
-    def _is_sensitive(self, path: str) -> bool:
-        return self._flag("sensitive")
+    def __is_secret__(self, names: tuple[str, ...]) -> bool:
+        return self.node.flag("sensitive")
 
     def synthesize_attributes(self) -> dict[str, Any]:
-        return self._given(*self._given_settings)
+        """The arguments of the variable's block. A subclass may change them."""
+        return _given(self.node, *self.node.settings)
 
-    def _emit(self, lowering: Lowering) -> None:
+    def __emit__(self, out: Emitter) -> None:
         if (name := self.friendly_unique_id) in _RESERVED:
             raise SynthesisError(
                 f'the engine keeps the name "{name}" for itself.', "Give the variable another id."
             )
         given = self.synthesize_attributes()
-        rules = lowering.mapping({"validation": given.pop("validation")}) if "validation" in given else {}
-        body = lowering.constants(given) | rules
-        if self._raw_overrides:
-            overrides = dict(self._raw_overrides)
+        rules = out.expressions({"validation": given.pop("validation")}) if "validation" in given else {}
+        body = out.literals(given) | rules
+        if self.node.overrides:
+            overrides = dict(self.node.overrides)
             rules = {"validation": overrides.pop("validation")} if "validation" in overrides else {}
-            merging.merge(body, lowering.constants(overrides) | lowering.raw(rules))
-        if self._flag("ephemeral"):
-            lowering.targets.require("ephemeral variables")
+            merging.merge(body, out.literals(overrides) | out.overrides(rules))
+        if self.node.flag("ephemeral"):
+            out.targets.require("ephemeral variables")
         if "deprecated" in body:
-            lowering.targets.require("deprecated variables")
-        lowering.section("variable")[name] = body
+            out.targets.require("deprecated variables")
+        out.section("variable")[name] = body
 
 
 class TerraformLocal(_NamedValue):
     """A value that is written once and named. Reading `expression` gives a reference to it."""
 
-    _address_prefix = "local"
-    _expression: Setting[Any, object] = Setting(data.snapshot)
+    __block__ = BlockType("locals", "local")
 
     def __init__(self, scope: Construct, id: str, expression: object) -> None:
         super().__init__(scope, id)
-        self._expression = expression
+        self.expression = expression
 
     @property
     def expression(self) -> Any:
+        """A reference to the local. Assigning gives it another value."""
         return self.fqn
 
     @expression.setter
     def expression(self, value: object) -> None:
-        self._expression = value
+        self.node.values = {"expression": self.node.checked(data.snapshot, value, "expression")}
 
     @property
     def as_string(self) -> str:
-        return StringRef(self._attribute(""))
+        """A reference to the local, as a string."""
+        return StringRef(self.node.attribute(""))
 
     @property
     def as_number(self) -> float:
-        return NumberRef(self._attribute(""))
+        """A reference to the local, as a number."""
+        return NumberRef(self.node.attribute(""))
 
     @property
     def as_boolean(self) -> BoolRef:
-        return BoolRef(self._attribute(""))
+        """A reference to the local, as a bool."""
+        return BoolRef(self.node.attribute(""))
 
     @property
     def as_list(self) -> ListRef[Any]:
-        return ListRef(self._attribute(""))
+        """A reference to the local, as a list."""
+        return ListRef(self.node.attribute(""))
 
     @property
     def as_any_map(self) -> MapRef[Any]:
-        return MapRef(self._attribute(""))
+        """A reference to the local, as a map."""
+        return MapRef(self.node.attribute(""))
 
     @property
     def as_string_map(self) -> MapRef[str]:
-        return MapRef(self._attribute(""), StringRef)
+        """A reference to the local, as a map of strings."""
+        return MapRef(self.node.attribute(""), StringRef)
 
     @property
     def as_number_map(self) -> MapRef[float]:
-        return MapRef(self._attribute(""), NumberRef)
+        """A reference to the local, as a map of numbers."""
+        return MapRef(self.node.attribute(""), NumberRef)
 
     @property
     def as_boolean_map(self) -> MapRef[bool]:
-        return MapRef(self._attribute(""), BoolRef)
+        """A reference to the local, as a map of bools."""
+        return MapRef(self.node.attribute(""), BoolRef)
 
     def to_string(self) -> str:
+        """The same as `as_string`."""
         return self.as_string
 
-    def _emit(self, lowering: Lowering) -> None:
-        body = lowering.overridden(self, lowering.mapping({"expression": self._expression}))
+    def __emit__(self, out: Emitter) -> None:
+        body = out.overridden(self.node, out.expressions(self.node.values))
         if body.keys() - {"expression"}:
             raise SynthesisError(
                 "a local has only its expression.", 'Start the override\'s path with "expression".'
             )
-        lowering.section("locals")[self.friendly_unique_id] = body.get("expression")
+        out.section("locals")[self.friendly_unique_id] = body.get("expression")
 
 
 def _preconditions(value: object) -> list[Any]:
@@ -254,8 +267,7 @@ def _preconditions(value: object) -> list[Any]:
 class TerraformOutput(_NamedValue):
     """A result of the stack. With `static_id`, its name is its id alone, wherever it is in the tree."""
 
-    _address_prefix = "output"
-    _is_value = False
+    __block__ = BlockType("output", "output", is_value=False)
 
     value: Setting[Any, object] = Setting(data.snapshot)
     description: Setting[str, str] = Setting(typed("string"))
@@ -280,27 +292,28 @@ class TerraformOutput(_NamedValue):
         super().__init__(scope, id)
         self.value, self.description, self.sensitive = value, description, sensitive
         self.depends_on, self.precondition = depends_on, precondition
-        self._has_static_id = bool(static_id)
+        self.node.has_static_id = bool(static_id)
 
     @staticmethod
     def is_terraform_output(x: object) -> TypeGuard[TerraformOutput]:
+        """Whether `x` is a `TerraformOutput`."""
         return isinstance(x, TerraformOutput)
 
     @property
     def static_id(self) -> bool:
-        return self._has_static_id
+        """Whether the output's name is its id alone."""
+        return self.node.has_static_id
 
     @static_id.setter
     def static_id(self, static: bool) -> None:
-        self._has_static_id = static
+        self.node.has_static_id = static
         self.reset_override_logical_id()
 
-    def _emit(self, lowering: Lowering) -> None:
-        body = {"value": None} | lowering.mapping({"value": self.value} | self._given("precondition"))
-        body |= lowering.constants(self._given("description", "sensitive"))
+    def __emit__(self, out: Emitter) -> None:
+        body = {"value": None} | out.expressions({"value": self.value} | _given(self.node, "precondition"))
+        body |= out.literals(_given(self.node, "description", "sensitive"))
         if self.depends_on is not None:
-            body |= lowering.depends_on(self.depends_on)
+            body |= out.depends_on(self.depends_on)
         name = self.friendly_unique_id
-        lowering.section("output")[name] = lowering.overridden(self, body)
-        *scopes, id = self.node.path.split("/")
-        lowering.name_output(scopes, id, name)
+        out.section("output")[name] = out.overridden(self.node, body)
+        out.name_output(self.node.path, name)

@@ -89,8 +89,8 @@ def simplify(value: Any) -> Any:
         return str.__str__(value) + ""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if hasattr(type(value), "_as_value"):
-        return value._as_value()
+    if hasattr(type(value), "__as_value__"):
+        return value.__as_value__()
     if hasattr(type(value), "resolve"):
         return refs.AnyRef(Deferred(lambda context: context.once(value, lambda: value.resolve(context))))
     return value

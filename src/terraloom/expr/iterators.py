@@ -196,7 +196,7 @@ class ResourceTerraformIterator(TerraformIterator):
         whole = self.loop.collection
         node = whole.__node__ if isinstance(whole, Ref) else None
         target = node.target() if isinstance(node, Attribute) else None
-        if target is None or target._repetition != "for_each":
+        if target is None or target.repetition != "for_each":
             raise FieldError(
                 "from_resources takes a resource, data source or module that has for_each.",
                 "For one that has count, use TerraformIterator.over(resource).",
@@ -232,7 +232,7 @@ class TerraformCount:
         """The count as text, which may hold a reference."""
         return str(self._count)
 
-    _as_value = to_terraform
+    __as_value__ = to_terraform
 
 
 _COUNT_INDEX = Source("count.index")

@@ -456,7 +456,7 @@ class Renderer:
         # An instance of a resource with for_each can only be picked in brackets.
         base = node.base.__node__ if isinstance(node.base, Ref) else None
         target = base.target() if isinstance(base, Attribute) and not base.path else None
-        keyed = target is not None and target._repetition == "for_each"
+        keyed = target is not None and target.repetition == "for_each"
         for step in node.steps:
             if isinstance(step, tuple):
                 code += f"[{self.code(step[0])}]"

@@ -249,7 +249,7 @@ def _is_expression(value: object) -> bool:
 def _is_whole_element(value: Ref) -> bool:
     node = value.__node__
     target = node.target() if isinstance(node, Attribute) and not node.path else None
-    return target is not None and target._is_object
+    return target is not None and target.is_object
 
 
 def _scalar(kind: str) -> Check:

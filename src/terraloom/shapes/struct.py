@@ -31,7 +31,7 @@ class Struct:
     def _holding(cls, values: dict[str, Data]) -> Self:
         return holding(cls, values)
 
-    def _as_value(self) -> dict[str, Data]:
+    def __as_value__(self) -> dict[str, Data]:
         return self.__values__
 
     def __eq__(self, other: object) -> bool:

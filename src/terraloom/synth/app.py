@@ -1,3 +1,5 @@
+"""The app, which holds the settings and starts synthesis."""
+
 from __future__ import annotations
 
 import os
@@ -6,12 +8,12 @@ from collections.abc import Mapping
 from types import TracebackType
 from typing import Any, TypeGuard
 
-from terraloom._support.collector import expect_exit
+from terraloom._support.collector import tune_for_good
 from terraloom._version import __version__
 from terraloom.elements.backends.backend import STATE_FOLDER
+from terraloom.elements.nodes import PROJECT_FOLDER
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import ConstructError, TerraloomError
-from terraloom.expr.refs import AnyRef, NumberRef, StringRef
 from terraloom.project import find_settings
 from terraloom.project.settings import context_from_environment
 from terraloom.synth.linking import reference_by_address
@@ -40,11 +42,11 @@ class App(Construct):
     ) -> None:
         super().__init__(None, "")  # type: ignore[arg-type]
         environ = os.environ
-        if environ.get("TERRALOOM_BRIEF_ERRORS"):
-            sys.excepthook = _brief_errors
-        _teach_yaml()
+        # The command line sets this in a process that it starts for the app alone; empty keeps tracebacks.
+        if "TERRALOOM_BRIEF_ERRORS" in environ:
+            tune_for_good()
+            sys.excepthook = _brief_errors if environ["TERRALOOM_BRIEF_ERRORS"] else sys.excepthook
         settings = find_settings()
-        self._project_root = settings.root
         given_outdir = outdir or environ.get("CDKTF_OUTDIR")
         self.outdir = os.fspath(given_outdir or os.path.relpath(os.path.join(settings.root, settings.output)))
         hcl = environ.get("SYNTH_HCL_OUTPUT")
@@ -53,7 +55,8 @@ class App(Construct):
         self.skip_backend_validation = bool(skip_backend_validation)
         self.target_stack_id = environ.get("CDKTF_TARGET_STACK_ID")
         self.manifest = Manifest(__version__, self.outdir, self.hcl_output)
-        self.node._context = {
+        self.node.context = {
+            PROJECT_FOLDER: settings.root,
             # Under a command line, CDKTF keeps state where the app's own command runs it.
             STATE_FOLDER: os.getcwd() if "CDKTF_OUTDIR" in environ else settings.root,
             ENGINE: environ.get("TERRAFORM_BINARY_NAME") or settings.engine,
@@ -64,18 +67,19 @@ class App(Construct):
 
     @staticmethod
     def is_app(x: object) -> TypeGuard[App]:
+        """Whether `x` is an `App`."""
         return isinstance(x, App)
 
     @staticmethod
     def of(construct: Construct) -> App:
+        """The app that holds a construct. Raises `ConstructError` if the root is no app."""
         if not isinstance(root := construct.node.root, App):
             raise ConstructError("the construct is not inside an App.").here(construct.node.path)
         return root
 
     def synth(self) -> None:
-        """Write every stack. If anything fails, the last good output stays as it was."""
+        """Write every stack. If anything fails, a `TerraloomError` says where, and the old output stays."""
         synthesize(self, self.manifest, validate=not self.skip_validation)
-        expect_exit()
 
     def cross_stack_reference(
         self, from_stack: TerraformStack, to_stack: TerraformStack, identifier: str
@@ -90,18 +94,3 @@ def _brief_errors(kind: type[BaseException], error: BaseException, trace: Traceb
         sys.stderr.write(f"{error}\n")
     else:
         sys.__excepthook__(kind, error, trace)
-
-
-def _teach_yaml() -> None:
-    """PyYAML refuses or tags a subclass of str or float. With this it writes the reference."""
-    representers = sys.modules.get("yaml.representer")
-    if representers is None:
-        return
-    yaml = sys.modules["yaml"]
-    for owner in (representers.SafeRepresenter, representers.Representer, yaml.SafeDumper, yaml.Dumper):
-        # Quoted, so that a value such as "no" or "a: b" stays a string.
-        for text in (StringRef, AnyRef):
-            owner.add_representer(
-                text, lambda out, ref: out.represent_scalar("tag:yaml.org,2002:str", str(ref), '"')
-            )
-        owner.add_representer(NumberRef, lambda out, ref: out.represent_str(str(ref)))

@@ -1,63 +1,45 @@
-"""What one stack holds, found in one walk: its elements by address, its assets and its annotations."""
+"""What one stack holds, found in one walk: its elements by address, and the nodes that carry notes."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from terraloom.elements.element import TerraformElement
-from terraloom.elements.provider import TerraformProvider
+from terraloom.elements.nodes import ElementNode, StackNode
 from terraloom.errors import ConstructError, describe_site
 from terraloom.expr.nodes import is_valid_name
-from terraloom.tree.construct import Construct
-
-if TYPE_CHECKING:
-    from terraloom.elements.stack import TerraformStack
-
-
-# An element that is no value has words for its address, which show in the error about a second one.
-ENCRYPTION = "the encryption"
+from terraloom.tree.construct import Node
 
 
 class StackIndex:
-    def __init__(self, stack: TerraformStack) -> None:
-        self.elements: list[TerraformElement] = []
-        self.addresses: dict[str, TerraformElement] = {}
+    """Raises `ConstructError` for names that the engine would reject, or that two elements share."""
+
+    def __init__(self, stack: StackNode) -> None:
+        self.elements: list[ElementNode] = []
+        self.addresses: dict[str, ElementNode] = {}
         self.providers: set[str] = set()
-        self.assets: list[Any] = []
-        self.annotated: list[Construct] = []
-        problems = []
-        for construct in stack.node.find_in_stack():
-            if construct.node._extras:
-                self.annotated.append(construct)
-            if isinstance(construct, TerraformElement):
+        nodes, problems = stack.find_in_region(), []
+        self.annotated: list[Node] = [node for node in nodes if node.has_extras]
+        for node in nodes:
+            if isinstance(node, ElementNode):
                 try:
-                    self.add(construct)
+                    self.add(node)
                 except ConstructError as problem:
                     problems.append(problem)
-            elif hasattr(construct, "_write_asset"):
-                self.assets.append(construct)
         if problems:
             problems[0].hint = "\n".join([problems[0].hint, *map(str, problems[1:20])])
             raise problems[0]
 
-    def add(self, element: TerraformElement) -> None:
-        self.elements.append(element)
-        if element._address_prefix is None:
-            if (address := element._terraform_address) is None:
-                return
-            if isinstance(element, TerraformProvider):
-                self.providers.add(element.terraform_resource_type)
-        elif is_valid_name(name := element.friendly_unique_id):
-            address = f"{element._address_prefix}.{name}"
-        else:
-            raise element.node.error(
+    def add(self, node: ElementNode) -> None:
+        """Take in one more element."""
+        self.elements.append(node)
+        hint = "Change one id, or call override_logical_id on one of them."
+        if node.block.section == "provider":
+            self.providers.add(node.host.terraform_resource_type)
+            hint = "Give one of them an alias."
+        elif node.block.prefix is None:
+            hint = "Keep one."
+        elif not is_valid_name(name := node.host.friendly_unique_id):
+            raise node.error(
                 f"the id gives the name {name!r}, which the engine rejects.",
                 "Start the id with a letter from A to Z or _, or call override_logical_id.",
             )
-        if (first := self.addresses.setdefault(address, element)) is not element:
-            hint = "Change one id, or call override_logical_id on one of them."
-            if element._address_prefix is None:
-                hint = "Give one of them an alias." if isinstance(element, TerraformProvider) else "Keep one."
-            raise element.node.error(
-                f"this and {first.node.path} ({describe_site(first.node.site)}) are both {address}.", hint
-            )
+        if (address := node.address) and (first := self.addresses.setdefault(address, node)) is not node:
+            raise node.error(f"this and {first.path} ({describe_site(first.site)}) are both {address}.", hint)

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class StackAnnotation(NamedTuple):
+    """An info, a warning or an error that was added to a construct."""
+
     construct_path: str
     level: AnnotationMetadataEntryType
     message: str
@@ -18,6 +20,8 @@ class StackAnnotation(NamedTuple):
 
 
 class StackManifest(NamedTuple):
+    """One stack's place in the output folder. `dependencies` holds construct paths."""
+
     name: str
     construct_path: str
     working_directory: str
@@ -28,6 +32,8 @@ class StackManifest(NamedTuple):
 
 
 class Manifest:
+    """The index of the output folder. `stacks` is filled, by name, in synthesis."""
+
     FILE_NAME = files.MANIFEST_FILE
     STACKS_FOLDER = files.STACKS_FOLDER
     STACK_METADATA_PATH = files.METADATA_FILE
@@ -46,6 +52,7 @@ class Manifest:
         return self.stacks.setdefault(name, StackManifest(name, stack.node.path, *paths, [], []))
 
     def build_manifest(self) -> "ManifestFile":
+        """The content of manifest.json."""
         return {
             "version": self.version,
             "stacks": {name: _entry(stack) for name, stack in self.stacks.items()},

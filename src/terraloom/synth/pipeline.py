@@ -7,17 +7,18 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from terraloom.document.json_writer import write_json
+from terraloom.elements.nodes import ElementNode
 from terraloom.elements.stack import TerraformStack, run_validations
 from terraloom.errors import SynthesisError, describe_site
 from terraloom.expr import markers
 from terraloom.project import file_names as files
-from terraloom.synth.index import StackIndex
 from terraloom.synth.linking import Linker, refuse_cycles
 from terraloom.synth.lowering import Lowering, deep_recursion, lower_stack
 from terraloom.synth.manifest import Manifest, StackAnnotation
-from terraloom.synth.staging import Staging
+from terraloom.synth.stack_files import stage_files
+from terraloom.synth.staging import Staging, staged
 from terraloom.tree.aspects import AnnotationMetadataEntryType, run_aspects
-from terraloom.tree.construct import Construct
+from terraloom.tree.construct import Construct, Node
 
 if TYPE_CHECKING:
     from terraloom.project.manifest import StackMetadata
@@ -29,12 +30,12 @@ def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> Non
     """Write every stack at or below `top`."""
     with deep_recursion():
         run_aspects(top)
-        stacks = [stack for stack in top.node._tree.stacks if stack.node.is_below(top)]
+        stacks = [stack.host for stack in top.node.tree.regions if stack.is_below(top)]
         _refuse_shared_names(stacks)
         for stack in stacks:
             stack.prepare_stack()
         if not isinstance(top, TerraformStack):
-            refuse_errors(annotations_of(top.node.find_in_stack()))
+            refuse_errors(annotations_of(top.node.find_in_region()))
             if validate:
                 run_validations(top)
         for stack in stacks if validate else ():
@@ -42,28 +43,27 @@ def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> Non
         # A construct that a lazy value added from here on would not be written.
         top.node.lock()
         try:
-            with Staging(manifest.outdir) as staging:
+            with staged(manifest.outdir) as staging:
                 _stage(stacks, Linker(strict=validate), manifest, staging)
-                staging.commit()
         finally:
-            top.node._tree.locked.remove(top.node)
+            top.node.tree.locked.remove(top.node)
 
 
 def _stage(stacks: list[TerraformStack], linker: Linker, manifest: Manifest, staging: Staging) -> None:
     manifest.stacks.clear()
     for stack in stacks:
-        _stage_files(stack, linker.index(stack), manifest, staging)
+        stage_files(stack.node, manifest.outdir, manifest.for_stack(stack).working_directory, staging)
     # One stack's configuration is in memory at a time. Consumers mostly come after their producers, so going
     # backwards finds the exports first; a stack that gains one later is written again.
     exports = {stack: _stage_stack(stack, linker, manifest, staging) for stack in reversed(stacks)}
     for stack in stacks:
-        if exports[stack] != len(stack._stack_exports):
+        if exports[stack] != len(stack.node.exports):
             _stage_stack(stack, linker, manifest, staging)
     refuse_cycles(stacks)
     for stack in stacks:
         entry = manifest.for_stack(stack)
         entry.dependencies.extend(dependency.node.path for dependency in stack.dependencies)
-        entry.annotations.extend(annotations_of(linker.index(stack).annotated))
+        entry.annotations.extend(annotations_of(linker.index(stack.node).annotated))
         if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
             refuse_errors(entry.annotations)
     staging.write(files.MANIFEST_FILE, write_json(dict(manifest.build_manifest())))
@@ -96,44 +96,31 @@ def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, stag
             staging.write(f"{folder}/{name}", texts[name])
         else:
             staging.remove(f"{folder}/{name}")
-    return len(stack._stack_exports)
-
-
-def _stage_files(stack: TerraformStack, index: StackIndex, manifest: Manifest, staging: Staging) -> None:
-    folder = manifest.for_stack(stack).working_directory
-    assets = staging.path_for(f"{folder}/assets")
-    for asset in index.assets:
-        asset._write_asset(assets)
-    if stack._added_files or os.path.exists(os.path.join(manifest.outdir, folder, files.ADDED_FILES)):
-        from terraloom.elements.assets.added_files import stage_added_files
-
-        stage_added_files(stack, manifest.outdir, folder, assets, staging)
-    if not (index.assets or (stack._added_files and os.path.exists(assets))):
-        staging.remove(f"{folder}/assets")
+    return len(stack.node.exports)
 
 
 def _metadata(lowering: Lowering) -> StackMetadata:
     kind, settings = lowering.backend()
     lines: dict[tuple[int, int], str] = {}
     constructs = {}
-    for address, element in lowering.index.addresses.items():
-        node = element.node
-        key = id(node._code), node._offset
-        constructs[address] = (node.path, lines.get(key) or lines.setdefault(key, describe_site(node.site)))
+    for address, node in lowering.index.addresses.items():
+        code, offset = site = node.site
+        constructs[address] = (
+            node.path,
+            lines.get(key := (id(code), offset)) or lines.setdefault(key, describe_site(site)),
+        )
     notes: dict[str, dict[str, list[object]]] = {}
-    for construct in lowering.index.annotated:
-        for entry in construct.node.metadata:
-            if entry.type.startswith("terraloom:") and (
-                owner := getattr(construct, "_terraform_address", None)
-            ):
-                notes.setdefault(owner, {}).setdefault(entry.type, []).append(entry.data)
+    for each in lowering.index.annotated:
+        for entry in each.metadata:
+            if entry.type.startswith("terraloom:") and isinstance(each, ElementNode) and each.address:
+                notes.setdefault(each.address, {}).setdefault(entry.type, []).append(entry.data)
     return {
         "metadata": lowering.config.get("//", {}).get("metadata", {}),
         "outputs": lowering.output_names,
         "backend": {"type": kind, "config": settings},
         "reads": {
-            producer.node.id: {"dataSource": state.friendly_unique_id, "outputs": sorted(names)}
-            for producer, (state, names) in lowering.stack._reads.items()
+            producer.id: {"dataSource": state.host.friendly_unique_id, "outputs": sorted(names)}
+            for producer, (state, names) in lowering.stack.reads.items()
         },
         "constructs": constructs,
         "notes": notes,
@@ -149,21 +136,20 @@ def _outline(config: dict[str, Any]) -> dict[str, Any]:
     return whole | {"module": calls}
 
 
-def annotations_of(constructs: list[Construct]) -> list[StackAnnotation]:
+def annotations_of(nodes: list[Node]) -> list[StackAnnotation]:
+    """The infos, warnings and errors that were added to these constructs."""
     return [
         StackAnnotation(
-            construct.node.path,
-            _LEVELS[entry.type],
-            markers.readable(str(entry.data)),
-            [describe_site(construct.node.site)],
+            node.path, _LEVELS[entry.type], markers.readable(str(entry.data)), [describe_site(node.site)]
         )
-        for construct in constructs
-        for entry in construct.node.metadata
+        for node in nodes
+        for entry in node.metadata
         if entry.type in _LEVELS
     ]
 
 
 def refuse_errors(annotations: list[StackAnnotation]) -> None:
+    """Raise one `SynthesisError` with those of the annotations that are errors."""
     errors = [each for each in annotations if each.level is AnnotationMetadataEntryType.ERROR]
     if errors:
         lines = [": ".join([*(each.stacktrace or []), each.construct_path, each.message]) for each in errors]

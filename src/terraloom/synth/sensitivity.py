@@ -1,116 +1,80 @@
 """Whether a value is secret in its own stack. State does not pass that on, so the consumer must be told.
 
-It is read from the lowered configuration, so hand-written templates, overrides and lazy values count too.
+The rule is that of `document.secrets`. Here it is given each element's lowered block, so hand-written
+templates, overrides and lazy values count too.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
-from terraloom.elements.element import TerraformElement
-from terraloom.elements.stack import TerraformStack
-from terraloom.expr import scanner
+from terraloom.document.secrets import SecretTrace, mentions, reads
+from terraloom.elements.nodes import ElementNode
 from terraloom.expr.nodes import Attribute
 from terraloom.synth.linking import Linker
-from terraloom.synth.lowering import Lowering
 
-# An element and a path below it.
-_Value = tuple[TerraformElement, str]
-
-_ADDRESS = re.compile(
-    r"(?<![\w.-])((?:data\.|ephemeral\.)?[^\W\d][\w-]*\.[\w-]+)((?:\)?\[[^\[\]]*\]|\.[\w*-]+)*)"
-)
-
-
-class _Tracer(Lowering):
-    """Lowers an element only to see what it reads, so a value of another stack is noted and not linked."""
-
-    def __init__(self, stack: TerraformStack, linker: Linker) -> None:
-        super().__init__(stack, linker)
-        self.foreign: list[_Value] = []
-
-    def address(self, attribute: Attribute) -> str:
-        target = self.linker.target_of(attribute, self.stack)
-        if target.cdktf_stack is self.stack:
-            return f"{target._terraform_address}{attribute.path}"
-        self.foreign.append((target, attribute.path))
-        return f"foreign.f{len(self.foreign) - 1}"
+# An element, and the names of the attributes below it.
+_Value = tuple[ElementNode, tuple[str, ...]]
+# Gives the configuration of one element, in which a function has written each reference.
+_Lower = Callable[[ElementNode, Callable[[Attribute], str]], dict[str, Any]]
 
 
 class Sensitivity:
-    def __init__(self, linker: Linker) -> None:
-        self._linker = linker
-        self._tracers: dict[TerraformStack, _Tracer] = {}
-        self._bodies: dict[TerraformElement, Any] = {}
-        self._known: dict[_Value, bool] = {}
+    """Traces the values of all the stacks of one synthesis."""
 
-    def of(self, element: TerraformElement, path: str) -> bool:
-        """Search what the value is made from. Chains of locals can be long, so this is a loop."""
-        start = (element, path)
-        came_from: dict[_Value, _Value | None] = {start: None}
-        pending = [start]
-        while pending:
-            value = pending.pop()
-            if (known := self._known.get(value)) is False:
-                continue
-            sources = None if known or value[0]._is_sensitive(value[1]) else self._sources(*value)
-            if sources is None:
-                step: _Value | None = value
-                while step:
-                    self._known[step] = True
-                    step = came_from[step]
-                return True
-            for source in sources:
-                if source not in came_from:
-                    came_from[source] = value
-                    pending.append(source)
-        self._known |= dict.fromkeys(came_from, False)
-        return False
+    def __init__(self, linker: Linker, lower: _Lower) -> None:
+        self._linker, self._lower = linker, lower
+        self._trace = SecretTrace(self._sources)
+        self._bodies: dict[ElementNode, Any] = {}
+        self._references: dict[str, _Value] = {}
 
-    def _sources(self, element: TerraformElement, path: str) -> list[_Value] | None:
-        """What a value's arguments read; None if they call `sensitive`."""
-        stack = element.cdktf_stack
-        tracer = self._tracers.get(stack) or self._tracers.setdefault(stack, _Tracer(stack, self._linker))
-        sources: list[_Value] = []
-        for text in _templates(self._arguments(tracer, element, path)):
-            code = _without_nonsensitive(
-                "".join(
-                    piece if kind == scanner.CODE else " " for kind, piece in scanner.Scanner().feed(text)
-                )
-            )
-            if re.search(r"(?<![\w.-])sensitive\s*\(", code):
-                return None
-            for address, below in _ADDRESS.findall(code):
-                if address.startswith("foreign.f"):
-                    sources.append(tracer.foreign[int(address[9:])])
-                elif address in tracer.index.addresses:
-                    sources.append((tracer.index.addresses[address], below))
-                elif address == "each.value" and path != ".for_each":
-                    sources.append((element, ".for_each"))
+    def is_secret(self, attribute: Attribute) -> bool:
+        """Whether the attribute draws, however indirectly, on a secret."""
+        return self._trace.is_secret(_value_of(attribute))
+
+    def _note(self, attribute: Attribute) -> str:
+        """A reference stays a node, whichever stack it names, and so links nothing."""
+        self._references[name := f"r{len(self._references)}"] = _value_of(attribute)
+        return f"terraloom.{name}"
+
+    def _sources(self, value: _Value) -> list[_Value] | None:
+        node, names = value
+        if node.host.__is_secret__(names):
+            return None
+        if (paths := reads(mentions(part)) if (part := self._arguments(node, names)) else []) is None:
+            return None
+        sources, addresses = [], self._linker.index(node.region).addresses
+        for path in paths:
+            length = 3 if path[0] in ("data", "ephemeral") else 2
+            if path[0] == "terraloom" and path[1] in self._references:
+                target, start = self._references[path[1]]
+                sources.append((target, start + path[2:]))
+            elif named := addresses.get(".".join(path[:length])):
+                sources.append((named, path[length:]))
+            elif path[:2] == ("each", "value"):
+                sources.append((node, ("for_each",)))
         return sources
 
-    def _arguments(self, tracer: _Tracer, element: TerraformElement, path: str) -> Any:
-        """The part of an element's block that a path reads."""
-        prefix = str(element._address_prefix)
-        names = re.findall(r"\.([^\W\d][\w-]*)", path)
-        if prefix == "terraform_data" and names[:1] == ["output"]:
-            names[0] = "input"
-        elif prefix == "module":
-            names = []  # any input may come out again
+    def _arguments(self, node: ElementNode, names: tuple[str, ...]) -> Any:
+        """The part of an element's block that the names lead to."""
+        section, prefix, shape = node.block.section, str(node.block.prefix), node.block.shape
+        if prefix == "terraform_data" and names[:1] == ("output",):
+            names = ("input", *names[1:])
+        elif section == "module":
+            names = ()  # any input may come out again
         # Most of what crosses stacks is computed, and is then no argument at all.
-        if prefix == "var" or (names and not _may_have_argument(element, names[0])):
+        field = shape.fields.get(names[0]) if shape and names else None
+        if section == "variable" or (field and not field.settable):
             return None
-        if element not in self._bodies:
-            tracer.config, tracer._groups = {}, {}
-            tracer.add(element)
-            section = {"local": ["locals"], "module": ["module"]}.get(prefix) or prefix.split(".")
-            body = tracer.config.get("resource", tracer.config)
-            for key in [*section, element.friendly_unique_id]:
-                body = body.get(key, {})
-            self._bodies[element] = body
-        part = self._bodies[element]
+        if node not in self._bodies:
+            body = self._lower(node, self._note)
+            body = body.get(section, body)
+            if section not in ("locals", "module"):
+                body = body.get(prefix.rpartition(".")[2], {})
+            self._bodies[node] = body.get(node.host.friendly_unique_id)
+        part = self._bodies[node]
         for name in names:
             if type(part) is not dict or "dynamic" in part or any("${" in key for key in part):
                 break
@@ -118,31 +82,5 @@ class Sensitivity:
         return part
 
 
-def _may_have_argument(element: TerraformElement, name: str) -> bool:
-    shape = getattr(element, "_shape", None)
-    field = shape.fields.get(name) if shape else None
-    return field is None or field.settable
-
-
-def _templates(part: Any) -> Iterator[str]:
-    pending = [part]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, str) and "{" in part:
-            yield part
-        elif type(part) is dict:
-            pending.extend([*part, *(item for key, item in part.items() if key not in ("//", "lifecycle"))])
-        elif type(part) is list:
-            pending.extend(part)
-
-
-def _without_nonsensitive(code: str) -> str:
-    if "nonsensitive" not in code:
-        return code
-    kept, depth = [], 0
-    for token in re.split(r"(\bnonsensitive\s*\(|[()])", code):
-        if depth or token.startswith("nonsensitive"):
-            depth += token.endswith("(") - (token == ")")
-        else:
-            kept.append(token)
-    return "".join(kept)
+def _value_of(attribute: Attribute) -> _Value:
+    return attribute.target(), tuple(re.findall(r"\.([^\W\d][\w-]*)", attribute.path))  # type: ignore[return-value]

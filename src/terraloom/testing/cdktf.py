@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from terraloom._version import __version__
+from terraloom.compat.config_structs import Keywords
 from terraloom.document.json_writer import write_json
 from terraloom.elements.stack import TerraformStack
 from terraloom.synth.app import App
@@ -30,6 +31,8 @@ def _temporary_folder() -> str:
 
 
 class Testing:
+    """CDKTF's helpers for unit tests. `received` is always what `synth` or `full_synth` returned."""
+
     __test__ = False
 
     @staticmethod
@@ -56,21 +59,25 @@ class Testing:
 
     @staticmethod
     def enable_future_flags(app: App) -> App:
+        """Set the context that a new CDKTF project has, and return the app."""
         app.node.set_context("canonicalAssetHashes", "true")
         return app
 
     @staticmethod
     def stub_version(app: App) -> App:
+        """Keep terraloom's version out of the manifest, and return the app."""
         app.manifest.version = "stubbed"
         return app
 
     @staticmethod
     def fake_cdktf_json_path(app: App) -> App:
+        """Make relative paths start at the working folder, and return the app."""
         app.node.set_context("cdktfJsonPath", os.path.abspath("cdktf.json"))
         return app
 
     @staticmethod
     def synth(stack: TerraformStack, run_validations: bool = False) -> str:
+        """The stack's configuration as JSON, after its aspects and without metadata."""
         return write_json(lowered(stack, run_validations).config).rstrip("\n")
 
     @staticmethod
@@ -83,6 +90,7 @@ class Testing:
 
     @staticmethod
     def synth_scope(fn: Callable[[Construct], object]) -> str:
+        """The JSON of what `fn` makes in the scope that it is given."""
         stack = TerraformStack(Testing.app(), "stack")
         fn(stack)
         return Testing.synth(stack)
@@ -103,6 +111,7 @@ class Testing:
 
     @staticmethod
     def render_construct_tree(construct: Construct) -> str:
+        """A drawing of a construct and all below it, one line for each."""
         lines, pending = [], [(construct, "", "")]
         while pending:
             each, branch, margin = pending.pop()
@@ -115,30 +124,40 @@ class Testing:
 
     @staticmethod
     def to_have_resource(received: str, resource_type: str) -> bool:
+        """Whether there is a resource of this type."""
         return _has(received, "resource", resource_type)
 
     @staticmethod
     def to_have_resource_with_properties(
         received: str, resource_type: str, properties: Mapping[str, object] | None = None
     ) -> bool:
+        """Whether there is a resource of this type that has these arguments, by Terraform's names."""
         return _has(received, "resource", resource_type, properties)
 
     @staticmethod
     def to_have_data_source(received: str, resource_type: str) -> bool:
+        """Whether there is a data source of this type."""
         return _has(received, "data", resource_type)
 
     @staticmethod
     def to_have_data_source_with_properties(
         received: str, resource_type: str, properties: Mapping[str, object] | None = None
     ) -> bool:
+        """Whether there is a data source of this type that has these arguments, by Terraform's names."""
         return _has(received, "data", resource_type, properties)
 
     @staticmethod
     def to_have_provider(received: str, resource_type: str) -> bool:
+        """Whether there is a provider of this type."""
         return _has(received, "provider", resource_type)
 
     @staticmethod
     def to_have_provider_with_properties(
         received: str, resource_type: str, properties: Mapping[str, object] | None = None
     ) -> bool:
+        """Whether there is a provider of this type that has these arguments, by Terraform's names."""
         return _has(received, "provider", resource_type, properties)
+
+
+class TestingAppConfig(Keywords, of=[Testing.app]):
+    """The keyword arguments of `Testing.app`, as one value."""

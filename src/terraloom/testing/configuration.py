@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from terraloom.elements.provider import ProvidedElement, TerraformProvider
+from terraloom.elements.provider import ProvidedElement
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import did_you_mean
-from terraloom.expr import data
 from terraloom.shapes import Shape
 from terraloom.synth.linking import Linker, refuse_cycles
 from terraloom.synth.lowering import Lowering, deep_recursion, lower_stack
@@ -17,6 +16,7 @@ from terraloom.tree.aspects import run_aspects
 
 
 def lowered(stack: TerraformStack, validate: bool) -> Lowering:
+    """A stack after its aspects, without the comments that hold paths and versions."""
     with deep_recursion():
         run_aspects(stack)
         if validate:
@@ -64,6 +64,7 @@ class Configuration:
         raise AssertionError(self._nearest(kind, wanted))
 
     def assert_count(self, kind: type[ProvidedElement] | str, count: int, /, **wanted: object) -> None:
+        """Raise `AssertionError` unless exactly `count` blocks match."""
         __tracebackhide__ = True
         if len(found := self.find(kind, **wanted)) != count:
             lines = [
@@ -74,11 +75,12 @@ class Configuration:
             )
 
     def assert_output(self, name: str, value: object) -> None:
+        """Raise `AssertionError` unless the output of this name has this value."""
         __tracebackhide__ = True
         outputs = self.json.get("output", {})
         if name not in outputs:
             raise AssertionError(f'there is no output "{name}". {did_you_mean(name, outputs)}')
-        if found := list(differences(self._written(value), outputs[name].get("value"), name)):
+        if found := list(differences(self._lowering.written(value), outputs[name].get("value"), name)):
             raise AssertionError("\n".join(found))
 
     @property
@@ -87,17 +89,11 @@ class Configuration:
         notes = annotations_of(self._lowering.index.annotated)
         return [f"{note.construct_path}: {note.message}" for note in notes if note.level.name == "WARN"]
 
-    def _written(self, value: object) -> Any:
-        with deep_recursion():
-            self._lowering.start(self._lowering.stack)
-            self._lowering.loops.assume_each = True
-            return self._lowering.value(data.snapshot(value))
-
     def _prepare(self, kind: type[ProvidedElement] | str, wanted: object) -> tuple[dict[str, Any], Any]:
         if isinstance(kind, str):
-            return blocks_of(self.json, "resource", kind), self._written(wanted)
-        section = "provider" if issubclass(kind, TerraformProvider) else kind._config_section  # type: ignore[attr-defined]
-        return blocks_of(self.json, section, _type_name(kind)), _renamed(kind._shape, self._written(wanted))
+            return blocks_of(self.json, "resource", kind), self._lowering.written(wanted)
+        blocks = blocks_of(self.json, kind.__block__.section, _type_name(kind))
+        return blocks, _renamed(kind.__block__.shape, self._lowering.written(wanted))
 
     def _nearest(self, kind: type[ProvidedElement] | str, wanted: object) -> str:
         blocks, expected = self._prepare(kind, wanted)
@@ -113,7 +109,7 @@ class Configuration:
             return f"the stack has no other {name}."
         address = min(misses, key=lambda each: len(misses[each]))
         element = self._lowering.index.addresses.get(address)
-        origin = f" ({element.node.path})" if element else ""
+        origin = f" ({element.path})" if element else ""
         return "\n  ".join([f"the nearest that does not match is {address}{origin}:", *misses[address]])
 
 

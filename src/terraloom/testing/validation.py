@@ -10,6 +10,7 @@ from terraloom.project.manifest import read_manifest
 
 
 def is_valid(outdir: str) -> bool:
+    """Whether the engine validates every stack in an output folder. Raises `EngineError` with no engine."""
     engine = find_engine(find_settings())
     for stack in read_manifest(outdir)["stacks"].values():
         folder = os.path.join(outdir, stack["workingDirectory"])

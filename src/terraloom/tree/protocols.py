@@ -2,33 +2,45 @@
 
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from terraloom.tree.construct import Construct
-
 
 @runtime_checkable
 class IValidation(Protocol):
+    """What `node.add_validation` takes."""
+
     def validate(self) -> list[str]:
         """What is wrong; empty if nothing is."""
 
 
 @runtime_checkable
 class IMixin(Protocol):
-    def supports(self, construct: Construct, /) -> bool: ...
+    """What `construct.with_` takes."""
 
-    def apply_to(self, construct: Any, /) -> None: ...
+    def supports(self, construct: Any, /) -> bool:
+        """Whether the mixin applies to this construct."""
+
+    def apply_to(self, construct: Any, /) -> None:
+        """Change a construct that it supports."""
 
 
 @runtime_checkable
 class IAspect(Protocol):
-    def visit(self, node: Construct, /) -> None: ...
+    """What `Aspects.of(scope).add` takes."""
+
+    def visit(self, node: Any, /) -> None:
+        """Look at, or change, one construct."""
 
 
 class ITerraformAddressable(Protocol):
+    """Something that `depends_on` can name."""
+
     @property
-    def fqn(self) -> Any: ...
+    def fqn(self) -> Any:
+        """A reference to the whole of it."""
 
 
 class MetadataEntry(NamedTuple):
+    """What one call of `node.add_metadata` attached."""
+
     type: str
     data: Any
     trace: Any = None

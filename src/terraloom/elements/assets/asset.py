@@ -13,15 +13,17 @@ from enum import Enum
 
 from terraloom.elements.assets import file_trees
 from terraloom.elements.assets.file_trees import Entry
-from terraloom.elements.stack import TerraformStack
+from terraloom.elements.nodes import PROJECT_FOLDER, stack_of
 from terraloom.errors import FieldError, SynthesisError, TerraloomError
 from terraloom.expr import markers
 from terraloom.expr.text import literal
 from terraloom.project.file_names import KEPT_ARCHIVES
-from terraloom.tree.construct import Construct
+from terraloom.tree.construct import Construct, Node
 
 
 class AssetType(Enum):
+    """What an asset becomes in the stack's folder. `ARCHIVE` is a zip of a folder."""
+
     FILE = "FILE"
     DIRECTORY = "DIRECTORY"
     ARCHIVE = "ARCHIVE"
@@ -34,12 +36,8 @@ def project_path(construct: Construct, path: str | os.PathLike[str]) -> str:
             construct.node.path
         )
     settings_file = construct.node.try_get_context("cdktfJsonPath")
-    root = (
-        os.path.dirname(settings_file)
-        if settings_file
-        else getattr(construct.node.root, "_project_root", ".")
-    )
-    return os.path.abspath(os.path.join(root, path))
+    root = os.path.dirname(settings_file) if settings_file else construct.node.try_get_context(PROJECT_FOLDER)
+    return os.path.abspath(os.path.join(root or ".", path))
 
 
 @contextmanager
@@ -60,6 +58,7 @@ def reading_for(construct: Construct) -> Iterator[None]:
 
 
 def holds_output(construct: Construct, source: str) -> bool:
+    """Whether the app's output folder is inside `source`."""
     outdir = getattr(construct.node.root, "outdir", "")
     return bool(outdir) and (os.path.realpath(outdir) + os.sep).startswith(
         os.path.join(os.path.realpath(source), "")
@@ -67,6 +66,7 @@ def holds_output(construct: Construct, source: str) -> bool:
 
 
 def list_source(construct: Construct, source: str, prefix: str = "") -> list[Entry]:
+    """The files at `source`. Raises `SynthesisError` if the output folder is among them."""
     if holds_output(construct, source):
         raise SynthesisError(
             f"{source} holds the output folder, so it would be copied into itself, and the state with it.",
@@ -76,12 +76,69 @@ def list_source(construct: Construct, source: str, prefix: str = "") -> list[Ent
 
 
 def wants_canonical_hashes(construct: Construct) -> bool:
+    """Whether hashes here cover names and modes as well as bytes."""
     # Any text counts as true, as it does in CDKTF: the hash is part of paths in state.
     return bool(construct.node.try_get_context("canonicalAssetHashes"))
 
 
+class AssetNode(Node):
+    """The node of an asset: where its files are, and how they are written."""
+
+    source: str
+
+    def entries(self) -> list[Entry]:
+        """The files as they are now."""
+        return list_source(self.host, self.source)
+
+    def hash(self) -> str:
+        """The part of the asset's path that changes with its content."""
+        if wants_canonical_hashes(self.host):
+            return file_trees.canonical_hash(
+                self.entries(), with_folders=self.host.type is not AssetType.ARCHIVE
+            )
+        return file_trees.content_hash(self.entries())
+
+    @property
+    def name(self) -> str:
+        """The path below the stack's assets folder."""
+        asset = self.host
+        if not re.fullmatch(r"(?!\.+$)[\w.+=@ -]+", asset.asset_hash):
+            raise self.error(
+                "asset_hash must be the name of a folder.", "Use letters, digits, dots and dashes."
+            )
+        folder: str = posixpath.join(stack_of(self).host.get_logical_id(self), asset.asset_hash)
+        return folder if asset.type is AssetType.DIRECTORY else f"{folder}/{asset.file_name}"
+
+    def write(self, assets_folder: str) -> None:
+        """Copy or pack the files."""
+        target = os.path.join(assets_folder, self.name)
+        with reading_for(self.host):
+            if os.path.lexists(target):
+                raise SynthesisError(f"another asset has the path {self.host.path} too.", "Change one id.")
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            if self.host.type is AssetType.ARCHIVE:
+                self._write_archive(target)
+                return
+            for entry in self.entries():
+                file_trees.copy_entry(entry, os.path.join(target, entry.name) if entry.name else target)
+
+    def _write_archive(self, target: str) -> None:
+        # `migrate` keeps CDKTF's zip, whose bytes providers have hashed. It serves until the files change.
+        kept = project_path(self.host, os.path.join(KEPT_ARCHIVES, stack_of(self).id, self.name))
+        file_trees.write_archive(self.entries(), target)
+        if os.path.isfile(kept) and file_trees.archive_members(kept) == file_trees.archive_members(target):
+            shutil.copyfile(kept, target)
+
+
 class TerraformAsset(Construct):
-    """A file, a folder or a zip of a folder, copied under a name that changes with its content."""
+    """A file, a folder or a zip of a folder, copied under a name that changes with its content.
+
+    `path` starts at the project's folder. `type` follows from it, unless it is `AssetType.ARCHIVE`, and
+    `asset_hash` replaces the hash in the copy's name. Raises `SynthesisError` if the files cannot be read.
+    """
+
+    __node_class__ = AssetNode
+    node: AssetNode
 
     def __init__(
         self,
@@ -93,60 +150,23 @@ class TerraformAsset(Construct):
         asset_hash: str | None = None,
     ) -> None:
         super().__init__(scope, id)
-        self._stack = TerraformStack.of(self)
-        self._source = project_path(self, path)
+        stack = stack_of(self.node)
+        self.node.source = source = project_path(self, path)
         with reading_for(self):
-            is_file = not stat.S_ISDIR(os.stat(self._source).st_mode)
+            is_file = not stat.S_ISDIR(os.stat(source).st_mode)
             self.type = AssetType(type) if type else AssetType.FILE if is_file else AssetType.DIRECTORY
             if is_file != (self.type is AssetType.FILE):
                 found = "a file" if is_file else "a folder"
-                raise FieldError(
-                    f"{self._source} is {found}, which cannot be {self.type}.", "Leave type out."
-                )
-            self.asset_hash = asset_hash or self._hash()
-
-    def _entries(self) -> list[Entry]:
-        return list_source(self, self._source)
-
-    def _hash(self) -> str:
-        if wants_canonical_hashes(self):
-            return file_trees.canonical_hash(self._entries(), with_folders=self.type is not AssetType.ARCHIVE)
-        return file_trees.content_hash(self._entries())
+                raise FieldError(f"{source} is {found}, which cannot be {self.type}.", "Leave type out.")
+            self.asset_hash = asset_hash or self.node.hash()
+        stack.assets.append(self.node)
 
     @property
     def file_name(self) -> str:
-        return "archive.zip" if self.type is AssetType.ARCHIVE else os.path.basename(self._source)
-
-    @property
-    def _name(self) -> str:
-        """The path below the stack's assets folder."""
-        if not re.fullmatch(r"(?!\.+$)[\w.+=@ -]+", self.asset_hash):
-            raise self.node.error(
-                "asset_hash must be the name of a folder.", "Use letters, digits, dots and dashes."
-            )
-        folder = posixpath.join(self._stack.get_logical_id(self.node), self.asset_hash)
-        return folder if self.type is AssetType.DIRECTORY else f"{folder}/{self.file_name}"
+        """The last part of the copy's path, for a file or an archive."""
+        return "archive.zip" if self.type is AssetType.ARCHIVE else os.path.basename(self.node.source)
 
     @property
     def path(self) -> str:
         """Where the engine finds the copy, from the stack's folder."""
-        return literal(f"assets/{self._name}")
-
-    def _write_asset(self, assets_folder: str) -> None:
-        target = os.path.join(assets_folder, self._name)
-        with reading_for(self):
-            if os.path.lexists(target):
-                raise SynthesisError(f"another asset has the path {self.path} too.", "Change one id.")
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            if self.type is AssetType.ARCHIVE:
-                self._write_archive(target)
-                return
-            for entry in self._entries():
-                file_trees.copy_entry(entry, os.path.join(target, entry.name) if entry.name else target)
-
-    def _write_archive(self, target: str) -> None:
-        # `migrate` keeps CDKTF's zip, whose bytes providers have hashed. It serves until the files change.
-        kept = project_path(self, os.path.join(KEPT_ARCHIVES, self._stack.node.id, self._name))
-        file_trees.write_archive(self._entries(), target)
-        if os.path.isfile(kept) and file_trees.same_members(kept, target):
-            shutil.copyfile(kept, target)
+        return literal(f"assets/{self.node.name}")

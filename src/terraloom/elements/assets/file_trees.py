@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from hashlib import md5
+from hashlib import file_digest, md5
 from typing import Any, NamedTuple
 
 from terraloom.errors import LimitError, SynthesisError
@@ -14,6 +14,8 @@ MOST_FILES = 1_000_000
 
 
 class Entry(NamedTuple):
+    """One file, folder or link."""
+
     name: str  # below the top, with "/"; empty for the top itself
     path: str
     mode: int
@@ -75,6 +77,7 @@ def _feed(digest: Any, path: str) -> None:
 
 
 def copy_entry(entry: Entry, target: str) -> None:
+    """Make a file, folder or link like this one at `target`."""
     if stat.S_ISDIR(entry.mode):
         os.makedirs(target, exist_ok=True)
     elif stat.S_ISLNK(entry.mode):
@@ -102,22 +105,17 @@ def write_archive(entries: list[Entry], target: str) -> None:
                 shutil.copyfileobj(source, packed)
 
 
-def same_members(one: str, other: str) -> bool:
-    """Whether two zips hold the same files, whatever packed them."""
+def archive_members(path: str | os.PathLike[str]) -> dict[str, tuple[bytes, int]] | None:
+    """The digest and the execute bits of each file in a zip, whatever packed it. None if it is no zip."""
     import zipfile
 
-    def members(path: str) -> dict[str, tuple[bytes, int]]:
-        with zipfile.ZipFile(path) as archive:
-            return {
-                each.filename: (
-                    md5(archive.read(each), usedforsecurity=False).digest(),
-                    each.external_attr >> 16 & 0o111,
-                )
-                for each in archive.infolist()
-                if not each.is_dir()
-            }
-
+    members = {}
     try:
-        return members(one) == members(other)
+        with zipfile.ZipFile(path) as archive:
+            for each in (each for each in archive.infolist() if not each.is_dir()):
+                with archive.open(each) as file:
+                    digest = file_digest(file, "sha256").digest()  # type: ignore[call-overload]
+                members[each.filename] = digest, each.external_attr >> 16 & 0o111
     except zipfile.BadZipFile:
-        return False
+        return None
+    return members

@@ -8,6 +8,7 @@ import stat
 
 from terraloom.elements.assets import file_trees
 from terraloom.elements.assets.asset import (
+    AssetNode,
     AssetType,
     TerraformAsset,
     holds_output,
@@ -18,7 +19,7 @@ from terraloom.elements.assets.asset import (
 )
 from terraloom.elements.assets.file_trees import Entry
 from terraloom.elements.logical_ids import short_hash
-from terraloom.elements.stack import TerraformStack
+from terraloom.elements.nodes import stack_of
 from terraloom.tree.construct import Construct
 
 
@@ -56,40 +57,44 @@ def _with_neighbours(folders: list[str]) -> list[str]:
     ]
 
 
-class _ModulesAsset(TerraformAsset):
-    """Several modules, placed as they are below the folder that they have in common."""
-
-    def __init__(self, scope: Construct, folders: list[str]) -> None:
-        self._folders = _with_neighbours(folders)
-        fixed = scope.node.try_get_context("cdktfStaticModuleAssetHash")
-        common = os.path.commonpath(self._folders)
-        super().__init__(scope, "asset", path=common, type=AssetType.DIRECTORY, asset_hash=fixed)
-
-    def _entries(self) -> list[Entry]:
+class _ModulesNode(AssetNode):
+    def entries(self) -> list[Entry]:
         entries: dict[tuple[str, ...], Entry] = {}
-        for folder in self._folders:
-            steps = tuple(step for step in os.path.relpath(folder, self._source).split(os.sep) if step != ".")
+        for folder in self.host.folders:
+            steps = tuple(step for step in os.path.relpath(folder, self.source).split(os.sep) if step != ".")
             for depth in range(len(steps)):
                 entries[steps[:depth]] = Entry("/".join(steps[:depth]), "", stat.S_IFDIR, 0)
-            for entry in list_source(self, folder, "/".join(steps)):
+            for entry in list_source(self.host, folder, "/".join(steps)):
                 entries[tuple(entry.name.split("/")) if entry.name else ()] = entry
         return [entries[steps] for steps in sorted(entries)]
 
-    def _hash(self) -> str:
+    def hash(self) -> str:
         # CDKTF's older hash covers all of the common folder. With the output in it, that never settled.
-        if wants_canonical_hashes(self) or holds_output(self, self._source):
-            return super()._hash()
-        return file_trees.content_hash(list_source(self, self._source))
+        if wants_canonical_hashes(self.host) or holds_output(self.host, self.source):
+            return super().hash()
+        return file_trees.content_hash(list_source(self.host, self.source))
+
+
+class _ModulesAsset(TerraformAsset):
+    """Several modules, placed as they are below the folder that they have in common."""
+
+    __node_class__ = _ModulesNode
+
+    def __init__(self, scope: Construct, folders: list[str]) -> None:
+        self.folders = _with_neighbours(folders)
+        fixed = scope.node.try_get_context("cdktfStaticModuleAssetHash")
+        common = os.path.commonpath(self.folders)
+        super().__init__(scope, "asset", path=common, type=AssetType.DIRECTORY, asset_hash=fixed)
 
     def source_of(self, folder: str) -> str:
-        below = os.path.relpath(folder, self._source).replace(os.sep, "/")
-        return f"./assets/{self._name}" + ("" if below == "." else f"/{below}")
+        below = os.path.relpath(folder, self.node.source).replace(os.sep, "/")
+        return f"./assets/{self.node.name}" + ("" if below == "." else f"/{below}")
 
 
 def copied_source(module: Construct, source: str) -> str:
     """The `source` of a local module's copy. The modules that the settings list share one asset."""
-    stack, folder = TerraformStack.of(module), project_path(module, source)
-    if any(_within(os.path.normpath(source), os.path.normpath(added.name)) for added in stack._added_files):
+    stack, folder = stack_of(module.node), project_path(module, source)
+    if any(_within(os.path.normpath(source), os.path.normpath(added.name)) for added in stack.added_files):
         return source
     listed = module.node.try_get_context("cdktfRelativeModules") or []
     folders = [project_path(module, each if isinstance(each, str) else each["source"]) for each in listed]
@@ -98,6 +103,6 @@ def copied_source(module: Construct, source: str) -> str:
         folders, name = [folder], f"__module_{short_hash(source)}"
     with reading_for(module):
         os.listdir(folder)
-        holder = stack.node.try_find_child(name) or Construct(stack, name)
+        holder = stack.try_find_child(name) or Construct(stack.host, name)
         asset: _ModulesAsset = holder.node.try_find_child("asset") or _ModulesAsset(holder, folders)
     return asset.source_of(folder)

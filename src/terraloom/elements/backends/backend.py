@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 from terraloom.document import merging
 from terraloom.elements.element import TerraformElement
-from terraloom.elements.stack import TerraformStack
-from terraloom.errors import SynthesisError, TerraloomError
+from terraloom.elements.emitter import Emitter
+from terraloom.elements.nodes import BlockType, StackNode
+from terraloom.errors import SynthesisError
 from terraloom.expr import data, markers
 from terraloom.expr.nodes import Data
 from terraloom.project.file_names import default_state_file
@@ -19,61 +20,44 @@ from terraloom.tree.construct import Construct
 if TYPE_CHECKING:
     from terraloom.elements.backends.remote_state import TerraformRemoteState
     from terraloom.elements.backends.settings import LocalSettings
-    from terraloom.synth.lowering import Lowering
 
 STATE_FOLDER = "terraloom:state-folder"
-
-
-def check_settings(keys: type, given: Any, owner: Construct) -> dict[str, Data]:
-    try:
-        return shape_of(keys).check(given)
-    except TerraloomError as error:
-        raise error.here(owner.node.path) from None
+# The setting that marks the local backend of a stack that declares none.
+_IMPLICIT = "is implicit"
 
 
 class TerraformBackend(TerraformElement):
     """Subclass it, and define `_synthesize_attributes`, for a backend that has no class here."""
 
-    _values: dict[str, Data]
-    _is_implicit = False
+    __block__ = BlockType("backend")
 
     def __init__(self, scope: Construct, id: str, name: str) -> None:
         super().__init__(scope, id)
-        self._name = name
-        self._values = {}
-        self.cdktf_stack._declared_backends.append(self)
+        self.__name = name
+        self.node.region.backends.append(self.node)
 
     @staticmethod
     def is_backend(x: object) -> TypeGuard[TerraformBackend]:
+        """Whether `x` is a `TerraformBackend`."""
         return isinstance(x, TerraformBackend)
 
-    @property
-    def _terraform_address(self) -> str:
-        return "the backend"
-
     def _synthesize_attributes(self) -> dict[str, Any]:
-        return self._values
+        return self.node.values
 
-    def _given(self) -> dict[str, Data]:
-        return {
-            key: value
-            for key, value in data.snapshot(self._synthesize_attributes()).items()
-            if value is not None
-        }
+    def __given(self) -> dict[str, Data]:
+        given = data.snapshot(self._synthesize_attributes())
+        return {key: value for key, value in given.items() if value is not None}
 
-    def _effective(self) -> tuple[str, dict[str, Data]]:
+    def __effective(self) -> tuple[str, dict[str, Data]]:
         """The type and settings once this backend's and the stack's overrides have been applied."""
-        name, settings = self._name, merging.merge(self._given(), self._raw_overrides or {})
-        for kind, changes in self._set_by_stack().items():
+        name, settings = self.__name, merging.merge(self.__given(), self.node.overrides)
+        for kind, changes in self.__set_by_stack().items():
             if type(changes) is dict:
                 name, settings = kind, merging.merge(settings if kind == name else {}, changes)
         return name, settings
 
-    def _set_by_stack(self) -> dict[str, Any]:
-        overrides = self.cdktf_stack._raw_overrides
-        if not overrides:
-            return {}
-        terraform = merging.table_at(overrides, "terraform")
+    def __set_by_stack(self) -> dict[str, Any]:
+        terraform = merging.table_at(self.node.region.overrides, "terraform")
         cloud = {"cloud": terraform["cloud"]} if "cloud" in terraform else {}
         return merging.table_at(terraform, "backend") | cloud
 
@@ -83,14 +67,14 @@ class TerraformBackend(TerraformElement):
         """A data source in `scope` that reads the state that this backend keeps."""
         from terraloom.elements.backends.remote_state import state_reader
 
-        kind, settings = self._effective()
+        kind, settings = self.__effective()
         if kind == "local":
             if os.environ.get("TF_WORKSPACE", "") not in ("", "default"):
                 settings.setdefault("workspace_dir", "terraform.tfstate.d")
             # The engine runs in each stack's own folder, and the folders are siblings.
             for key in settings.keys() & {"path", "workspace_dir"}:
                 if not os.path.isabs(path := settings[key]) and not markers.has_marker(path):
-                    settings[key] = posixpath.normpath(f"../{self.cdktf_stack.node.id}/{path}")
+                    settings[key] = posixpath.normpath(f"../{self.node.region.id}/{path}")
         if kind == "cloud":
             if "name" not in settings.get("workspaces", {}):
                 raise SynthesisError(
@@ -103,35 +87,36 @@ class TerraformBackend(TerraformElement):
         return state_reader(scope, name, "remote" if kind == "cloud" else kind, settings, follows)
 
     def to_metadata(self) -> dict[str, Any]:
-        return {"backend": self._name}
+        """The backend's type, as CDKTF reports it."""
+        return {"backend": self.__name}
 
-    def _emit(self, lowering: Lowering) -> None:
-        if self._is_implicit and self._set_by_stack().keys() - {"local"}:
+    def __emit__(self, out: Emitter) -> None:
+        if self.node.flag(_IMPLICIT) and self.__set_by_stack().keys() - {"local"}:
             return
-        lowering.targets.require(f"the {self._name} backend")
-        given = self._given()
+        out.targets.require(f"the {self.__name} backend")
+        given = self.__given()
         if given.get("use_lockfile") is True:
-            lowering.targets.require("use_lockfile")
-        body = lowering.overridden(self, _lower_settings(lowering, given))
-        if self._name == "cloud":
-            lowering.section("terraform")["cloud"] = body
+            out.targets.require("use_lockfile")
+        body = out.overridden(self.node, _lower_settings(out, given))
+        if self.__name == "cloud":
+            out.section("terraform")["cloud"] = body
         else:
-            lowering.section("terraform", "backend")[self._name] = body
+            out.section("terraform", "backend")[self.__name] = body
 
 
-def _lower_settings(lowering: Lowering, given: dict[str, Data]) -> dict[str, Any]:
+def _lower_settings(out: Emitter, given: dict[str, Data]) -> dict[str, Any]:
     """OpenTofu reads these as templates and Terraform as plain text, which matters only for `${`."""
-    as_template = lowering.mapping(given)
+    as_template = out.expressions(given)
     for key, value in as_template.items():
         if "${" not in (written := repr(value)) and "%{" not in written:
             continue
         try:
-            plain = lowering.constant(given[key])
+            plain = out.literals({key: given[key]}).get(key)
         except SynthesisError:
-            lowering.targets.require("references in backend settings")
+            out.targets.require("references in backend settings")
             continue
-        if plain != value and list(lowering.targets.oldest) != ["opentofu"]:
-            if list(lowering.targets.oldest) != ["terraform"]:
+        if plain != value and list(out.targets.oldest) != ["opentofu"]:
+            if list(out.targets.oldest) != ["terraform"]:
                 raise SynthesisError(
                     "OpenTofu and Terraform read ${ and %{ in a backend's settings differently.",
                     "Name the project's engine, or give this value in the environment.",
@@ -146,19 +131,20 @@ class LocalBackend(TerraformBackend):
     def __init__(self, scope: Construct, **settings: Unpack[LocalSettings]) -> None:
         super().__init__(scope, "backend", "local")
         folder = self.node.try_get_context(STATE_FOLDER) or os.getcwd()
-        default = os.path.join(folder, default_state_file(self.cdktf_stack.node.id))
-        self._values = {"path": default}
+        default = os.path.join(folder, default_state_file(self.node.region.id))
+        self.node.values = {"path": default}
         if settings:
             from terraloom.elements.backends.settings import LocalSettings
 
-            self._values |= check_settings(LocalSettings, settings, self)
+            self.node.values |= self.node.checked(shape_of(LocalSettings).check, settings)
 
 
-def backend_of(stack: TerraformStack) -> TerraformBackend:
-    for backend in stack._declared_backends:
-        if backend.node.is_below(stack):
-            return backend
-    taken = stack.node.try_find_child("backend") is not None
-    backend = LocalBackend(Construct(stack, "default-backend") if taken else stack)
-    backend._is_implicit = True
+def backend_of(stack: StackNode) -> TerraformBackend:
+    """The stack's backend; a local one is added if it has none."""
+    for node in stack.backends:
+        if node.is_below(stack.host):
+            return node.host  # type: ignore[no-any-return]
+    taken = stack.try_find_child("backend") is not None
+    backend = LocalBackend(Construct(stack.host, "default-backend") if taken else stack.host)
+    backend.node.settings = {_IMPLICIT: True}
     return backend

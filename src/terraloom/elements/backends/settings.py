@@ -9,6 +9,8 @@ from terraloom.shapes.declared import DeclaredStruct
 
 
 class CosAssumeRoleDict(TypedDict, total=False):
+    """The `assume_role` of the `cos` backend."""
+
     role_arn: Required[str]
     session_duration: Required[float]
     session_name: Required[str]
@@ -16,12 +18,16 @@ class CosAssumeRoleDict(TypedDict, total=False):
 
 
 class CosBackendAssumeRole(DeclaredStruct, keys=CosAssumeRoleDict):
+    """The `assume_role` of the `cos` backend."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[CosAssumeRoleDict]) -> None: ...
 
 
 class OssAssumeRoleDict(TypedDict, total=False):
+    """The `assume_role` of the `oss` backend."""
+
     role_arn: Required[str]
     policy: str | None
     session_expiration: float | None
@@ -29,12 +35,16 @@ class OssAssumeRoleDict(TypedDict, total=False):
 
 
 class OssAssumeRole(DeclaredStruct, keys=OssAssumeRoleDict):
+    """The `assume_role` of the `oss` backend."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[OssAssumeRoleDict]) -> None: ...
 
 
 class S3AssumeRoleDict(TypedDict, total=False):
+    """The `assume_role` of the `s3` backend."""
+
     role_arn: Required[str]
     duration: str | None
     external_id: str | None
@@ -47,12 +57,16 @@ class S3AssumeRoleDict(TypedDict, total=False):
 
 
 class S3BackendAssumeRoleConfig(DeclaredStruct, keys=S3AssumeRoleDict):
+    """The `assume_role` of the `s3` backend."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[S3AssumeRoleDict]) -> None: ...
 
 
 class S3WebIdentityDict(TypedDict, total=False):
+    """The `assume_role_with_web_identity` of the `s3` backend."""
+
     duration: str | None
     policy: str | None
     policy_arns: Sequence[str] | None
@@ -63,12 +77,16 @@ class S3WebIdentityDict(TypedDict, total=False):
 
 
 class S3BackendAssumeRoleWithWebIdentityConfig(DeclaredStruct, keys=S3WebIdentityDict):
+    """The `assume_role_with_web_identity` of the `s3` backend."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[S3WebIdentityDict]) -> None: ...
 
 
 class S3EndpointsDict(TypedDict, total=False):
+    """The `endpoints` of the `s3` backend."""
+
     dynamodb: str | None
     iam: str | None
     s3: str | None
@@ -77,12 +95,16 @@ class S3EndpointsDict(TypedDict, total=False):
 
 
 class S3BackendEndpointConfig(DeclaredStruct, keys=S3EndpointsDict):
+    """The `endpoints` of the `s3` backend."""
+
     if TYPE_CHECKING:
 
         def __init__(self, **fields: Unpack[S3EndpointsDict]) -> None: ...
 
 
 class KubernetesExecDict(TypedDict, total=False):
+    """The command that gives the `kubernetes` backend its credentials."""
+
     api_version: Required[str]
     command: Required[str]
     args: Sequence[str] | None
@@ -90,6 +112,8 @@ class KubernetesExecDict(TypedDict, total=False):
 
 
 class AzurermSettings(TypedDict, total=False):
+    """The settings of the `azurerm` backend."""
+
     container_name: Required[str]
     key: Required[str]
     storage_account_name: Required[str]
@@ -126,6 +150,8 @@ class AzurermSettings(TypedDict, total=False):
 
 
 class ConsulSettings(TypedDict, total=False):
+    """The settings of the `consul` backend."""
+
     access_token: str | None
     path: Required[str]
     address: str | None
@@ -140,6 +166,8 @@ class ConsulSettings(TypedDict, total=False):
 
 
 class CosSettings(TypedDict, total=False):
+    """The settings of the `cos` backend."""
+
     bucket: Required[str]
     accelerate: bool | None
     acl: str | None
@@ -159,6 +187,8 @@ class CosSettings(TypedDict, total=False):
 
 
 class GcsSettings(TypedDict, total=False):
+    """The settings of the `gcs` backend."""
+
     bucket: Required[str]
     access_token: str | None
     credentials: str | None
@@ -173,6 +203,8 @@ class GcsSettings(TypedDict, total=False):
 
 
 class HttpSettings(TypedDict, total=False):
+    """The settings of the `http` backend."""
+
     address: Required[str]
     client_ca_certificate_pem: str | None
     client_certificate_pem: str | None
@@ -192,6 +224,8 @@ class HttpSettings(TypedDict, total=False):
 
 
 class KubernetesSettings(TypedDict, total=False):
+    """The settings of the `kubernetes` backend."""
+
     secret_suffix: Required[str]
     namespace: str | None
     host: str | None
@@ -215,11 +249,15 @@ class KubernetesSettings(TypedDict, total=False):
 
 
 class LocalSettings(TypedDict, total=False):
+    """The settings of the `local` backend."""
+
     path: str | None
     workspace_dir: str | None
 
 
 class OciSettings(TypedDict, total=False):
+    """The settings of the `oci` backend."""
+
     bucket: Required[str]
     namespace: Required[str]
     key: str | None
@@ -240,6 +278,8 @@ class OciSettings(TypedDict, total=False):
 
 
 class OssSettings(TypedDict, total=False):
+    """The settings of the `oss` backend."""
+
     bucket: Required[str]
     access_key: str | None
     acl: str | None
@@ -265,6 +305,8 @@ class OssSettings(TypedDict, total=False):
 
 
 class PgSettings(TypedDict, total=False):
+    """The settings of the `pg` backend."""
+
     conn_str: str | None
     schema_name: str | None
     skip_index_creation: bool | None
@@ -275,6 +317,8 @@ class PgSettings(TypedDict, total=False):
 
 
 class S3Settings(TypedDict, total=False):
+    """The settings of the `s3` backend."""
+
     bucket: Required[str]
     key: Required[str]
     access_key: str | None
