@@ -227,8 +227,7 @@ from terraloom.synth.manifest import (
     StackAnnotation as StackAnnotation,
     StackManifest as StackManifest,
 )
-from terraloom.testing import Testing as Testing
-from terraloom.testing.cdktf import TestingAppConfig as TestingAppConfig
+from terraloom.testing.cdktf import Testing as Testing, TestingAppConfig as TestingAppConfig
 from terraloom.tree.aspects import (
     AnnotationMetadataEntryType as AnnotationMetadataEntryType,
     Annotations as Annotations,
