@@ -18,12 +18,17 @@ _NEEDS_INIT = re.compile(r"\b(terraform|tofu) init\b|Required plugins are not in
 
 
 def read(
-    workdir: Workdir, command: str, *operands: str, folder: Path | None = None, engine: Engine | None = None
+    workdir: Workdir,
+    command: str,
+    *operands: str,
+    folder: Path | None = None,
+    engine: Engine | None = None,
+    env: Changes | None = None,
 ) -> str:
     """The output of a command, such as "state pull", that changes nothing."""
     arguments = (*command.split(), *early_variable_flags(workdir), *operands)
     with workdir.busy:
-        done = (engine or workdir.context.engine).call(folder or workdir.folder, *arguments)
+        done = (engine or workdir.context.engine).call(folder or workdir.folder, *arguments, env=env)
         if done.code and folder is None and _NEEDS_INIT.search(done.stderr):
             initialise(workdir, force=True)
             return read(workdir, command, *operands, folder=workdir.folder, engine=engine)
