@@ -14,7 +14,7 @@ from terraloom.document.hcl import write_hcl
 from terraloom.document.hcl.reader import read_hcl
 from terraloom.providers.google.container_node_pool import ContainerNodePool
 
-LAYOUTS = {("resource", "google_container_node_pool"): ContainerNodePool._shape}
+LAYOUTS = {("resource", "google_container_node_pool"): ContainerNodePool.__shape__}
 TEXT = [*"ab {}\"'\\#\n\t~é", "$${", "%%{", "$ ", "% ", "日本", "\x1b"]
 WHOLE_RESOURCE = re.compile(r"google_\w+\.\w+(\[[^.]*\])?")
 TYPES = ["string", "number", "bool", "list(string)", "map(number)", "set(string)", "any"]
@@ -117,7 +117,7 @@ class Documents:
                     ({"for_each": self.computed(())}, ("each.key", "each.value"), '["a"]'),
                 ]
             )
-            pools[f"n{index}"] = self.body(ContainerNodePool._shape, names, 0) | repeat
+            pools[f"n{index}"] = self.body(ContainerNodePool.__shape__, names, 0) | repeat
             address = f"google_container_node_pool.n{index}"
             paths = [
                 "",

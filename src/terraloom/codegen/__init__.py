@@ -1,6 +1,5 @@
 """Emitters that turn schemas into Python packages."""
 
-from terraloom._support.aside import recover
 from terraloom.codegen.modules import generate_module
 from terraloom.codegen.packages import (
     Origin,
@@ -23,6 +22,5 @@ __all__ = [
     "generated_packages",
     "read_element",
     "read_stamp",
-    "recover",
     "remove_package",
 ]

@@ -121,7 +121,7 @@ class Catalog:
         type_ = block.labels[0]
         if provider == _BUILT_IN:
             if (kind, type_) == ("resource", "terraform_data"):
-                return Binding("terraloom", "DataResource", DataResource._shape, DataResource._shape)
+                return Binding("terraloom", "DataResource", DataResource.__shape__, DataResource.__shape__)
             if (kind, type_) in (("data", "terraform_remote_state"), ("provider", _BUILT_IN)):
                 return None
             raise HclError(block.place, f'there is no built-in {kind} type "{type_}".')

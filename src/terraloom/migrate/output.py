@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from terraloom.elements.assets.file_trees import archive_members
 from terraloom.errors import ProjectError
 from terraloom.project import file_names, manifest
 
@@ -114,18 +114,7 @@ def _assets(home: Path) -> dict[str, AssetFile]:
                 with path.open("rb") as file:
                     digest = hashlib.file_digest(file, "sha256").hexdigest()
                 is_archive = path.name == ARCHIVE and name.count("/") == 3
-                assets[name] = AssetFile(digest, _members(path) if is_archive else None)
+                members = archive_members(path) if is_archive else None
+                digests = None if members is None else {key: each.hex() for key, (each, _) in members.items()}
+                assets[name] = AssetFile(digest, digests)
     return assets
-
-
-def _members(path: Path) -> dict[str, str] | None:
-    members = {}
-    try:
-        with zipfile.ZipFile(path) as archive:
-            for member in archive.infolist():
-                if not member.is_dir():
-                    with archive.open(member) as file:
-                        members[member.filename] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    except zipfile.BadZipFile:
-        return None
-    return members
