@@ -15,6 +15,8 @@ from terraloom.plans.values import ABSENT, MASK, SENSITIVE, UNKNOWN, Steps, part
 
 
 class AttributeChange(NamedTuple):
+    """One value that differs."""
+
     name: str  # Such as `node_config[0].labels["a/b"]`.
     before: Any
     after: Any

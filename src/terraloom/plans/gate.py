@@ -11,6 +11,8 @@ from terraloom.plans.reading import Plan
 
 
 class Reviewer(Protocol):
+    """Any function of this form. A run takes one, or several."""
+
     def __call__(self, plan: Plan, /, *, notes: Notes) -> Any:
         """Review a `show -json` plan, which has secrets in it, given the stack's notes by address.
 
