@@ -36,4 +36,4 @@ def test_no_construct_has_a_private_name_but_cdktfs_hooks(app, stack, tmp_path):
     app.synth()
     classes = [each for name in terraloom.__all__ if isinstance(each := getattr(terraloom, name), type)]
     things = [*app.node.find_all(), *(each for each in classes if issubclass(each, Construct))]
-    assert set().union(*map(private_names, things)) - {"_generated", "_shape"} == CDKTF_HOOKS
+    assert set().union(*map(private_names, things)) == CDKTF_HOOKS

@@ -22,7 +22,7 @@ from terraloom import (
     TerraformStack,
     TerraformVariable,
 )
-from terraloom.elements.logical_ids import logical_id
+from terraloom.project.logical_ids import logical_id
 
 
 def here():
@@ -207,7 +207,8 @@ def test_the_public_names_are_those_of_the_stub():
     stub = {
         alias.name: line.module for line in imports for alias in line.names if alias.name != "__version__"
     }
-    assert stub == terraloom._MODULES
+    homes = terraloom._MODULES.items()
+    assert stub == {name: f"terraloom.{home}" for home, names in homes for name in names.split()}
     assert all(getattr(terraloom, name) is not None for name in terraloom.__all__)
 
 

@@ -116,8 +116,7 @@ class ModuleClasses:
         element = self.publish(
             name, self._base, members | {"__shape__": shape, "__block__": block._replace(shape=shape)}
         )
-        element.__generated__ = element._generated = element
-        element._shape = shape
+        element.__generated__ = element
 
     def _new_class(self, name: str, base: type, members: dict[str, Any]) -> Any:
         return type(name, (base,), members | {"__module__": self._namespace["__name__"]})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from terraloom.bindings.elements import Resource
 from terraloom.bindings.fields import Attr
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
         A change of `triggers_replace` replaces it.
         """
 
-        _shape: ClassVar[Any]
         id: Attr[str, str]
         input: Attr[Any, object]
         output: Attr[Any, object]
@@ -65,3 +64,6 @@ define(
     shapes=(("DataConfig", _FIELDS),),
 )
 DataResource.terraform_generator_metadata = None
+# What `help()` shows. Type checkers read the docstrings above.
+DataResource.__doc__ = "The `terraform_data` resource, which keeps `input` in state and gives it as `output`."
+globals()["__getattr__"]("DataConfig").__doc__ = "The keyword arguments of `DataResource`, as one value."

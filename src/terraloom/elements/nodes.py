@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from terraloom.document import merging
-from terraloom.elements.logical_ids import logical_id, short_hash
 from terraloom.errors import ConstructError, TerraloomError
 from terraloom.expr import data, markers
 from terraloom.expr.nodes import Attribute, Data, Loop, Source
 from terraloom.expr.refs import AnyRef, Kind, ListRef
 from terraloom.project.file_names import CROSS_STACK_PREFIX
+from terraloom.project.logical_ids import logical_id, short_hash
 from terraloom.shapes import Shape
 from terraloom.tree.construct import Node
 

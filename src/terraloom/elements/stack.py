@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeGuard
 
 from terraloom.elements.backends.backend import TerraformBackend, backend_of
 from terraloom.elements.element import TerraformElement, lowered_alone
-from terraloom.elements.logical_ids import logical_id
 from terraloom.elements.nodes import StackNode, stack_of
 from terraloom.elements.provider import TerraformProvider
 from terraloom.elements.resources import TerraformResource
 from terraloom.errors import ConstructError, SynthesisError, describe_site, did_you_mean
 from terraloom.expr import data, markers
+from terraloom.project.logical_ids import logical_id
 from terraloom.tree.construct import Construct, Node
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ from typing import Any, Protocol
 from terraloom.elements.element import TerraformElement
 from terraloom.elements.emitter import Emitter
 from terraloom.elements.features import ProviderFeature
-from terraloom.elements.logical_ids import legacy_logical_id
 from terraloom.elements.meta_arguments import Setting, check_for_each, typed
 from terraloom.elements.moves import emit_import
 from terraloom.elements.nodes import BlockType
@@ -19,6 +18,7 @@ from terraloom.elements.resources import TerraformResource
 from terraloom.errors import FieldError
 from terraloom.expr import data
 from terraloom.expr.iterators import TerraformIterator
+from terraloom.project.logical_ids import legacy_logical_id
 from terraloom.tree.construct import Construct
 
 

@@ -30,16 +30,17 @@ class StackIndex:
     def add(self, node: ElementNode) -> None:
         """Take in one more element."""
         self.elements.append(node)
-        hint = "Change one id, or call override_logical_id on one of them."
-        if node.block.section == "provider":
-            self.providers.add(node.host.terraform_resource_type)
-            hint = "Give one of them an alias."
-        elif node.block.prefix is None:
-            hint = "Keep one."
-        elif not is_valid_name(name := node.host.friendly_unique_id):
+        if (prefix := node.block.prefix) is None:
+            address, hint = node.address, "Keep one."
+            if node.block.section == "provider":
+                self.providers.add(node.host.terraform_resource_type)
+                hint = "Give one of them an alias."
+        elif is_valid_name(name := node.host.friendly_unique_id):
+            address, hint = f"{prefix}.{name}", "Change one id, or call override_logical_id on one of them."
+        else:
             raise node.error(
                 f"the id gives the name {name!r}, which the engine rejects.",
                 "Start the id with a letter from A to Z or _, or call override_logical_id.",
             )
-        if (address := node.address) and (first := self.addresses.setdefault(address, node)) is not node:
+        if address and (first := self.addresses.setdefault(address, node)) is not node:
             raise node.error(f"this and {first.path} ({describe_site(first.site)}) are both {address}.", hint)

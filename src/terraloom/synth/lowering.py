@@ -30,6 +30,8 @@ STRINGS = "terraloom:strings"
 CROSS_STACK_SECRETS = "terraloom:cross-stack-secrets"
 ENGINE = "terraloom:engine"
 _ENCRYPTION = "terraform.encryption"
+# Writes each reference in place of the linker, for one who only wants to see what an element reads.
+_Trace = Callable[[Attribute], str]
 
 
 @contextmanager
@@ -66,12 +68,31 @@ def lower_alone(construct: Construct) -> Lowering:
 
 
 class _StackRenderer(Renderer):
-    def __init__(self, lowering: Lowering, write_reference: Callable[[Attribute], str]) -> None:
-        super().__init__(lowering.stack.host, lowering.linker.plain_strings, lowering.linker.produced)
-        self._targets, self._write_reference = lowering.targets, write_reference
+    """It does not hold its lowering: without a cycle, a stack's configuration is freed once it is written."""
+
+    def __init__(self, stack: StackNode, linker: Linker, targets: Targets, trace: _Trace | None) -> None:
+        super().__init__(stack.host, linker.plain_strings, linker.produced)
+        self._stack, self._linker, self._targets, self._trace = stack, linker, targets, trace
 
     def address(self, attribute: Attribute) -> str:
-        return self._write_reference(attribute)
+        if self._trace:
+            return self._trace(attribute)
+        linker, stack = self._linker, self._stack
+        target = linker.target_of(attribute, stack)
+        code = target.address
+        if (repetition := target.repetition) and names_attribute(attribute.path):
+            code = f"{code}[*]" if repetition == "count" else f"values({code})[*]"
+        code += attribute.path
+        if target.region is stack:
+            return code
+        read = linker.link(stack, target, attribute.path, code)
+        if stack.context.get(CROSS_STACK_SECRETS) == "unmarked":
+            return read
+        if linker.is_secret is None:
+            from terraloom.synth.sensitivity import Sensitivity
+
+            linker.is_secret = Sensitivity(linker, partial(_traced, linker)).is_secret
+        return f"sensitive({read})" if linker.is_secret(attribute) else read
 
     def require_function(self, name: str) -> None:
         if self._targets.oldest:
@@ -84,9 +105,7 @@ class _StackRenderer(Renderer):
 class Lowering(Emitter):
     """The emitter of one stack: `config` is what its elements have filled in."""
 
-    def __init__(
-        self, stack: StackNode, linker: Linker, trace: Callable[[Attribute], str] | None = None
-    ) -> None:
+    def __init__(self, stack: StackNode, linker: Linker, trace: _Trace | None = None) -> None:
         self.stack, self.linker = stack, linker
         self.config: dict[str, Any] = {}
         self.output_names: dict[str, Any] = {}
@@ -96,7 +115,7 @@ class Lowering(Emitter):
             self.targets = Targets(stack.context.get("targetVersions"), stack.context.get(ENGINE))
         except TerraloomError as error:
             raise error.at(stack.site, stack.path) from None
-        self._renderer = _StackRenderer(self, trace or self._write_reference)
+        self._renderer = _StackRenderer(stack, linker, self.targets, trace)
 
     @cached_property
     def index(self) -> StackIndex:
@@ -197,24 +216,6 @@ class Lowering(Emitter):
         with deep_recursion():
             return self._renderer.value(data.snapshot(value))
 
-    def _write_reference(self, attribute: Attribute) -> str:
-        linker = self.linker
-        target = linker.target_of(attribute, self.stack)
-        code = target.address
-        if (repetition := target.repetition) and names_attribute(attribute.path):
-            code = f"{code}[*]" if repetition == "count" else f"values({code})[*]"
-        code += attribute.path
-        if target.region is self.stack:
-            return code
-        read = linker.link(self.stack, target, attribute.path, code)
-        if self.stack.context.get(CROSS_STACK_SECRETS) == "unmarked":
-            return read
-        if linker.is_secret is None:
-            from terraloom.synth.sensitivity import Sensitivity
-
-            linker.is_secret = Sensitivity(linker, partial(_traced, linker)).is_secret
-        return f"sensitive({read})" if linker.is_secret(attribute) else read
-
     # The rest is the `Emitter`, where each method is described.
 
     def expressions(self, values: dict[str, Data]) -> dict[str, Any]:
@@ -308,7 +309,7 @@ class Lowering(Emitter):
         return not any(name in merging.table_at(self.stack.overrides, *path) for path in places)
 
 
-def _traced(linker: Linker, node: ElementNode, trace: Callable[[Attribute], str]) -> dict[str, Any]:
+def _traced(linker: Linker, node: ElementNode, trace: _Trace) -> dict[str, Any]:
     lowering = Lowering(node.region, linker, trace)
     lowering.add(node)
     return lowering.config

@@ -147,8 +147,6 @@ class Node:
             construct = scope
         return True
 
-    _stack = property(lambda self: self.region)
-
     def start_region(self) -> None:
         """Make this construct, and all that is added below it, a part of the tree that stands by itself."""
         self.region = self

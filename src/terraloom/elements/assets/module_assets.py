@@ -18,8 +18,8 @@ from terraloom.elements.assets.asset import (
     wants_canonical_hashes,
 )
 from terraloom.elements.assets.file_trees import Entry
-from terraloom.elements.logical_ids import short_hash
 from terraloom.elements.nodes import stack_of
+from terraloom.project.logical_ids import short_hash
 from terraloom.tree.construct import Construct
 
 
