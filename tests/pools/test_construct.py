@@ -11,6 +11,7 @@ import terraloom.pools
 from terraloom import (
     App,
     Aspects,
+    Construct,
     TerraformHclModule,
     TerraformResourceLifecycle,
     TerraformStack,
@@ -420,6 +421,15 @@ def test_a_waiver_of_no_rule_stops_synthesis(stack, written):
     pool.resource.node.add_metadata(WAIVER_NOTE, {"rule": "name-lenght", "reason": "Known.", "address": None})
     with pytest.raises(SynthesisError, match='Did you mean "name-length"'):
         written()
+
+
+@pytest.mark.parametrize("target", PLACES)
+def test_a_subclass_meets_no_private_name(target):
+    own = {name for kind in target.__mro__ if ".pools." in kind.__module__ for name in vars(kind)}
+    stack = TerraformStack(App(), "prod")
+    pool = SMALL.replace(version="1") if target is GkeOnAwsPool else SMALL
+    own |= vars(target(stack, "batch", pool, **PLACES[target])).keys() - vars(Construct(stack, "a")).keys()
+    assert [name for name in own if name.startswith("_") and not name.endswith("__")] == []
 
 
 def test_a_program_loads_only_its_own_cloud():

@@ -93,7 +93,7 @@ def test_the_cost_does_not_grow_with_the_pool():
 
 @pytest.mark.parametrize("zones", [30, [], [-1], ["3"], [1.5], [True]])
 def test_bad_zones_are_refused(zones):
-    with pytest.raises(FieldError, match=r"test_forecast.py:\d+: nodes_per_zone"):
+    with pytest.raises(FieldError, match=r"test_forecasts.py:\d+: nodes_per_zone"):
         forecast(Surge(), zones)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import pairwise
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn, TypedDict, TypeVar
 
 from terraloom.errors import FieldError, TerraloomError, did_you_mean
 from terraloom.expr.data import is_list, simplify
@@ -43,36 +43,41 @@ class Options(TypedDict, total=False):
     lifecycle: LifecycleDict | TerraformResourceLifecycle | None
 
 
+class Target(NamedTuple):
+    """What a construct says about its cloud."""
+
+    name: str
+    # For each field of a Pool that it lacks, what to do instead.
+    lacks: Mapping[str, str] = {}
+    # The same for a field that the bindings turn out not to have.
+    hints: Mapping[str, str] = {}
+    bindings: str = "terraloom.providers.google"
+    options: Collection[str] = Options.__annotations__
+
+
 class PoolConstruct(Construct, Generic[Main]):
     """The base of every cloud's construct. It raises `FieldError` for what that cloud cannot express.
 
     `resource` is the main resource. It has the address that a raw resource with the same id would.
     """
 
-    _bundled: ClassVar[str] = "terraloom.providers.google"
-    _option_names: ClassVar[frozenset[str]] = frozenset(Options.__annotations__)
-    # The target's name, and for each field of a Pool that it lacks, what to do instead.
-    _target: ClassVar[str]
-    _lacks: ClassVar[Mapping[str, str]] = {}
-    # What to do about a field that the bindings turn out not to have.
-    _hints: ClassVar[Sequence[tuple[str, str]]] = ()
-
     resource: Main
 
-    def __init__(self, scope: Construct, id: str, options: Options, build: Callable[[], None]) -> None:
+    def __init__(
+        self, scope: Construct, id: str, target: Target, options: Options, build: Callable[[Builder], None]
+    ) -> None:
         super().__init__(scope, id)
-        self._options = options
         try:
-            if options and (unknown := options.keys() - self._option_names):
-                name = min(unknown)
-                raise FieldError(
-                    f'there is no argument "{name}".', did_you_mean(name, self._argument_names())
-                )
-            build()
+            if options and (unknown := options.keys() - target.options):
+                from inspect import signature
+
+                known = [*target.options, *signature(type(self)).parameters]
+                raise FieldError(f'there is no argument "{min(unknown)}".', did_you_mean(min(unknown), known))
+            build(Builder(self, target, options))
         except TerraloomError as error:
             scope.node.try_remove_child(self.node.id)
             error.construct_path = self.node.path
-            for field, hint in self._hints:
+            for field, hint in target.hints.items():
                 if error.message == f'there is no field "{field}".':
                     error.hint = hint
             raise error.at(self.node.site) from None
@@ -92,7 +97,7 @@ class PoolConstruct(Construct, Generic[Main]):
             from terraloom.pools.rules.catalog import misspelling
 
             problems += filter(None, map(misspelling, sorted(waived)))
-        for finding in check(self.resource.TF_RESOURCE_TYPE, self._checked_values()):
+        for finding in check(self.resource.TF_RESOURCE_TYPE, self.__checked__()):
             if finding.rule in waived:
                 continue
             if finding.stops:
@@ -101,46 +106,49 @@ class PoolConstruct(Construct, Generic[Main]):
                 Annotations.of(self).add_warning(str(finding))
         return problems
 
-    def _checked_values(self) -> dict[str, Any]:
+    def __checked__(self) -> dict[str, Any]:
+        """The values that the rules see."""
         return self.resource.terraform_arguments
 
-    def _argument_names(self) -> list[str]:
-        from inspect import signature
 
-        return [*self._option_names, *signature(type(self)).parameters]
+class Builder:
+    """Makes one construct's resources. It stands apart, so that a user's subclass meets none of its names."""
 
-    @property
-    def _name(self) -> Any:
-        name = self._options.get("name")
-        return self.node.id if name is None else name
+    def __init__(self, construct: PoolConstruct[Any], target: Target, options: Options) -> None:
+        self.construct, self.target, self.options = construct, target, options
+        name = options.get("name")
+        self.name: Any = construct.node.id if name is None else name
 
-    def _admit(self, pool: Pool) -> None:
+    def admit(self, pool: Pool) -> None:
         """Refuse a description that the target cannot express in full."""
         if not isinstance(pool, Pool):
             raise FieldError(f"expected a Pool, but got {type(pool).__name__}.", "Write Pool(size=...).")
-        for field, instead in self._lacks.items():
+        for field, instead in self.target.lacks.items():
             if (value := getattr(pool, field)) is not None and value is not False:
                 without = f"pool.replace({field}={False if field == 'spot' else None})"
-                self._cannot(field, "no such setting", f"{instead} To go without, pass {without}.")
+                self.cannot(field, "no such setting", f"{instead} To go without, pass {without}.")
 
-    def _cannot(self, field: str, what: str, hint: str) -> NoReturn:
-        raise FieldError(f"{self._target} has {what}.", hint.strip()).inside(field)
+    def cannot(self, field: str, what: str, hint: str) -> NoReturn:
+        """Refuse a field of the pool, because the target has `what`."""
+        raise FieldError(f"{self.target.name} has {what}.", hint.strip()).inside(field)
 
-    def _need(self, pool: Pool, field: str) -> Any:
+    def need(self, pool: Pool, field: str) -> Any:
+        """A field of the pool that the target has no default for."""
         if (value := getattr(pool, field)) is None:
-            self._cannot(field, "no default for this", f"Pass pool.replace({field}=...).")
+            self.cannot(field, "no default for this", f"Pass pool.replace({field}=...).")
         return value
 
-    def _add(self, id: str, module: str, /, **arguments: Any) -> Any:
+    def add(self, id: str, module: str, /, **arguments: Any) -> Any:
         """Make a resource from the bindings' module of that name."""
-        package = self._bundled
-        if options := self._options:
+        package = self.target.bindings
+        if options := self.options:
             package = self._package()
             arguments |= given(provider=options.get("provider"), depends_on=options.get("depends_on"))
-        return _resource_class(package, module)(self, id, **arguments)
+        return _resource_class(package, module)(self.construct, id, **arguments)
 
-    def _add_main(self, module: str, lifecycle: dict[str, Any] | None = None, **arguments: Any) -> None:
-        if (own := self._options.get("lifecycle")) is not None:
+    def add_main(self, module: str, lifecycle: dict[str, Any] | None = None, **arguments: Any) -> None:
+        """Make the construct's `resource`, with the user's lifecycle on top of this one."""
+        if (own := self.options.get("lifecycle")) is not None:
             if not isinstance(own := simplify(own), Mapping):
                 raise FieldError("must be a dict or a TerraformResourceLifecycle.").inside("lifecycle")
             ignored = (lifecycle or {}).get("ignore_changes")
@@ -150,19 +158,19 @@ class PoolConstruct(Construct, Generic[Main]):
         if lifecycle:
             arguments["lifecycle"] = lifecycle
         # A logical id leaves "Default" out.
-        self.resource = self._add("Default", module, **arguments)
+        self.construct.resource = self.add("Default", module, **arguments)
 
     def _package(self) -> str:
-        if (bindings := self._options.get("bindings")) is not None:
+        if (bindings := self.options.get("bindings")) is not None:
             if not hasattr(bindings, "__path__"):
                 hint = "Write `from imports import google`, and pass bindings=google."
                 raise FieldError("must be a provider's package of bindings.", hint).inside("bindings")
             return bindings.__name__
         # A provider's own bindings hold the class just above the runtime's, whatever subclasses it has.
-        for own, base in pairwise(type(self._options.get("provider")).__mro__):
+        for own, base in pairwise(type(self.options.get("provider")).__mro__):
             if base.__module__.startswith("terraloom.bindings"):
                 return own.__module__.rpartition(".")[0]
-        return self._bundled
+        return self.target.bindings
 
 
 @cache

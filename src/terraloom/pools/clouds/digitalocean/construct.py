@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
-from terraloom.pools.construct import Options, PoolConstruct, label_map, taint_blocks
+from terraloom.pools.construct import Builder, Options, PoolConstruct, Target, label_map, taint_blocks
 from terraloom.pools.description import Autoscale, Pool, TaintEffect
 from terraloom.pools.fields import Text
 from terraloom.tree.construct import Construct
@@ -14,22 +14,21 @@ if TYPE_CHECKING:
     from terraloom.expr.protocols import IResolvable
     from terraloom.providers.digitalocean.kubernetes_node_pool import KubernetesNodePool  # noqa: F401
 
+_LACKS = {
+    "disk": "The disk comes with the machine.",
+    "spot": "",
+    "gpus": "Choose a machine that has GPUs.",
+    "version": "Set it on the cluster.",
+    "rollout": "Set surge_upgrade on the cluster.",
+}
+_TARGET = Target("DigitalOcean", _LACKS, bindings="terraloom.providers.digitalocean")
+
 
 class DigitalOceanPool(PoolConstruct["KubernetesNodePool"]):
     """A `digitalocean_kubernetes_node_pool` for `pool`, in the cluster whose id is `cluster`.
 
     Raises `FieldError` for a setting of the pool that DigitalOcean lacks.
     """
-
-    _bundled = "terraloom.providers.digitalocean"
-    _target = "DigitalOcean"
-    _lacks: ClassVar[Mapping[str, str]] = {
-        "disk": "The disk comes with the machine.",
-        "spot": "",
-        "gpus": "Choose a machine that has GPUs.",
-        "version": "Set it on the cluster.",
-        "rollout": "Set surge_upgrade on the cluster.",
-    }
 
     def __init__(
         self,
@@ -41,23 +40,23 @@ class DigitalOceanPool(PoolConstruct["KubernetesNodePool"]):
         tags: Sequence[Text] | IResolvable | None = None,
         **options: Unpack[Options],
     ) -> None:
-        def build() -> None:
-            self._admit(pool)
+        def build(make: Builder) -> None:
+            make.admit(pool)
             size: dict[str, Any] = {"node_count": pool.size}
             if isinstance(pool.size, Autoscale):
                 size = {"auto_scale": True, "min_nodes": pool.size.min, "max_nodes": pool.size.max}
-            self._add_main(
+            make.add_main(
                 "kubernetes_node_pool",
-                name=self._name,
+                name=make.name,
                 cluster_id=cluster,
-                size=self._need(pool, "machine"),
+                size=make.need(pool, "machine"),
                 labels=label_map(pool),
                 taint=taint_blocks(pool, _in_kubernetes),
                 tags=tags,
                 **size,
             )
 
-        super().__init__(scope, id, options, build)
+        super().__init__(scope, id, _TARGET, options, build)
 
 
 def _in_kubernetes(effect: Any) -> Any:

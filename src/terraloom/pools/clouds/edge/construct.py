@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from terraloom.pools.construct import Options, PoolConstruct, blocks_of, label_map
+from terraloom.pools.construct import Builder, Options, PoolConstruct, Target, blocks_of, label_map
 from terraloom.pools.description import Autoscale, Pool, as_parts
 from terraloom.pools.fields import Frozen, Number, Text, as_count, as_text, given, optional, refuse
 from terraloom.tree.construct import Construct
@@ -15,6 +15,16 @@ if TYPE_CHECKING:
     from terraloom.expr.protocols import IResolvable
     from terraloom.providers.google.edgecontainer_cluster import EdgecontainerCluster  # noqa: F401
     from terraloom.providers.google.edgecontainer_node_pool import EdgecontainerNodePool  # noqa: F401
+
+_LACKS = {
+    "disk": "The disk comes with the machine.",
+    "taints": "",
+    "spot": "",
+    "gpus": "Choose machines that have GPUs.",
+    "version": "Set it on the cluster.",
+    "rollout": "Set the cluster's maintenance.",
+}
+_TARGET = Target("Distributed Cloud Edge", _LACKS)
 
 
 class LocalControlPlane(Frozen):
@@ -90,8 +100,6 @@ class EdgeCluster(PoolConstruct["EdgecontainerCluster"]):
     Pods and services each take one private IPv4 block. Raises `FieldError` for a value of the wrong type.
     """
 
-    _target = "Distributed Cloud Edge"
-
     def __init__(
         self,
         scope: Construct,
@@ -108,15 +116,15 @@ class EdgeCluster(PoolConstruct["EdgecontainerCluster"]):
         project: Text | None = None,
         **options: Unpack[Options],
     ) -> None:
-        def build() -> None:
+        def build(make: Builder) -> None:
             if not isinstance(control_plane, LocalControlPlane | RemoteControlPlane | None):
                 refuse("control_plane", "must be a LocalControlPlane or a RemoteControlPlane.")
             if not isinstance(maintenance, Maintenance | None):
                 refuse("maintenance", "must be a Maintenance.")
             place = "local" if isinstance(control_plane, LocalControlPlane) else "remote"
-            self._add_main(
+            make.add_main(
                 "edgecontainer_cluster",
-                name=self._name,
+                name=make.name,
                 location=location,
                 project=project,
                 fleet={"project": fleet_project},
@@ -130,8 +138,8 @@ class EdgeCluster(PoolConstruct["EdgecontainerCluster"]):
                 target_version=version,
             )
 
-        super().__init__(scope, id, options, build)
-        self.control_plane = control_plane
+        super().__init__(scope, id, _TARGET, options, build)
+        self.control_plane, self.__options__ = control_plane, options
 
 
 class EdgePool(PoolConstruct["EdgecontainerNodePool"]):
@@ -140,16 +148,6 @@ class EdgePool(PoolConstruct["EdgecontainerNodePool"]):
     Given an EdgeCluster, it takes that cluster's place, project, provider and bindings by default.
     Raises `FieldError` for a setting of the pool that Edge lacks.
     """
-
-    _target = "Distributed Cloud Edge"
-    _lacks: ClassVar[Mapping[str, str]] = {
-        "disk": "The disk comes with the machine.",
-        "taints": "",
-        "spot": "",
-        "gpus": "Choose machines that have GPUs.",
-        "version": "Set it on the cluster.",
-        "rollout": "Set the cluster's maintenance.",
-    }
 
     def __init__(
         self,
@@ -171,25 +169,25 @@ class EdgePool(PoolConstruct["EdgecontainerNodePool"]):
                 "project": cluster.resource.project_input,
                 "node_location": cluster.control_plane and cluster.control_plane.node_location,
             }
-            options.setdefault("bindings", cluster._options.get("bindings"))
+            options.setdefault("bindings", cluster.__options__.get("bindings"))
             if isinstance(scope, Construct) and cluster.resource.cdktf_stack in scope.node.scopes:
-                options.setdefault("provider", cluster._options.get("provider"))
+                options.setdefault("provider", cluster.__options__.get("provider"))
         place |= given(location=location, node_location=node_location, project=project)
 
-        def build() -> None:
-            self._admit(pool)
+        def build(make: Builder) -> None:
+            make.admit(pool)
             if isinstance(pool.size, Autoscale):
-                self._cannot("size", "no autoscaler", "Pass pool.replace(size=...) with a number.")
-            self._add_main(
+                make.cannot("size", "no autoscaler", "Pass pool.replace(size=...) with a number.")
+            make.add_main(
                 "edgecontainer_node_pool",
-                name=self._name,
+                name=make.name,
                 node_count=pool.size,
                 machine_filter=pool.machine,
                 node_config=None if pool.labels is None else {"labels": label_map(pool)},
                 **place,
             )
 
-        super().__init__(scope, id, options, build)
+        super().__init__(scope, id, _TARGET, options, build)
 
 
 def _as_time(field: str, value: object) -> Any:

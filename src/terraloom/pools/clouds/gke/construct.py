@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from terraloom.errors import FieldError
 from terraloom.pools.clouds.google import DEFAULT_ZONES, is_zone
-from terraloom.pools.construct import Options, PoolConstruct, count_zones, gpu_blocks, label_map, taint_blocks
+from terraloom.pools.construct import (
+    Builder,
+    Options,
+    PoolConstruct,
+    Target,
+    count_zones,
+    gpu_blocks,
+    label_map,
+    taint_blocks,
+)
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text
 from terraloom.pools.strategies import UpdatePolicy
@@ -20,6 +29,7 @@ if TYPE_CHECKING:
     from terraloom.providers.google.container_node_pool import ContainerNodePool  # noqa: F401
 
 _EVERY_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
+_TARGET = Target("GKE")
 
 
 class GkePool(PoolConstruct["ContainerNodePool"]):
@@ -28,8 +38,6 @@ class GkePool(PoolConstruct["ContainerNodePool"]):
     A fixed size must divide over `zones`, or `FieldError` is raised. `location` is the cluster's.
     With `name_prefix` in place of a name, a replacement creates the new pool before it deletes the old.
     """
-
-    _target = "GKE"
 
     def __init__(
         self,
@@ -46,10 +54,10 @@ class GkePool(PoolConstruct["ContainerNodePool"]):
         service_account: Text | None = None,
         **options: Unpack[Options],
     ) -> None:
-        def build() -> None:
-            self._admit(pool)
+        def build(make: Builder) -> None:
+            make.admit(pool)
             if isinstance(pool.rollout, UpdatePolicy):
-                self._cannot("rollout", "no UpdatePolicy, which is for groups", "Use Surge or BlueGreen.")
+                make.cannot("rollout", "no UpdatePolicy, which is for groups", "Use Surge or BlueGreen.")
             place = zones
             # A cluster in one zone can still spread its pools over several, which would multiply the size.
             if place is None and not pool.per_zone and (zone := text(location)) and is_zone(zone):
@@ -58,10 +66,10 @@ class GkePool(PoolConstruct["ContainerNodePool"]):
             lifecycle: dict[str, Any] = {"ignore_changes": ["initial_node_count"]}
             if name_prefix is not None:
                 lifecycle["create_before_destroy"] = True
-            self._add_main(
+            make.add_main(
                 "container_node_pool",
                 lifecycle,
-                name=self._name if name_prefix is None else options.get("name"),
+                name=make.name if name_prefix is None else options.get("name"),
                 name_prefix=name_prefix,
                 cluster=cluster,
                 location=location,
@@ -74,7 +82,7 @@ class GkePool(PoolConstruct["ContainerNodePool"]):
                 **_size(pool, None if place is None else count_zones(place)),
             )
 
-        super().__init__(scope, id, options, build)
+        super().__init__(scope, id, _TARGET, options, build)
 
 
 def _node_config(pool: Pool, service_account: object) -> dict[str, Any]:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from terraloom.pools.clouds.google import BETA_ONLY
-from terraloom.pools.construct import Options, PoolConstruct, choose, label_map, taint_blocks
+from terraloom.pools.construct import Builder, Options, PoolConstruct, Target, choose, label_map, taint_blocks
 from terraloom.pools.description import Pool
 from terraloom.pools.fields import Number, Text
 from terraloom.pools.strategies import Surge
@@ -15,16 +14,16 @@ from terraloom.tree.construct import Construct
 if TYPE_CHECKING:
     from terraloom.providers.google.container_aws_node_pool import ContainerAwsNodePool  # noqa: F401
 
+_TARGET = Target(
+    "GKE on AWS", lacks={"gpus": "Choose a machine that has GPUs."}, hints={"spot_config": BETA_ONLY}
+)
+
 
 class GkeOnAwsPool(PoolConstruct["ContainerAwsNodePool"]):
     """A `google_container_aws_node_pool`. `kms_key_arn` encrypts the nodes' configuration.
 
     `pool` needs a version. Raises `FieldError` for a setting of the pool that GKE on AWS lacks.
     """
-
-    _target = "GKE on AWS"
-    _hints = (("spot_config", BETA_ONLY),)
-    _lacks: ClassVar[Mapping[str, str]] = {"gpus": "Choose a machine that has GPUs."}
 
     def __init__(
         self,
@@ -41,19 +40,19 @@ class GkeOnAwsPool(PoolConstruct["ContainerAwsNodePool"]):
         max_pods_per_node: Number = 110,
         **options: Unpack[Options],
     ) -> None:
-        def build() -> None:
-            self._admit(pool)
+        def build(make: Builder) -> None:
+            make.admit(pool)
             if pool.rollout is not None and not isinstance(pool.rollout, Surge):
-                self._cannot("rollout", f"no {type(pool.rollout).__name__}", "Use Surge.")
+                make.cannot("rollout", f"no {type(pool.rollout).__name__}", "Use Surge.")
             least, most = pool.limits
-            self._add_main(
+            make.add_main(
                 "container_aws_node_pool",
-                name=self._name,
+                name=make.name,
                 cluster=cluster,
                 location=location,
                 project=project,
                 subnet_id=subnet_id,
-                version=self._need(pool, "version"),
+                version=make.need(pool, "version"),
                 autoscaling={"min_node_count": least, "max_node_count": most},
                 max_pods_constraint={"max_pods_per_node": max_pods_per_node},
                 update_settings=pool.rollout and {"surge_settings": vars(pool.rollout)},
@@ -64,18 +63,19 @@ class GkeOnAwsPool(PoolConstruct["ContainerAwsNodePool"]):
                     and {"size_gib": pool.disk.size_gb, "volume_type": pool.disk.type},
                     "labels": label_map(pool),
                     "taints": taint_blocks(pool),
-                    **self._machine(pool),
+                    **_machine(make, pool),
                 },
             )
 
-        super().__init__(scope, id, options, build)
+        super().__init__(scope, id, _TARGET, options, build)
 
-    def _machine(self, pool: Pool) -> dict[str, Any]:
-        if pool.spot is False:
-            return {"instance_type": pool.machine}
-        spot: Any = {"instance_types": [self._need(pool, "machine")]}
-        if pool.spot is not True:
-            from terraloom.expr.iterators import TerraformIterator
 
-            spot = TerraformIterator.over(choose(pool.spot, [0], [])).dynamic(spot)
-        return {"instance_type": choose(pool.spot, None, pool.machine), "spot_config": spot}
+def _machine(make: Builder, pool: Pool) -> dict[str, Any]:
+    if pool.spot is False:
+        return {"instance_type": pool.machine}
+    spot: Any = {"instance_types": [make.need(pool, "machine")]}
+    if pool.spot is not True:
+        from terraloom.expr.iterators import TerraformIterator
+
+        spot = TerraformIterator.over(choose(pool.spot, [0], [])).dynamic(spot)
+    return {"instance_type": choose(pool.spot, None, pool.machine), "spot_config": spot}

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Required, TypeVar, Unpack
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Required, TypeVar, Unpack
 
 from terraloom.expr.refs import Ref
 from terraloom.expr.token import Token
 from terraloom.pools.clouds.google import BETA_ONLY, DEFAULT_ZONES
-from terraloom.pools.construct import Options, PoolConstruct, choose, count_zones, gpu_blocks
+from terraloom.pools.construct import Builder, Options, PoolConstruct, Target, choose, count_zones, gpu_blocks
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text, as_fraction, as_text, refuse
 from terraloom.pools.strategies import BlueGreen, Surge, UpdatePolicy
@@ -47,91 +47,20 @@ class GroupOptions(Options, total=False):
     cpu_target: Number | None
 
 
-class _InstanceGroup(PoolConstruct[Manager]):
-    _target = "A managed instance group"
-    _hints = (("min_ready_sec", BETA_ONLY), ("instance_redistribution_type", "Only a regional group has it."))
-    _option_names = frozenset(GroupOptions.__annotations__)
-    _lacks: ClassVar[Mapping[str, str]] = {
-        "labels": "Those are for Kubernetes nodes; label the instances with .template.labels.",
-        "taints": "",
-        "version": "Choose an image.",
-    }
+_LACKS = {
+    "labels": "Those are for Kubernetes nodes; label the instances with .template.labels.",
+    "taints": "",
+    "version": "Choose an image.",
+}
+_HINTS = {"min_ready_sec": BETA_ONLY, "instance_redistribution_type": "Only a regional group has it."}
+_TARGET = Target("A managed instance group", _LACKS, _HINTS, options=GroupOptions.__annotations__)
 
+
+class _InstanceGroup(PoolConstruct[Manager]):
     template: ComputeInstanceTemplate
     autoscaler: Resource | None = None
 
-    def _build(
-        self, pool: Pool, options: GroupOptions, place: dict[str, Any], zones: Any, **more: Any
-    ) -> None:
-        self._admit(pool)
-        kind = "compute_region" if "region" in place else "compute"
-        place["project"] = options.get("project")
-        self._add_template(pool, options, place)
-        least, most = (limit * zones for limit in pool.limits) if pool.per_zone else pool.limits
-        policy = self._policy(pool).update_policy(zones=zones)
-        scales, target = isinstance(pool.size, Autoscale), options.get("cpu_target")
-        # The autoscaler owns the size, but Compute takes a percentage only from a group that starts large.
-        needs_start = scales and any(name.endswith("_percent") for name in policy)
-        self._add_main(
-            f"{kind}_instance_group_manager",
-            {"ignore_changes": ["target_size"]} if needs_start else None,
-            name=self._name,
-            base_instance_name=self._name,
-            version=[{"instance_template": self.template.self_link_unique}],
-            target_size=least if needs_start or not scales else None,
-            update_policy=policy,
-            **place,
-            **more,
-        )
-        if scales:
-            group_id = self.resource.get_string_attribute("id")
-            cpu = {"target": 0.6 if target is None else as_fraction("cpu_target", target)}
-            self.autoscaler = self._add(
-                "autoscaler",
-                f"{kind}_autoscaler",
-                name=self._name,
-                target=group_id,
-                # An autoscaler has to go before its group does, and come back after it.
-                lifecycle={"replace_triggered_by": [group_id]},
-                autoscaling_policy={"min_replicas": least, "max_replicas": most, "cpu_utilization": cpu},
-                **place,
-            )
-        elif target is not None:
-            refuse("cpu_target", "is for an autoscaled pool.")
-
-    def _policy(self, pool: Pool) -> UpdatePolicy:
-        if isinstance(pool.rollout, BlueGreen):
-            self._cannot("rollout", "no BlueGreen", "Use an UpdatePolicy.")
-        if isinstance(pool.rollout, Surge):
-            return UpdatePolicy(**vars(pool.rollout))
-        return pool.rollout or _DEFAULT_POLICY
-
-    def _add_template(self, pool: Pool, options: GroupOptions, place: dict[str, Any]) -> None:
-        if options.get("image") is None:
-            refuse("image", "is required.", 'Pass a boot image, such as image="debian-cloud/debian-12".')
-        network, subnetwork = options.get("network"), options.get("subnetwork")
-        if network is None and subnetwork is None:
-            network = "default"
-        name = as_text("name", self._name)
-        # The provider needs a region only to find a subnetwork by its name.
-        region = place["region"] if "region" in place else _sliceable(place["zone"])[:-2]
-        disk = {"disk_size_gb": pool.disk.size_gb, "disk_type": pool.disk.type} if pool.disk else {}
-        self.template = self._add(
-            "template",
-            "compute_instance_template",
-            name_prefix=f"{_sliceable(name)[:_LONGEST_PREFIX]}-",
-            project=place["project"],
-            region=None if subnetwork is None else region,
-            machine_type=self._need(pool, "machine"),
-            disk=[{"boot": True, "source_image": options["image"], **disk}],
-            network_interface=[{"network": network, "subnetwork": subnetwork}],
-            guest_accelerator=gpu_blocks(pool),
-            scheduling=_scheduling(pool),
-            # A template cannot change, and cannot be deleted while a group uses it.
-            lifecycle={"create_before_destroy": True},
-        )
-
-    def _checked_values(self) -> dict[str, Any]:
+    def __checked__(self) -> dict[str, Any]:
         scaling = self.autoscaler and self.autoscaler.terraform_arguments.get("autoscaling_policy")
         return self.resource.terraform_arguments | {"autoscaling_policy": scaling}
 
@@ -147,10 +76,10 @@ class ZonalInstanceGroup(_InstanceGroup["ComputeInstanceGroupManager"]):
     def __init__(
         self, scope: Construct, id: str, pool: Pool, *, zone: Text, **options: Unpack[GroupOptions]
     ) -> None:
-        def build() -> None:
-            self._build(pool, options, {"zone": as_text("zone", zone)}, 1)
+        def build(make: Builder) -> None:
+            _build(make, pool, {"zone": as_text("zone", zone)}, 1)
 
-        super().__init__(scope, id, options, build)
+        super().__init__(scope, id, _TARGET, options, build)
 
 
 class RegionalInstanceGroup(_InstanceGroup["ComputeRegionInstanceGroupManager"]):
@@ -171,13 +100,85 @@ class RegionalInstanceGroup(_InstanceGroup["ComputeRegionInstanceGroupManager"])
         zones: Sequence[Text] | IResolvable | None = None,
         **options: Unpack[GroupOptions],
     ) -> None:
-        def build() -> None:
+        def build(make: Builder) -> None:
             count = DEFAULT_ZONES if zones is None else count_zones(zones)
-            self._build(
-                pool, options, {"region": as_text("region", region)}, count, distribution_policy_zones=zones
-            )
+            _build(make, pool, {"region": as_text("region", region)}, count, distribution_policy_zones=zones)
 
-        super().__init__(scope, id, options, build)
+        super().__init__(scope, id, _TARGET, options, build)
+
+
+def _build(make: Builder, pool: Pool, place: dict[str, Any], zones: Any, **more: Any) -> None:
+    make.admit(pool)
+    group: Any = make.construct
+    options: Any = make.options
+    kind = "compute_region" if "region" in place else "compute"
+    place["project"] = options.get("project")
+    group.template = _template(make, pool, options, place)
+    least, most = (limit * zones for limit in pool.limits) if pool.per_zone else pool.limits
+    policy = _policy(make, pool).update_policy(zones=zones)
+    scales, target = isinstance(pool.size, Autoscale), options.get("cpu_target")
+    # The autoscaler owns the size, but Compute takes a percentage only from a group that starts large.
+    needs_start = scales and any(name.endswith("_percent") for name in policy)
+    make.add_main(
+        f"{kind}_instance_group_manager",
+        {"ignore_changes": ["target_size"]} if needs_start else None,
+        name=make.name,
+        base_instance_name=make.name,
+        version=[{"instance_template": group.template.self_link_unique}],
+        target_size=least if needs_start or not scales else None,
+        update_policy=policy,
+        **place,
+        **more,
+    )
+    if scales:
+        group_id = group.resource.get_string_attribute("id")
+        cpu = {"target": 0.6 if target is None else as_fraction("cpu_target", target)}
+        group.autoscaler = make.add(
+            "autoscaler",
+            f"{kind}_autoscaler",
+            name=make.name,
+            target=group_id,
+            # An autoscaler has to go before its group does, and come back after it.
+            lifecycle={"replace_triggered_by": [group_id]},
+            autoscaling_policy={"min_replicas": least, "max_replicas": most, "cpu_utilization": cpu},
+            **place,
+        )
+    elif target is not None:
+        refuse("cpu_target", "is for an autoscaled pool.")
+
+
+def _policy(make: Builder, pool: Pool) -> UpdatePolicy:
+    if isinstance(pool.rollout, BlueGreen):
+        make.cannot("rollout", "no BlueGreen", "Use an UpdatePolicy.")
+    if isinstance(pool.rollout, Surge):
+        return UpdatePolicy(**vars(pool.rollout))
+    return pool.rollout or _DEFAULT_POLICY
+
+
+def _template(make: Builder, pool: Pool, options: GroupOptions, place: dict[str, Any]) -> Any:
+    if options.get("image") is None:
+        refuse("image", "is required.", 'Pass a boot image, such as image="debian-cloud/debian-12".')
+    network, subnetwork = options.get("network"), options.get("subnetwork")
+    if network is None and subnetwork is None:
+        network = "default"
+    name = as_text("name", make.name)
+    # The provider needs a region only to find a subnetwork by its name.
+    region = place["region"] if "region" in place else _sliceable(place["zone"])[:-2]
+    disk = {"disk_size_gb": pool.disk.size_gb, "disk_type": pool.disk.type} if pool.disk else {}
+    return make.add(
+        "template",
+        "compute_instance_template",
+        name_prefix=f"{_sliceable(name)[:_LONGEST_PREFIX]}-",
+        project=place["project"],
+        region=None if subnetwork is None else region,
+        machine_type=make.need(pool, "machine"),
+        disk=[{"boot": True, "source_image": options["image"], **disk}],
+        network_interface=[{"network": network, "subnetwork": subnetwork}],
+        guest_accelerator=gpu_blocks(pool),
+        scheduling=_scheduling(pool),
+        # A template cannot change, and cannot be deleted while a group uses it.
+        lifecycle={"create_before_destroy": True},
+    )
 
 
 def _scheduling(pool: Pool) -> dict[str, Any] | None:
