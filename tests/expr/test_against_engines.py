@@ -162,6 +162,6 @@ def test_fn_has_exactly_the_engines_functions():
         ), name
         returned = signature["return_type"]
         kind = returned if isinstance(returned, str) else returned[0]
-        assert kind in ("dynamic", "set") or result._kind == kind, name
+        assert kind in ("dynamic", "set") or result.__kind__ == kind, name
         first = FIRST_VERSIONS.get(f"the function {name}", ("any", "any"))
         assert (first[0] is not None, first[1] is not None) == (name in terraform, name in opentofu), name

@@ -19,7 +19,7 @@ class TerraformIterator:
         self._start(Loop(build.operand(collection)))
 
     def _start(self, loop: Loop) -> None:
-        self.loop = self._loop = loop
+        self.loop = loop
         self._key = self._key_kind(LoopVariable(loop, is_key=True))
         self._value = AnyRef(LoopVariable(loop, is_key=False))
 

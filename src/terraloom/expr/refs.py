@@ -63,14 +63,6 @@ class Ref(metaclass=_RefType):
     __slots__ = ()
     __kind__: ClassVar[str]
     __node__: Node
-    if not TYPE_CHECKING:  # The former names, until their callers have moved.
-        _node = property(lambda self: self.__node__, lambda self, node: setattr(self, "__node__", node))
-        _item = property(lambda self: self.__item__, lambda self, item: setattr(self, "__item__", item))
-        _kind = property(lambda self: self.__kind__)
-    else:
-        _node: Node
-        _item: Kind
-        _kind: ClassVar[str]
 
     @property
     def fqn(self) -> Any:

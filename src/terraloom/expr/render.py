@@ -54,9 +54,9 @@ _Code = tuple[str, int]
 class Renderer:
     """Renders the values of one stack. A subclass knows the stack, and so the address of each element."""
 
-    def __init__(self, scope: object, plain: set[str], produced: Produced | None = None) -> None:
+    def __init__(self, scope: object, plain: set[str], produced: Produced) -> None:
         self.scope = scope
-        self._produced = {} if produced is None else produced
+        self._produced = produced
         # Whether plain strings are read as CDKTF reads them.
         self.templates = False
         self.loops = LoopScopes()

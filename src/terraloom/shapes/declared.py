@@ -56,7 +56,7 @@ class DeclaredStruct(Struct):
 
     def __init_subclass__(cls, keys: type | None = None) -> None:
         if keys is not None:
-            cls.__shape__ = cls._shape = shape_of(keys)
+            cls.__shape__ = shape_of(keys)
             STRUCT_CLASSES.setdefault(cls.__shape__, lambda: cls)
             for name in keys.__annotations__:
                 setattr(cls, name, field_property(name.removesuffix("_")))

@@ -190,9 +190,6 @@ class Shape:
         field = self.fields.get(name)
         return field.shape if field and field.is_block else None
 
-    def has_flag(self, flag: str) -> bool:
-        return self.has_sensitive if flag == "s" else self.has_write_only
-
     @cached_property
     def has_sensitive(self) -> bool:
         """Whether any field, at any depth, is sensitive."""

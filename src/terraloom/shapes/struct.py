@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from terraloom.errors import TerraloomError
 from terraloom.expr.nodes import Data
@@ -15,21 +15,12 @@ class Struct:
 
     __shape__: ClassVar[Shape]
     __values__: dict[str, Data]
-    # The former names, until their callers have moved.
-    _shape: ClassVar[Shape]
-    _values: Any = property(lambda self: self.__values__)
-    if not TYPE_CHECKING:
-        __shape__ = type("Former", (), {"__get__": lambda _, __, cls: cls._shape})()
 
     def __init__(self, /, **fields: Any) -> None:
         try:
             self.__values__ = self.__shape__.check(fields)
         except TerraloomError as error:
             raise error.here(type(self).__name__) from None
-
-    @classmethod
-    def _holding(cls, values: dict[str, Data]) -> Self:
-        return holding(cls, values)
 
     def __as_value__(self) -> dict[str, Data]:
         return self.__values__

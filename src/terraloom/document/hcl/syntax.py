@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
-from terraloom.errors import HclError as HclError
-
 
 class Place(NamedTuple):
     """A line of a file, shown as `file:line`."""
