@@ -17,9 +17,9 @@ from terraloom.convert.graph import Declaration
 from terraloom.convert.python import Imports, quote
 from terraloom.convert.statements import Statement
 from terraloom.document.hcl.syntax import Attribute, Block, Place
-from terraloom.elements.logical_ids import logical_id
 from terraloom.engine.runner import Kind
 from terraloom.errors import TerraloomError
+from terraloom.project.logical_ids import logical_id
 from terraloom.schema.naming import class_name
 
 _ELEMENTS = ("resource", "data", "ephemeral")
