@@ -22,7 +22,7 @@ lint: .venv/.developer
 	$(BIN)/lint-imports
 
 # The two below install CDK Terrain and Node into .peer.
-test-slow: .venv/.developer .tools/mirror.tfrc .peer/.installed
+test-slow: .venv/.developer .tools/slow/mirror.tfrc .tools/moto/bin/moto_server .peer/.installed
 	$(BIN)/pytest -q -m slow
 
 bench: .venv/.developer .tools/mirror.tfrc .peer/.installed
@@ -52,6 +52,14 @@ clean:
 
 .tools/mirror.tfrc: scripts/install_engines.py | .venv/.developer
 	$(BIN)/python scripts/install_engines.py
+
+.tools/slow/mirror.tfrc: scripts/install_engines.py .tools/mirror.tfrc
+	$(BIN)/python scripts/install_engines.py --slow
+
+# It brings some sixty packages, so it has an environment of its own.
+.tools/moto/bin/moto_server: | .tools/mirror.tfrc
+	$(PYTHON) -m venv .tools/moto
+	.tools/moto/bin/pip install --quiet 'moto[server]==5.2.7'
 
 .peer/.installed: scripts/install_peer.py | .venv/.developer
 	$(BIN)/python scripts/install_peer.py

@@ -37,7 +37,7 @@ def main():
     console = Console(file=io.StringIO(), record=True, width=WIDTH)
     console.print(Text("$ terraloom review plan.json --time-per-node 9m\n"))
     console.print(Text.from_ansi(pool_review.terminal(review, color=True, width=WIDTH)))
-    console.print(Text(f"\n{findings.text(review.findings, has_program=False)}\n", "red"))
+    console.print(Text(f"\n{findings.text(review.findings)}\n", "red"))
     picture = console.export_svg(title="terraloom", theme=MONOKAI, unique_id="review")
     # The picture must not fetch a font from anywhere.
     picture = re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.S)

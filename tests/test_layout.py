@@ -9,7 +9,10 @@ import pytest
 
 from terraloom import errors
 
-PUBLIC = ["terraloom", *(f"terraloom.{name}" for name in ("errors", "pools", "testing", "workflow"))]
+PUBLIC = [
+    "terraloom",
+    *(f"terraloom.{name}" for name in ("errors", "policy", "pools", "testing", "workflow")),
+]
 ALLOWED_CIRCLE = {f"terraloom.expr.{name}" for name in ("refs", "build", "data")}
 
 

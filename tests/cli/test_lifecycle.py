@@ -58,7 +58,7 @@ def test_plan_deploy_change_rename_remove_and_destroy(each_box):
 
     moved = platform("two", "Construct(cluster, 'pool')")
     fix = box.write(moved, WEB).plans("cluster")["cluster"]["renames"][0]["fix"]
-    assert fix == 'nodes.move_from_id("terraform_data.nodes")'
+    assert fix == 'moved_from(nodes, "../nodes")'
     box.write(moved, fix, WEB).deploy("*")
     assert [each["attributes"]["id"] for each in box.resources("cluster").values()] == [nodes["id"]]
     assert not any("datanodesid" in output for output in box.state("cluster")["outputs"])

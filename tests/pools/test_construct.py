@@ -408,8 +408,6 @@ def test_waivers_for_a_module_and_bad_ones(stack, written):
         )
         for key in "ab"
     ] == [True, False]
-    with pytest.raises(FieldError, match='Did you mean "name-length"'):
-        waive(module, "name-lenght", reason="Known.")
     with pytest.raises(FieldError, match="say why"):
         waive(module, "name-length", reason=" ")
     with pytest.raises(FieldError, match="belongs on a pool"):

@@ -42,6 +42,15 @@ def _read_duration(value: str) -> timedelta:
     return timedelta(seconds=total)
 
 
+def _read_waiver(value: str) -> tuple[str, str]:
+    from terraloom.pools.rules.catalog import misspelling
+
+    address, _, rule = value.rpartition("=")
+    if fault := misspelling(rule) if address else "write ADDRESS=RULE.":
+        raise click.BadParameter(fault)
+    return address, rule
+
+
 def _no_colour(_context: object, _option: object, given: bool) -> None:
     if given:
         os.environ["NO_COLOR"] = "1"
@@ -109,11 +118,23 @@ class Backend(Engine):
     reconfigure = flag("--reconfigure", "Use a changed backend as it is, without the old state.")
 
 
-class Gate(Arguments):
+class Disruptions(Arguments):
+    allow_disruption = texts(
+        "--allow-disruption",
+        "ADDRESS",
+        "Let this be replaced or deleted: an address, a construct path or a glob. Repeat for more.",
+    )
+
+
+class Gate(Disruptions):
     """For each command that reviews a plan."""
 
-    allow_disruption = texts(
-        "--allow-disruption", "ADDRESS", "Let this pool or cluster be replaced or deleted. Repeat for more."
+    waivers: tuple[tuple[str, str], ...] = option(
+        "--waive",
+        metavar="ADDRESS=RULE",
+        multiple=True,
+        type=_read_waiver,
+        help="Set a rule or a policy aside for a resource or a module. Repeat for more.",
     )
     time_per_node: timedelta | None = option(
         "--time-per-node",

@@ -36,7 +36,11 @@ def opened(given: options.App, *, keep_stdout_clean: bool = False) -> Iterator[t
 
 
 def reviewers(given: options.Gate) -> list[Reviewer]:
-    return [partial(loaded_later("pools", "review_plan"), time_per_node=given.time_per_node)]
+    return [
+        partial(
+            loaded_later("pools", "review_plan"), waivers=given.waivers, time_per_node=given.time_per_node
+        )
+    ]
 
 
 def approver(

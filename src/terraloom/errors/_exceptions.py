@@ -94,6 +94,10 @@ class ClusterError(TerraloomError):
     """A Kubernetes cluster cannot be read, or is not the one that the change is for."""
 
 
+class PolicyError(TerraloomError):
+    """A policy cannot be loaded, or raised an exception."""
+
+
 class Interrupted(TerraloomError):
     """The run was asked to stop."""
 

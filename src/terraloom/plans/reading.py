@@ -62,6 +62,8 @@ class Plan(dict[str, Any]):
         super().__init__(document)
         self.stack, self.constructs = stack, constructs or {}
         self.secrets = Secrets() if secrets is None else secrets
+        self.is_preview = False  # It rests on what other stacks have only planned.
+        self.derived: dict[str, Any] = {}  # What reviewers of one kind work out once, by their module.
         self.changes = list(self._read("resource_changes"))
         self.drift = list(self._read("resource_drift"))
         declared = block(block(block(self, "configuration"), "root_module"), "variables")

@@ -58,7 +58,7 @@ def blocks(values: Block, name: str) -> Sequence[Block]:
     return [item if type(item) is dict else UNKNOWN for item in value]
 
 
-def marked(value: Any, marks: Any, hidden: Hidden) -> Any:
+def marked(value: Any, marks: Any, hidden: object) -> Any:
     """A copy of `value` with `hidden` wherever `marks`, which mirrors it, holds true."""
     if type(marks) is dict and type(value) is dict:
         value = dict(value)

@@ -15,6 +15,6 @@ _MODULES = {
     "pools.rules.checks": "check",
     "pools.strategies": "BlueGreen DigitalOceanSurge FixedOrPercent RedistributionType "
     "ReplacementMethod Surge UpdateAction UpdatePolicy UpdateType",
-    "pools.waivers": "waive",
+    "policy.waivers": "waive",
 }
 export_lazily(globals(), _MODULES)

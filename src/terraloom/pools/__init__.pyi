@@ -1,5 +1,6 @@
 from terraloom.errors import ForecastError as ForecastError
 from terraloom.plans.findings import Finding as Finding
+from terraloom.policy.waivers import waive as waive
 from terraloom.pools.clouds.digitalocean.construct import DigitalOceanPool as DigitalOceanPool
 from terraloom.pools.clouds.edge.construct import (
     EdgeCluster as EdgeCluster,
@@ -39,4 +40,3 @@ from terraloom.pools.strategies import (
     UpdatePolicy as UpdatePolicy,
     UpdateType as UpdateType,
 )
-from terraloom.pools.waivers import waive as waive

@@ -85,7 +85,7 @@ class PoolConstruct(Construct, Generic[Main]):
 
     def waive(self, rule: str, *, reason: str) -> None:
         """Set a rule aside, at synthesis and in reviews. Raises `FieldError` without a reason."""
-        from terraloom.pools.waivers import waive
+        from terraloom.policy.waivers import waive
 
         waive(self, rule, reason=reason)
 

@@ -34,6 +34,8 @@ class Settings(NamedTuple):
     context: dict[str, Any] = {}  # noqa: RUF012
     target_versions: dict[str, str] = {}  # noqa: RUF012
     watch: tuple[str, ...] = ()
+    policies: tuple[str, ...] = ()
+    kube_contexts: dict[str, str] = {}  # noqa: RUF012
     validate_installed_binary: bool = False
     language: str = "python"
 
@@ -58,6 +60,8 @@ _KEYS: dict[str, tuple[str | None, str, type]] = {
     "context": ("context", "context", dict),
     "target_versions": ("target-versions", "targetVersions", dict),
     "watch": ("watch", "watchPattern", list),
+    "policies": ("policies", "policies", list),
+    "kube_contexts": ("kube-contexts", "kubeContexts", dict),
     "validate_installed_binary": ("validate-installed-binary", "validateInstalledBinary", bool),
     "language": (None, "language", str),
 }
@@ -156,11 +160,11 @@ def _build(defaults: Settings, table: dict[str, Any], fields: dict[str, str]) ->
             raise ProjectError(f'"{key}" must be {_TYPE_NAMES[wanted]}, not {value!r}.', where=where)
         if field in ("providers", "modules"):
             value = tuple(_dependency(entry, key, where) for entry in table[key])
-        elif field in ("watch", "target_versions"):
+        elif field in ("watch", "target_versions", "policies", "kube_contexts"):
             texts = table[key].values() if wanted is dict else table[key]
             if not all(isinstance(text, str) for text in texts):
                 raise ProjectError(f'every entry of "{key}" must be a string.', where=where)
-        values[field] = tuple(table[key]) if field == "watch" else value
+        values[field] = tuple(value) if isinstance(value, list) else value
     return defaults._replace(**values)
 
 

@@ -31,6 +31,7 @@ from terraloom.workflow.model.results import (
 from terraloom.workflow.model.scheduler import run_in_order
 from terraloom.workflow.model.stacks import Stack, select, upstream
 from terraloom.workflow.plan.planner import Planner
+from terraloom.workflow.plan.policies import loaded_policies
 from terraloom.workflow.stack import removed
 from terraloom.workflow.stack.arguments import variable_flags
 from terraloom.workflow.stack.initialising import keep_lock
@@ -92,8 +93,8 @@ class Project:
 
         Raises `PlanError` if a stack cannot be planned, and `GuardError` if its state is in doubt.
         """
-        with self._session(options) as session:
-            planner = Planner(session, select(session.stacks, stacks), _reviewers(reviewer), only_shown=True)
+        with self._session(options) as session, self._reviewers(reviewer) as reviewers:
+            planner = Planner(session, select(session.stacks, stacks), reviewers, only_shown=True)
             wanted = set(planner.chosen)
             if not options.ignore_missing_stack_dependencies and not options.targets:
                 wanted |= upstream(session.stacks, wanted)
@@ -127,11 +128,12 @@ class Project:
 
         `approve` is True, or is asked about each plan. `reviewer` is one reviewer or several, and has no
         default, so that nobody goes without by accident: pass `terraloom.pools.review_plan`.
+        Renames, loss of data, protection and the project's policies are always reviewed.
         Raises `GuardError` or `ReviewError` before anything is touched, and `RunError` if a stack is left
         unfinished.
         """
         approver = _approver(approve)
-        with self._session(options) as session:
+        with self._session(options) as session, self._reviewers(reviewer) as reviewers:
             if plan is not None:
                 from terraloom.workflow.plan.saved import load_plans
 
@@ -140,7 +142,7 @@ class Project:
                         "a saved plan is applied as it is; give targets and the like to `plan`."
                     )
                 check_no_removed_stacks(session)
-                planner, saved = load_plans(session, Path(plan), stacks, _reviewers(reviewer))
+                planner, saved = load_plans(session, Path(plan), stacks, reviewers)
                 return self._outcome(Deployer(session, planner, approver).deploy_saved(saved))
             names = select(session.stacks, stacks)
             missing = sorted(upstream(session.stacks, names) - set(names))
@@ -150,9 +152,7 @@ class Project:
                     "Name those too, or pass --ignore-missing-stack-dependencies if they are deployed.",
                 )
             session.check_variables(names)
-            return self._outcome(
-                Deployer(session, Planner(session, names, _reviewers(reviewer)), approver).deploy()
-            )
+            return self._outcome(Deployer(session, Planner(session, names, reviewers), approver).deploy())
 
     def destroy(
         self, *stacks: str, approve: Approver | Literal[True], options: Options = _DEFAULTS
@@ -234,6 +234,11 @@ class Project:
                     self.settings, self.root, stacks, options, self.observer, Path(scratch), self.stop
                 )
 
+    @contextmanager
+    def _reviewers(self, given: Reviewer | Sequence[Reviewer] | None) -> Iterator[list[Reviewer]]:
+        with loaded_policies(str(self.root), self.settings.policies) as policies:
+            yield [*([given] if callable(given) else given or ()), *policies]
+
     def _outcome(self, results: list[StackResult]) -> list[StackResult]:
         if (
             any(result.status in ("failed", "blocked", "interrupted") for result in results)
@@ -246,10 +251,6 @@ class Project:
 
 def _errors(reports: Sequence[StackPlan | StackResult]) -> str:
     return "\n".join(str(item) for each in reports for item in each.diagnostics if item.severity == "error")
-
-
-def _reviewers(given: Reviewer | Sequence[Reviewer] | None) -> Sequence[Reviewer]:
-    return [given] if callable(given) else given or ()
 
 
 def _approver(approve: Approver | Literal[True]) -> Approver | None:

@@ -6,7 +6,7 @@ from terraloom.cli import options
 from terraloom.cli.running import approver, carry_out, opened
 
 
-class Destroy(options.Approval, options.Run):
+class Destroy(options.Approval, options.Disruptions, options.Run):
     pass
 
 

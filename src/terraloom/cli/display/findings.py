@@ -11,7 +11,7 @@ from terraloom.cli.display.terminal import printable
 from terraloom.plans.findings import Finding
 
 
-def lines(findings: Iterable[Finding], *, has_program: bool = True) -> Iterator[Line]:
+def lines(findings: Iterable[Finding]) -> Iterator[Line]:
     """The findings of each address together, with the ways on. Those that stop come last, nearest the eye."""
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
@@ -19,11 +19,11 @@ def lines(findings: Iterable[Finding], *, has_program: bool = True) -> Iterator[
     fixes: set[str] = set()
     for group in sorted(groups.values(), key=lambda group: any(each.stops for each in group)):
         yield "", ""
-        for style, text in _group(group, has_program, fixes):
+        for style, text in _group(group, fixes):
             yield style, printable(text).replace("\n", "\\n")
 
 
-def _group(group: Sequence[Finding], has_program: bool, shown_fixes: set[str]) -> Iterator[Line]:
+def _group(group: Sequence[Finding], shown_fixes: set[str]) -> Iterator[Line]:
     first, stopping = group[0], [each for each in group if each.stops]
     name = ": ".join(filter(None, (first.source, named(first.construct_path, first.address))))
     yield ("red", f"✗ {name}") if stopping else ("yellow", f"! {name}")
@@ -35,11 +35,11 @@ def _group(group: Sequence[Finding], has_program: bool, shown_fixes: set[str]) -
         yield "", f"    {each}"
         if each.fix and each.fix not in shown_fixes:
             shown_fixes.add(each.fix)
-            yield "bold", f"      {each.fix}"
+            yield from (("bold", f"      {line}") for line in each.fix.split("\n"))
     for rule in dict.fromkeys(each.rule for each in stopping if each.kind == "rule"):
         yield "", "    Fix that, or set the rule aside:"
-        if has_program:
-            yield "bold", f'      waive(construct, "{rule}", reason="...")  # from terraloom.pools'
+        if first.construct_path:
+            yield "bold", f'      waive(construct, "{rule}", reason="...")  # from terraloom.policy'
         else:
             yield "bold", f"      --waive {shlex.quote(f'{first.address}={rule}')}"
     if any(each.kind == "disruption" for each in stopping):
@@ -47,8 +47,8 @@ def _group(group: Sequence[Finding], has_program: bool, shown_fixes: set[str]) -
         yield "bold", f"      --allow-disruption {shlex.quote(first.address)}"
 
 
-def text(findings: Iterable[Finding], *, has_program: bool = True) -> str:
-    return "\n".join(words for _, words in lines(findings, has_program=has_program)).lstrip("\n")
+def text(findings: Iterable[Finding]) -> str:
+    return "\n".join(words for _, words in lines(findings)).lstrip("\n")
 
 
 def as_json(finding: Finding) -> dict[str, Any]:

@@ -55,10 +55,6 @@ def body(plan: StackPlan, width: int = 0) -> Iterator[Line]:
         value = change.attributes[0]._replace(name=f"output {change.attributes[0].name}")
         for number, (_, text) in enumerate(_attribute(value, change.action)):
             yield (style, f"  {sign} {text.lstrip()}") if number == 0 else ("", text)
-    for rename in plan.renames:
-        yield "yellow", f"  ! {rename.old} would be destroyed, and created again as {rename.new}."
-        yield "yellow", f"    If it was renamed or moved, keep it by adding, near {rename.source}:"
-        yield "bold", f"{_INDENT}{rename.fix}"
     for note in plan.notes:
         yield from (("dim", f"  {line}") for line in note.split("\n"))
 

@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterable
-from typing import TextIO
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
 
 from terraloom.cli.display import findings, pool_review
 from terraloom.cli.display.terminal import echo, paint, write
 from terraloom.plans.findings import Finding
 from terraloom.plans.gate import Verdict
+from terraloom.pools import PoolChange
 
 
 def show_review(verdict: Verdict, *, as_json: bool, markdown: bool) -> None:
@@ -16,16 +17,30 @@ def show_review(verdict: Verdict, *, as_json: bool, markdown: bool) -> None:
     pools = pool_review.among(verdict.reviews)
     if as_json:
         # One to a line: indenting would leave the fast encoder.
-        entries = ",\n ".join(map(json.dumps, pool_review.as_json(pools, verdict.findings)))
+        entries = ",\n ".join(map(json.dumps, _entries(pools, verdict.findings)))
         write(sys.stdout, f"[{entries}]\n")
     elif markdown:
-        echo(pool_review.markdown(pools, findings.text(verdict.findings, has_program=False)))
+        echo(pool_review.markdown(pools, findings.text(verdict.findings)))
     else:
         write(sys.stdout, pool_review.terminal(pools) + "\n")
         _show((each for each in verdict.findings if not each.stops), sys.stdout)
     _show((each for each in verdict.findings if each.stops), sys.stderr)
 
 
+def _entries(pools: Sequence[PoolChange], found: Sequence[Finding]) -> list[dict[str, Any]]:
+    """Each changed pool, then each other address that has a finding."""
+    entries = pool_review.as_json(pools, found)
+    by_address: dict[str, list[dict[str, Any]]] = {}
+    for finding in found:
+        by_address.setdefault(finding.address, []).append(findings.as_json(finding))
+    for entry in entries:
+        entry["findings"] = by_address.pop(entry["address"], [])
+    return entries + [
+        {"address": address, "kind": "resource", "findings": own, "stops": any(each["stops"] for each in own)}
+        for address, own in by_address.items()
+    ]
+
+
 def _show(found: Iterable[Finding], stream: TextIO) -> None:
-    lines = findings.lines(found, has_program=False)
+    lines = findings.lines(found)
     write(stream, "".join(f"{paint(text, style, stream)}\n" for style, text in lines))

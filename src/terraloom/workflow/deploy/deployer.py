@@ -59,6 +59,7 @@ class Deployer:
         return list(results.values())
 
     def deploy_saved(self, saved: Mapping[str, Planned]) -> list[StackResult]:
+        saved = self.planner.with_moves(dict(saved))
         self._check_reviews([each.plan for each in saved.values()])
         needs = {name: saved.keys() & self._upstream(name) for name in saved}
         return list(
@@ -76,6 +77,16 @@ class Deployer:
             self._check_unused(names, users)
         gone = {name for name in names if name not in session.stacks and is_empty(session.workdir(name))}
         broken = session.open_all([name for name in names if name not in gone])
+        # Each is planned when its turn comes. Those that may be held are planned before any is touched.
+        guarded = [
+            n for n in names if n not in gone and n not in broken and session.workdir(n).records.protected
+        ]
+        early = run_in_order(
+            dict.fromkeys(guarded, ()),
+            lambda name, _: self.planner.plan_destroy(name),
+            session.options.parallelism,
+        )
+        self._stop_if_held([each.plan for each in early.values()])
 
         def destroy_one(name: str, _: object) -> StackResult:
             if name in broken:
@@ -84,7 +95,9 @@ class Deployer:
             if name in gone or not ((state := read_state(workdir)).resources or state.outputs):
                 result = StackResult(name, "unchanged", reason="nothing to destroy")
             else:
-                result = self._approve_and_apply(self.planner.plan_destroy(name), "destroyed")
+                result = self._approve_and_apply(
+                    early.get(name) or self.planner.plan_destroy(name), "destroyed"
+                )
             if name not in session.stacks and result.succeeded and not self.planner.is_partial(name):
                 forget_if_unused(workdir, locks=True)
             return result
@@ -118,18 +131,19 @@ class Deployer:
                 )
 
     def _check_reviews(self, plans: Sequence[StackPlan]) -> None:
-        if held := [plan for plan in plans if self._objections(plan)]:
-            hint = "\n".join(f"{plan.stack}: {self._objections(plan)}" for plan in held)
-            raise ReviewError("the plan review stopped this deploy before anything was touched.", hint, held)
+        self._stop_if_held(plans)
         self.session.observer.all_planned(plans)
 
+    def _stop_if_held(self, plans: Sequence[StackPlan]) -> None:
+        if held := [plan for plan in plans if self._objections(plan)]:
+            hint = "\n".join(f"{plan.stack}: {self._objections(plan)}" for plan in held)
+            raise ReviewError(
+                "the review of the plan stopped this run before anything was touched.", hint, held
+            )
+
     def _objections(self, plan: StackPlan) -> str:
-        objections = [f"{finding.address} breaks a rule" for finding in plan.broken]
-        if self.approver is None:
-            objections += [
-                f"the disruption of {finding.address} was not allowed" for finding in plan.disruptions
-            ]
-        return "; ".join(objections)
+        held = (*plan.broken, *(plan.disruptions if self.approver is None else ()))
+        return "; ".join(f"{finding.address} is held by {finding.rule}" for finding in held)
 
     def _readers_first(self, first_plans: Mapping[str, Planned]) -> dict[str, set[str]]:
         """Dependency order, except that a stack that is giving up an output waits for its last readers."""
@@ -204,7 +218,11 @@ class Deployer:
         self._halted = decision is Decision.STOP
         if decision is not Decision.APPROVE:
             return StackResult(plan.stack, "dismissed", plan)
+        asked: set[str] = set()
         for finding in plan.disruptions:
+            if finding.address in asked:
+                continue
+            asked.add(finding.address)
             if not self.approver.allow_disruption(plan, finding):
                 return StackResult(
                     plan.stack, "blocked", plan, f"the disruption of {finding.address} was declined"

@@ -20,6 +20,7 @@ class Options(NamedTuple):
         terraform_parallelism: Resources at a time in each stack; below 1, the engine's default.
         lock_timeout: Seconds to wait for another run that holds the project or a state.
         allow_disruption: What may be lost: addresses, construct paths, or globs of either.
+        waivers: Rules to set aside, as `(address, rule)`: the flag `--waive`.
         ignore_missing_stack_dependencies: Run stacks without those that they depend on or serve.
         ignore_removed_stacks: Globs of stacks that may have left the app with resources.
         migrate_state: Copy the state of a stack whose backend has changed.
@@ -36,6 +37,7 @@ class Options(NamedTuple):
     terraform_parallelism: int = -1
     lock_timeout: float = 300
     allow_disruption: Sequence[str] = ()
+    waivers: Sequence[tuple[str, str]] = ()
     ignore_missing_stack_dependencies: bool = False
     ignore_removed_stacks: Sequence[str] = ()
     migrate_state: bool = False

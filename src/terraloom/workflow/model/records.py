@@ -16,8 +16,9 @@ from typing import Any, TypedDict
 from terraloom._support.aside import write_file
 from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE
 from terraloom.errors import ProjectError
+from terraloom.plans.protection import protected_now
 from terraloom.project.file_names import METADATA_FILE, PRIVATE_FOLDER
-from terraloom.project.manifest import BackendEntry
+from terraloom.project.manifest import BackendEntry, StackMetadata
 from terraloom.workflow.model.configuration import added_files, configuration_files
 from terraloom.workflow.model.files import clone_file, clone_tree
 
@@ -28,6 +29,7 @@ _ASSETS = "assets"
 class SharedRecord(TypedDict, total=False):
     engine: str
     backend: BackendEntry  # Only the settings that say where the state is.
+    protected: dict[str, str]  # Construct paths, by address.
 
 
 class Deployment(TypedDict):
@@ -76,6 +78,20 @@ class Records:
         if (record := self.shared | changes) != self.shared:
             self.shared = record
             _write(self.shared_file, record)
+
+    @property
+    def protected(self) -> dict[str, str]:
+        return self.shared.get("protected", {})
+
+    def note_protection(self, metadata: StackMetadata) -> None:
+        """Take in what the program now protects, or has let go of."""
+        protected = protected_now(self.protected, metadata["notes"], metadata["constructs"])
+        if protected != self.protected:
+            self.update_shared({"protected": protected})
+
+    def protect(self, more: dict[str, str]) -> None:
+        if more:
+            self.update_shared({"protected": self.protected | more})
 
     def update_private(self, changes: PrivateRecord) -> None:
         if (record := self.private | changes) != self.private:

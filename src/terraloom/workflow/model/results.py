@@ -34,10 +34,12 @@ class Rename(NamedTuple):
     """A resource that would be destroyed and made again, only because its address changed."""
 
     old: str
-    new: str
-    construct_path: str
-    source: str
-    fix: str  # The line of Python that keeps it.
+    new: str  # Empty if its twins cannot be told apart. Up to ten of them are then the `candidates`.
+    construct_path: str = ""
+    source: str = ""
+    fix: str = ""  # The line of Python, or the command, that keeps it.
+    stack: str = ""  # That of the new one.
+    candidates: tuple[str, ...] = ()
 
 
 # "preview" rests on what other stacks' plans promise, and "deferred" cannot be made until they are deployed.

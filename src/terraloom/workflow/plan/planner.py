@@ -7,10 +7,10 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from terraloom.errors import GuardError, Interrupted, TerraloomError
+from terraloom.errors import GuardError, Interrupted, PolicyError, TerraloomError
 from terraloom.errors.wording import counted
 from terraloom.plans.diff import output_changes, resource_changes
-from terraloom.plans.gate import Reviewer, judge
+from terraloom.plans.gate import Reviewer
 from terraloom.project.file_names import CROSS_STACK_PREFIX
 from terraloom.workflow.model.files import shown_path
 from terraloom.workflow.model.results import (
@@ -24,8 +24,8 @@ from terraloom.workflow.model.scheduler import run_in_order
 from terraloom.workflow.model.stacks import upstream
 from terraloom.workflow.plan.plan_files import PlanFile, make_plan_file
 from terraloom.workflow.plan.previews import UNKNOWN, PlannedOutputs, expression
-from terraloom.workflow.plan.renames import find_renames
 from terraloom.workflow.plan.retention import outputs_to_retain
+from terraloom.workflow.plan.reviews import Reviews
 from terraloom.workflow.stack.arguments import resolve_addresses
 from terraloom.workflow.stack.commands import validate_stack
 from terraloom.workflow.stack.guards import check_state_is_known
@@ -57,7 +57,7 @@ class Planner:
         only_shown: bool = False,
     ) -> None:
         self.session = session
-        self._reviewers = reviewers
+        self._reviews = Reviews(session, reviewers)
         self._only_shown = only_shown
         self.always_partial = False  # For saved plans, whose targets are no longer known.
         stacks = [session.workdir(name).stack for name in chosen]
@@ -84,7 +84,16 @@ class Planner:
             finally:
                 done[name].set()
 
-        return run_in_order(dict.fromkeys(names, ()), work, self.session.options.parallelism)
+        planned = run_in_order(dict.fromkeys(names, ()), work, self.session.options.parallelism)
+        return self.with_moves(planned)
+
+    def with_moves(self, planned: dict[str, Planned]) -> dict[str, Planned]:
+        """Add what shows only when all plans are there: objects that go from one stack to another."""
+        for name in self._reviews.needing_another_look(planned):
+            plan, plan_file = planned[name]
+            if plan_file:
+                planned[name] = Planned(self._reviews.of(plan_file, plan), plan_file)
+        return planned
 
     def _plan_one(
         self, name: str, above: Mapping[str, threading.Event], results: Mapping[str, Planned]
@@ -151,7 +160,7 @@ class Planner:
             plan_file = make_plan_file(self.session.workdir(name), ["-destroy", *self._flags(name)])
         except StackFailure as failure:
             return _failed(name, failure)
-        return Planned(self.describe(plan_file), plan_file)
+        return Planned(self.describe(plan_file, is_destroy=True), plan_file)
 
     def _flags(self, name: str) -> list[str]:
         flags = [f"-target={address}" for address in self._targets.get(name, ())]
@@ -211,12 +220,12 @@ class Planner:
                 plan_file = again
                 plan_file.retained = readers
             return Planned(self.describe(plan_file)._replace(waits_for=waits_for), plan_file)
-        except (GuardError, Interrupted):
+        except (GuardError, Interrupted, PolicyError):
             raise
         except TerraloomError as error:
             return _failed(name, error)
 
-    def describe(self, plan_file: PlanFile) -> StackPlan:
+    def describe(self, plan_file: PlanFile, *, is_destroy: bool = False) -> StackPlan:
         """The plan as it may be shown."""
         stack, options = plan_file.workdir.stack, self.session.options
         status: PlanStatus = (
@@ -233,18 +242,9 @@ class Planner:
         if shared := len(outputs) - len(own):
             note = f"{counted(shared, 'value')} for other stacks will change."
             plan = plan._replace(notes=(*plan.notes, note))
-        verdict = judge(
-            document, self._reviewers, notes=stack.metadata["notes"], allowed=options.allow_disruption
-        )
-        return plan._replace(
-            changes=tuple(
-                resource_changes(document, document.drift if options.refresh_only else document.changes)
-            ),
-            outputs=tuple(own),
-            renames=tuple(find_renames(document, stack)),
-            findings=verdict.findings,
-            reviews=verdict.reviews,
-        )
+        changes = resource_changes(document, document.drift if options.refresh_only else document.changes)
+        plan = plan._replace(changes=tuple(changes), outputs=tuple(own))
+        return self._reviews.of(plan_file, plan, is_destroy=is_destroy)
 
 
 def _notes(plan_file: PlanFile) -> list[str]:

@@ -1,102 +1,153 @@
-"""Find resources that a plan destroys and creates again, alike, under another address."""
+"""Suspected renames, each with the line of Python or the command that keeps the object."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import reduce
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
 from keyword import iskeyword
-from typing import Any
 
-from terraloom.plans.addresses import block_address, without_keys
+from terraloom.plans.addresses import block_address
+from terraloom.plans.findings import Finding, Notes
 from terraloom.plans.reading import Plan
-from terraloom.plans.values import Steps, part
+from terraloom.plans.twins import Object, Twins, find_twins
+from terraloom.project.logical_ids import logical_id
 from terraloom.workflow.model.results import Rename
 from terraloom.workflow.model.stacks import Stack
 
-_Entry = dict[str, Any]
+_MOST_CANDIDATES = 10
 
 
-def find_renames(plan: Plan, stack: Stack) -> list[Rename]:
-    deleted: dict[str, list[_Entry]] = defaultdict(list)
-    created = []
-    for entry in plan.get("resource_changes", ()):
-        if entry["change"]["actions"] == ["delete"] and "deposed" not in entry:
-            deleted[entry["type"]].append(entry)
-        elif entry["change"]["actions"] == ["create"]:
-            created.append(entry)
-
-    # A twin agrees on everything that is known of the new resource. New ones that know the same
-    # attributes and agree on them form a group, and old ones are looked up by just those attributes.
-    groups: dict[tuple[str, tuple[Steps, ...]], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for entry in created:
-        if entry["type"] in deleted:
-            after = entry["change"]["after"]
-            known = tuple(_known_leaves(after, entry["change"].get("after_unknown"), ()))
-            groups[entry["type"], known][_fingerprint(after, known)].append(entry["address"])
-    pairs: dict[str, str] = {}
-    for (kind, known), alike in sorted(groups.items(), key=lambda group: -len(group[0][1])):
-        old: dict[str, list[str]] = defaultdict(list)
-        for entry in deleted[kind]:
-            if entry["address"] not in pairs:
-                old[_fingerprint(entry["change"]["before"], known)].append(entry["address"])
-        for fingerprint, new in alike.items():
-            pairs.update(_pair(old[fingerprint], new))
-    return list(dict.fromkeys(_rename(old, new, stack) for old, new in sorted(pairs.items())))
+def find_renames(plan: Plan, others: Iterable[Plan], stacks: Mapping[str, Stack]) -> list[Rename]:
+    """For what `plan` deletes: twins in its own stack, or else in the plans of `others`."""
+    deleted = [
+        Object(plan.stack, change.address, change.type, change.before)
+        for change in plan.changes
+        if change.action == "delete" and not change.deposed
+    ]
+    if not deleted:
+        return []
+    found = find_twins(deleted, _created([plan]))
+    matched = {twins.old.address for twins in found}
+    if rest := [each for each in deleted if each.address not in matched]:
+        found += find_twins(rest, _created(others))
+    advice = _Advice(stacks)
+    return sorted(advice.rename(twins) for twins in found)
 
 
-def _known_leaves(value: Any, unknown: Any, steps: Steps) -> Iterator[Steps]:
-    if unknown is True:
-        return
-    if isinstance(value, dict | list) and (value or unknown):
-        for step in value if isinstance(value, dict) else range(len(value)):
-            yield from _known_leaves(value[step], part(unknown, step), (*steps, step))
+def review_renames(plan: Plan, /, *, notes: Notes) -> list[Finding]:
+    """For a plan that comes with no program."""
+    return [finding(each, plan.stack) for each in find_renames(plan, (), {})]
+
+
+def finding(rename: Rename, stack: str) -> Finding:
+    if not rename.new:
+        among = f" ({', '.join(rename.candidates)})" if rename.candidates else ""
+        message = f"It would be deleted while its twins are created{among}, and they cannot be told apart."
+        why = "If it was renamed, say which one it became, with moved_from() or a moved block."
+    elif rename.stack != stack:
+        message = f"It would be deleted, and created again in stack {rename.stack} as {rename.new}."
+        why = "If it was moved, keep it with:"
     else:
-        yield steps
+        message = f"It would be deleted, and created again as {rename.new}."
+        why = f"If it was renamed, keep it by adding{f', after {rename.source}' * bool(rename.source)}:"
+    return Finding(rename.old, "rename", message, "disruption", why, rename.fix)
 
 
-def _fingerprint(value: Any, leaves: tuple[Steps, ...]) -> str:
-    # State often holds "" or [] where a plan holds null.
-    return json.dumps([reduce(part, steps, value) or None for steps in leaves], sort_keys=True)
+def _created(plans: Iterable[Plan]) -> Iterator[Object]:
+    for plan in plans:
+        for change in plan.changes:
+            if change.action == "create":
+                yield Object(
+                    plan.stack, change.address, change.type, change.after, plan.expressions(change.address)
+                )
 
 
-def _pair(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
-    """Among resources that are all alike, those with the same last id belong together, then the same key."""
-    for likeness in (_last_id, _key, lambda _: ""):
-        waiting: dict[str, list[str]] = defaultdict(list)
-        for address in reversed(new):
-            waiting[likeness(address)].append(address)
-        unmatched = []
-        for address in old:
-            if twins := waiting[likeness(address)]:
-                yield address, twins.pop()
-            else:
-                unmatched.append(address)
-        old, new = unmatched, sorted(address for twins in waiting.values() for address in twins)
+class _Advice:
+    def __init__(self, stacks: Mapping[str, Stack]) -> None:
+        self._stacks = stacks
+        self._present: dict[str, set[tuple[str, ...]]] = {}
+
+    def rename(self, twins: Twins) -> Rename:
+        old, new = twins.old, twins.new[0]
+        if not twins.is_certain:
+            few = twins.new if len(twins.new) <= _MOST_CANDIDATES else ()
+            names = (
+                each.address if each.stack == old.stack else f"{each.stack}:{each.address}" for each in few
+            )
+            return Rename(old.address, "", candidates=tuple(names))
+        stack = self._stacks.get(new.stack)
+        path, source = stack.origin(new.address) if stack else ("", "")
+        old_block, new_block = block_address(old.address), block_address(new.address)
+        # If only the block's own name differs, one move covers every instance.
+        is_whole = old.address.removeprefix(old_block) == new.address.removeprefix(new_block)
+        first, second = (old_block, new_block) if is_whole else (old.address, new.address)
+        ids = _ids(path, new.stack)
+        was = _old_path(old_block.rpartition(".")[2], ids) if is_whole and ids else None
+        if was:
+            was, ids = self._outermost(old.stack, was, ids)
+        if stack is None:
+            fix = f"moved {{\n  from = {first}\n  to   = {second}\n}}"
+        elif old.stack != new.stack:
+            places = [f"{old.stack}:{first}", f"{new.stack}:{second}"]
+            places = ["/".join((old.stack, *was)), "/".join((new.stack, *ids))] if was else places
+            fix = shlex.join(["terraloom", "move", *places])
+        elif was:
+            fix = f"moved_from({_variable(ids)}, {_quoted(_relative(was, ids[:-1]))})"
+        elif is_whole and not second.startswith("module."):
+            fix = f"{_variable(ids)}.move_from_id({_quoted(first)})"
+        else:
+            fix = f"TerraformMoved(stack, {_quoted(first)}, from_={_quoted(first)}, to={_quoted(second)})"
+        return Rename(old.address, new.address, path, source, fix, new.stack)
+
+    def _outermost(
+        self, stack: str, old: tuple[str, ...], new: tuple[str, ...]
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The constructs around two paths, for as long as the old one has gone as a whole."""
+        if stack not in self._present:
+            paths = (_ids(path, stack) for path, _ in self._stacks[stack].metadata["constructs"].values())
+            self._present[stack] = {ids[:end] for ids in paths for end in range(len(ids) + 1)}
+        while len(old) > 1 and len(new) > 1 and old[-1] == new[-1] and old[:-1] not in self._present[stack]:
+            old, new = old[:-1], new[:-1]
+        return old, new
 
 
-def _last_id(address: str) -> str:
-    """`pki_key_14E22C1C[0]` and `key[0]` both give `key[0]`."""
-    name = re.sub(r"_[0-9A-F]{8}$", "", without_keys(address).rpartition(".")[2])
-    return name.rpartition("_")[2] + _key(address)
+def _ids(path: str, stack: str) -> tuple[str, ...]:
+    """A construct path's ids below its stack."""
+    return tuple(filter(None, f"/{path}".partition(f"/{stack}/")[2].split("/")))
 
 
-def _key(address: str) -> str:
-    return address[address.index("[") :] if "[" in address else ""
+def _old_path(name: str, new: tuple[str, ...]) -> tuple[str, ...] | None:
+    """The ids that gave a name. Most likely they end as the new ones do, and the name's hash tells."""
+    words = re.sub(r"_[0-9A-F]{8}$", "", name).split("_")
+    for kept in range(len(new) + 1):
+        ending = new[kept:]
+        for count in range(len(words) + 1):
+            # The rest of the name must come from the ending, which may also have lost some ids.
+            if "_".join(words[count:]) not in re.sub(r"[^\w-]", "", "_".join(ending)):
+                continue
+            for joints in islice(product("/_", repeat=max(count - 1, 0)), 256):
+                start = "".join(
+                    joint + word for joint, word in zip(("", *joints), words[:count], strict=False)
+                )
+                if (ids := (*filter(None, start.split("/")), *ending)) and logical_id("/".join(ids)) == name:
+                    return ids
+    return None
 
 
-def _rename(old: str, new: str, stack: Stack) -> Rename:
-    old_block, new_block = block_address(old), block_address(new)
-    if old.removeprefix(old_block) == new.removeprefix(new_block):
-        old, new = old_block, new_block  # One move covers every instance.
-    path, source = stack.origin(new)
-    if new == new_block and not new.startswith("module."):
-        name = re.sub(r"\W", "_", path.rpartition("/")[2])
-        variable = name if name.isidentifier() and not iskeyword(name) else "resource"
-        fix = f"{variable}.move_from_id({json.dumps(old, ensure_ascii=False)})"
-    else:
-        source_text, target_text = (json.dumps(address, ensure_ascii=False) for address in (old, new))
-        fix = f"TerraformMoved(stack, {source_text}, from_={source_text}, to={target_text})"
-    return Rename(old, new, path, source, fix)
+def _relative(path: Sequence[str], scope: Sequence[str]) -> str:
+    shared = 0
+    while shared < min(len(path) - 1, len(scope)) and path[shared] == scope[shared]:
+        shared += 1
+    return "/".join([*[".."] * (len(scope) - shared), *path[shared:]])
+
+
+def _variable(ids: Sequence[str]) -> str:
+    name = re.sub(r"\W", "_", "".join(ids[-1:]))
+    return name if name.isidentifier() and not iskeyword(name) else "construct"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

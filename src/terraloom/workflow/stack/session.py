@@ -67,6 +67,7 @@ class Session(Context):
             elif workdir.records.private:
                 workdir.records.update_private({"deployments": {}})
             initialise(workdir)
+            workdir.records.note_protection(workdir.stack.metadata)
             workdir.ready = True
         return workdir
 

@@ -1,0 +1,56 @@
+"""Load the modules that hold a project's policies."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module, invalidate_caches
+
+from terraloom.errors import PolicyError, TerraloomError
+from terraloom.plans.gate import Reviewer
+
+
+@contextmanager
+def loaded_policies(folder: str, modules: Sequence[str]) -> Iterator[list[Reviewer]]:
+    """The policies in modules of `folder`, or installed ones. The folder's are read afresh for each run."""
+    if not modules:
+        yield []
+        return
+    known = set(sys.modules)
+    sys.path.insert(0, folder)
+    invalidate_caches()
+    try:
+        yield list(dict.fromkeys(each for name in modules for each in _policies_in(name, folder)))
+    finally:
+        sys.path.remove(folder)
+        for name in sys.modules.keys() - known:
+            start = os.path.join(folder, name.partition(".")[0])
+            if (getattr(sys.modules[name], "__file__", None) or "").startswith((start + ".", start + os.sep)):
+                del sys.modules[name]
+
+
+def _policies_in(name: str, folder: str) -> list[Reviewer]:
+    try:
+        module = import_module(name.removesuffix(".py").removeprefix("./").replace("/", "."))
+    except TerraloomError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = [
+            each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(folder)
+        ]
+        own = [each for each in frames if "-packages" not in each.filename and each.filename != __file__]
+        raise PolicyError(
+            f'cannot load the policies in "{name}": {type(error).__name__}: {error}',
+            "" if own else "Name a module in the project's folder, or an installed one.",
+            where=f"{os.path.relpath(own[-1].filename)}:{own[-1].lineno}" if own else "",
+        ) from None
+    if found := [each for each in vars(module).values() if getattr(type(each), "is_policy", False) is True]:
+        return found
+    raise PolicyError(
+        f'the module "{name}" has no policy.',
+        "Put @policy(...) above each function, or import the policies there by name.",
+        where=module.__file__ or "",
+    )

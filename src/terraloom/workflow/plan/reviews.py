@@ -1,0 +1,96 @@
+"""Put each stack's plan before the run's reviewers, and before those that every run has."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+from terraloom.errors import Interrupted, TerraloomError
+from terraloom.plans.addresses import block_address
+from terraloom.plans.gate import Reviewer, judge
+from terraloom.plans.protection import protected_moves, review_protection
+from terraloom.plans.reading import Plan
+from terraloom.plans.stateful import review_data_loss
+from terraloom.plans.twins import ending
+from terraloom.workflow.model.results import StackPlan
+from terraloom.workflow.plan import renames
+from terraloom.workflow.plan.plan_files import PlanFile, make_plan_file
+from terraloom.workflow.stack.session import Session
+from terraloom.workflow.stack.state_reading import state_at
+
+
+class Reviews:
+    """A destroy is meant to delete, so only protection holds it."""
+
+    def __init__(self, session: Session, reviewers: Sequence[Reviewer]) -> None:
+        self._session = session
+        self._reviewers = reviewers
+        # Each stack's first plan of the run. A twin still counts once its stack has been deployed.
+        self._plans: dict[str, Plan] = {}
+
+    def of(self, plan_file: PlanFile, shown: StackPlan, *, is_destroy: bool = False) -> StackPlan:
+        """`shown`, with what the reviewers find."""
+        plan, records = plan_file.document(), plan_file.workdir.records
+        plan.is_preview = plan_file.is_preview
+        notes = plan_file.workdir.stack.metadata["notes"]
+        records.protect(protected_moves(records.protected, plan, notes))
+        reviewers: list[Reviewer] = [partial(review_protection, records.protected)]
+        if not is_destroy:
+            self._plans.setdefault(shown.stack, plan)
+            others = [each for name, each in list(self._plans.items()) if name != shown.stack]
+            found = renames.find_renames(plan, others, self._session.stacks)
+            shown = shown._replace(renames=tuple(found))
+            suspected = [renames.finding(each, shown.stack) for each in found]
+            reviewers += [lambda plan, *, notes: suspected, review_data_loss, *self._reviewers]
+        options = self._session.options
+        verdict = judge(
+            plan, reviewers, notes=notes, allowed=options.allow_disruption, waivers=options.waivers
+        )
+        return shown._replace(findings=verdict.findings, reviews=verdict.reviews)
+
+    def needing_another_look(self, planned: Collection[str]) -> list[str]:
+        """Once all are planned: the stacks that delete something whose type another stack creates."""
+        for plan in list(self._twins_elsewhere(planned)):
+            self._plans[plan.stack] = plan
+        creators: dict[str, set[str]] = {}
+        for name, plan in self._plans.items():
+            for change in plan.changes:
+                if change.action == "create":
+                    creators.setdefault(change.type, set()).add(name)
+        return [
+            name
+            for name, plan in self._plans.items()
+            if name in planned
+            and any(
+                each.action == "delete" and creators.get(each.type, set()) - {name} for each in plan.changes
+            )
+        ]
+
+    def _twins_elsewhere(self, planned: Collection[str]) -> Iterator[Plan]:
+        """The plans of stacks that were not chosen, but have yet to create a namesake of what is deleted."""
+        session = self._session
+        deleted = {
+            _likeness(change.address)
+            for plan in self._plans.values()
+            for change in plan.changes
+            if change.action == "delete"
+        }
+        for name, stack in session.stacks.items() if deleted else ():
+            if name in planned:
+                continue
+            if namesakes := {each for each in stack.metadata["constructs"] if _likeness(each) in deleted}:
+                try:
+                    workdir = session.workdir(name)
+                    if namesakes - set(map(block_address, state_at(workdir, workdir.backend).resources)):
+                        yield make_plan_file(session.open(name), ()).document()
+                except Interrupted:
+                    raise
+                except TerraloomError:
+                    session.observer.warning(
+                        name, "it cannot be planned, so what has moved there is not known."
+                    )
+
+
+def _likeness(address: str) -> object:
+    block = block_address(address)
+    return block.partition(".")[0], ending(block, 1)
