@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from terraloom._support.aside import SCRATCH_PREFIX
+from terraloom._support.aside import SCRATCH_PREFIX, write_file
 from terraloom._support.locks import FileLock
 from terraloom.errors import ProjectError, SynthesisError
 from terraloom.project import Settings
@@ -25,15 +26,19 @@ from terraloom.workflow.model.stacks import Stack, load_stacks
 def project_lock(root: Path, outdir: Path, timeout: float, observer: Observer) -> Iterator[None]:
     """Wait for any other run in this project to end, and clear away what a killed one left."""
     private = private_folder(root)
+    holder = private / "run.holder"
     with FileLock(private / "run.lock") as lock:
         if not lock.try_take():
-            observer.notice("", "Waiting for another terraloom run in this project to end.")
+            who = f" ({holder.read_text('utf-8', 'replace')})" if holder.exists() else ""
+            observer.notice("", f"Waiting for another terraloom run in this project to end{who}.")
             if not lock.take(timeout=timeout):
                 raise ProjectError(
                     "another terraloom run is still using this project.",
                     "Try again when it has ended, or raise --lock-timeout.",
                     where=str(root),
                 )
+        user = os.environ.get("USER") or os.environ.get("USERNAME") or "someone"
+        write_file(holder, f"{user}, process {os.getpid()}, since {time.strftime('%Y-%m-%d %H:%M:%S')}")
         for folder in (private, outdir / STACKS_FOLDER):
             for scratch in folder.glob(f"{SCRATCH_PREFIX}*"):
                 shutil.rmtree(scratch, ignore_errors=True)

@@ -43,6 +43,8 @@ def apply_plan_file(
     if plan_file.is_preview:
         raise GuardError(f'the plan of stack "{stack.name}" is a preview, which cannot be applied.')
 
+    ended: list[Progress] = []
+
     def report(event: Event) -> None:
         if state := _STATES.get(event.get("type", "")):
             hook = event["hook"]
@@ -50,6 +52,8 @@ def apply_plan_file(
             action, seconds = hook.get("action", ""), int(hook.get("elapsed_seconds", 0))
             progress = Progress(stack.name, address, stack.origin(address)[0], action, state, seconds, text)  # type: ignore[arg-type]
             context.observer.progress(progress)
+            if state in ("done", "failed"):
+                ended.append(progress)
 
     with workdir.busy, workdir.phase("applying" if plan_file.has_changes else "checking"):
         workdir.check_unchanged()
@@ -71,13 +75,15 @@ def apply_plan_file(
         if state is not None:
             _remember(workdir, state, is_whole=code == 0 and not partial)
     diagnostics = (*(item for item in read_diagnostics() if item not in plan.diagnostics), *problems)
-    seconds = time.monotonic() - started
+    result = StackResult(
+        stack.name, "failed", plan, "", diagnostics, (), time.monotonic() - started, (*ended,)
+    )
     if code == 0 and state is not None:
-        return StackResult(stack.name, success, plan, "", diagnostics, stack_outputs(stack, state), seconds)
+        return result._replace(status=success, outputs=stack_outputs(stack, state))
     if context.stop.requested and not problems:
         # The engine reports being stopped as an error of each resource that was in flight.
-        return StackResult(stack.name, "interrupted", plan, "its state is saved", diagnostics, (), seconds)
-    return StackResult(stack.name, "failed", plan, "", diagnostics, (), seconds)
+        return result._replace(status="interrupted", reason="its state is saved")
+    return result
 
 
 def _overruled_variables(plan_file: PlanFile) -> dict[str, None]:

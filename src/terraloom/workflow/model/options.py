@@ -26,6 +26,7 @@ class Options(NamedTuple):
         migrate_state: Copy the state of a stack whose backend has changed.
         reconfigure: Take each backend as it is, whatever state was recorded before.
         skip_synth: Use the last output, without running the app.
+        engine_output: Also keep the engine's own rendering of each plan, as `StackPlan.engine_output`.
     """
 
     variables: Mapping[str, str] = {}
@@ -43,3 +44,4 @@ class Options(NamedTuple):
     migrate_state: bool = False
     reconfigure: bool = False
     skip_synth: bool = False
+    engine_output: bool = False

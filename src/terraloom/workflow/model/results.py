@@ -107,6 +107,7 @@ class StackResult(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     outputs: tuple[StackOutput, ...] = ()
     seconds: float = 0.0
+    progress: tuple[Progress, ...] = ()  # How each step of the apply ended, in order: "done" or "failed".
 
     @property
     def succeeded(self) -> bool:

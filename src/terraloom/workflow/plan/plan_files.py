@@ -30,13 +30,14 @@ class PlanFile:
         self.workdir = workdir
         self.file = file
         self.has_changes = has_changes
-        self.is_preview = False
+        self.is_preview = self.has_drift = False
         self.warnings: Sequence[Diagnostic] = ()
         self.generated: Path | None = None
         self.retained: dict[
             str, list[str]
         ] = {}  # Outputs kept although the app dropped them, to their readers.
         self._document: Plan | None = None
+        self._rendering: str | None = None
 
     def document(self, folder: Path | None = None) -> Plan:
         """The plan's JSON. It costs a run of the engine, which a plan without changes seldom needs."""
@@ -51,6 +52,12 @@ class PlanFile:
             stack, secrets = self.workdir.stack, self.workdir.context.secrets
             self._document = Plan(document, secrets, stack.name, stack.metadata["constructs"])
         return self._document
+
+    def rendering(self, folder: Path | None = None) -> str:
+        """The engine's own text for this plan, which hides only what the engine has marked."""
+        if self._rendering is None:
+            self._rendering = read(self.workdir, "show -no-color", str(self.file), folder=folder)
+        return self._rendering
 
 
 def make_plan_file(
@@ -102,15 +109,18 @@ def _attempt(
             lambda event: actions.update(_actions(event)),
         )
         # Some CI wrappers around the engine turn 2 into 0, and a plan without changes is applied unasked.
-        if code == 0 and actions - {"noop", "read", "open"}:
+        if code == 0 and actions - {"noop", "read", "open", "drift"}:
             code = 2
         context.stop.check()
         workdir.check_unchanged()
         plan_file = PlanFile(workdir, file, code == 2)
+        plan_file.has_drift = "drift" in actions
         if generated.exists():
             plan_file.generated = workdir.folder / GENERATED_FILE
         if code == 2 and not plan_file.generated:
             plan_file.document(folder)
+            if context.options.engine_output:
+                plan_file.rendering(folder)
         elif file.exists() and code != 0:
             with suppress(StackFailure, EngineError):
                 plan_file.document(folder)  # Even a failed plan tells which values its errors must not show.
@@ -141,6 +151,8 @@ def _retaining(folder: Path, outputs: Mapping[str, str] | None) -> Iterator[None
 
 
 def _actions(event: Event) -> list[str]:
+    if event.get("type") == "resource_drift":
+        return ["drift"]
     if event.get("type") == "planned_change":
         return [event["change"]["action"]]
     outputs = event["outputs"].values() if event.get("type") == "outputs" else ()
