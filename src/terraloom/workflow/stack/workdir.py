@@ -86,6 +86,13 @@ class Workdir:
         """What the stack depends on in the app, and what it depended on when it was last deployed."""
         return {*self.stack.dependencies, *self.records.private.get("dependencies", ())}
 
+    @property
+    def state_file(self) -> Path | None:
+        """This workspace's state, if it is a local file."""
+        place = self.location["config"]
+        is_plain = self.backend["type"] == "local" and self.workspace == "default"
+        return self.context.root / place["path"] if is_plain and "${" not in place["path"] else None
+
     def check_unchanged(self) -> None:
         if digest(self.folder) != self.configuration.digest:
             raise GuardError(
