@@ -12,6 +12,7 @@ from support import run
 
 from terraloom import App, Fn, Op, TerraformIterator, TerraformOutput, TerraformStack, Token
 from terraloom.elements.features import FIRST_VERSIONS
+from terraloom.expr.fn_loops import FnLoops
 from terraloom.expr.nodes import Call
 
 
@@ -146,7 +147,7 @@ def test_fn_has_exactly_the_engines_functions():
     terraform, opentofu = signatures("terraform"), signatures("tofu")
     known = terraform | opentofu
     ours = {}
-    for name in set(dir(Fn)) - {"conditional", "lookup_nested", "raw_string"}:
+    for name in set(dir(Fn)) - set(dir(FnLoops)) - {"conditional", "lookup_nested", "raw_string"}:
         if not name.startswith("_"):
             parameters = inspect.signature(getattr(Fn, name)).parameters.values()
             result = getattr(Fn, name)(

@@ -8,13 +8,14 @@ from typing import Any
 from terraloom.errors import FieldError
 from terraloom.expr import build
 from terraloom.expr.build import call
+from terraloom.expr.fn_loops import FnLoops
 from terraloom.expr.fn_table import FnGenerated, Number, Text
 from terraloom.expr.nodes import OMITTED, SPLAT, Access, Constant, Source, is_valid_name
 from terraloom.expr.refs import AnyRef, ListRef, NumberRef, Ref, StringRef
 from terraloom.expr.text import literal
 
 
-class Fn(FnGenerated):
+class Fn(FnGenerated, FnLoops):
     """Functions that the engine evaluates. Each takes values or references, and returns a reference.
 
     Where Terraform takes any number of arguments, pass a list: `Fn.max([a, b])`. An argument that Terraform

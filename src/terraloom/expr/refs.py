@@ -423,8 +423,8 @@ class _Collection(Composite):
         __len__ = _refusal("take its length", "Use Fn.length_of(value).")
         __iter__ = __reversed__ = items = _refusal(
             "loop over it",
-            "Repeat a resource with TerraformIterator.from_list or from_map; combine with + or |; make "
-            "text with Fn.join.",
+            "Make values with Fn.for_list or Fn.for_map, blocks with Fn.dynamic, resources with a "
+            "TerraformIterator, and text with Fn.join; combine with + or |.",
         )
         __bool__ = _refusal(
             "tell whether it is empty", "Use Fn.length_of with Fn.conditional, or Fn.jsonencode to make JSON."

@@ -340,6 +340,9 @@ def _map(item_type: FieldType, padded: bool) -> Check:
 def _object(shape: Shape, padded: bool) -> Check:
     def check(value: Any) -> Data:
         if type(value) is not dict and not data.is_mapping(value := data.simplify(value)):
+            if (loop := _list_expression(value)) and type(loop.value) is dict:
+                # As for a single block, which the same field may be in another release of the provider.
+                return AnyRef(Call("one", [ListRef(For(loop.loop, check(loop.value), where=loop.where))]))
             return _reference(value, f"a dict or {shape.name}", ("map", "object"), check)
         values = shape.check(value)
         return values | {name: None for name in shape.fields if name not in values} if padded else values
@@ -398,7 +401,7 @@ def _blocks(field: Field, shape: Shape) -> Check:
             return [] if node.value is None else check(node.value)
         if (loop := _list_expression(value)) and type(loop.value) is dict:
             if loop.where is not None:
-                raise FieldError("a dynamic block has no `where`.", "Filter the iterator's collection.")
+                raise FieldError("a dynamic block has no `where`.", "Use Fn.dynamic, which has one.")
             return Blocks([(loop.loop, shape.check(loop.value))])
         return _copied_blocks(AnyRef(Access(value, (SPLAT,))), shape, [MOST_COPIED_FIELDS])
 
@@ -417,7 +420,7 @@ def _copied_blocks(items: Ref, shape: Shape, budget: list[int]) -> Blocks:
         if budget[0] < 0:
             raise LimitError(
                 f"a reference can fill a block of at most {MOST_COPIED_FIELDS:,} fields.",
-                "Name the fields that you need, with TerraformIterator.dynamic.",
+                "Name the fields that you need, with Fn.dynamic.",
             )
         path = (field.name, SPLAT) if field.is_block else (field.name,)
         value = AnyRef(Access(item, path))
