@@ -277,4 +277,6 @@ def test_the_commands_in_the_docs_parse(page):
 
 def test_each_option_of_a_run_is_a_flag_of_deploy_with_the_same_default():
     given = deploy.command.make_context("deploy", []).params
-    assert {name: given[name] for name in Options._fields} == Options()._asdict()
+    assert {name: given[name] for name in Options._fields if name != "inherited"} | {
+        "inherited": ()
+    } == Options()._asdict()

@@ -203,7 +203,7 @@ def test_no_secret_is_shown_unless_asked_for_by_name(each_box):
     for text in shown:
         assert "hunter" not in text
     assert json.loads(shown[-2]) == {"producer": {"open": "visible"}, "consumer": {}}
-    assert "-var=secret=(sensitive)" in shown[-1]
+    assert "-var-file=" in shown[-1]
     asked = ("--name", "token", "--outputs-file", "all.json", "--outputs-file-include-sensitive-outputs")
     assert box.stdout("output", "producer", *asked) == "hunter-two\n"
     assert "hunter-two" in (box.root / "all.json").read_text()

@@ -109,7 +109,7 @@ def test_the_plugin_cache_is_safe_in_parallel(engine, cache, tmp_path):
 
 
 def test_init_stays_out_of_a_cache_that_is_in_use(engine, cache, tmp_path):
-    with plugin_cache.using(plugin_cache.cache_folder(os.environ), Stop()):
+    with plugin_cache.using(plugin_cache.cache_folder(), Stop()):
         find_engine(name=engine).init(configured(tmp_path / "stack"))
     assert not list(cache.glob("*/hashicorp"))
 
@@ -120,7 +120,7 @@ def test_a_provider_from_an_unpacked_mirror_is_not_linked_anew_while_in_use(engi
     found.init(configured(tmp_path / "first"))
     (link,) = filter(os.path.islink, tmp_path.glob("cache/*/hashicorp/null/*/*"))
     os.utime(link, (0, 0), follow_symlinks=False)
-    with plugin_cache.using(plugin_cache.cache_folder(os.environ), Stop()):
+    with plugin_cache.using(plugin_cache.cache_folder(), Stop()):
         found.init(configured(tmp_path / "second"))
     assert link.lstat().st_mtime == 0
     assert "1 to add" in found.run(tmp_path / "second", "plan", "-no-color")

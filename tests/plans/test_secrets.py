@@ -1,4 +1,6 @@
 import json
+import random
+import string
 
 import pytest
 from hypothesis import given, strategies as st
@@ -8,25 +10,72 @@ from terraloom.plans.secrets import MASK, Secrets
 from terraloom.plans.state import parse_state
 
 
-@given(st.lists(st.text("ab", min_size=6, max_size=9), max_size=4), st.text("ab ", max_size=40))
-def test_no_secret_survives_however_they_overlap(values, text):
+def knowing(value, name=""):
     secrets = Secrets()
-    secrets.add(values)
-    hidden = secrets.hide(text)
+    secrets.add(value, name)
+    return secrets
+
+
+@given(st.lists(st.text("#%", min_size=6, max_size=9), max_size=4), st.text("#% ", max_size=40))
+def test_no_secret_survives_however_they_overlap(values, text):
+    hidden = knowing(values).hide(text)
     assert not any(value in hidden for value in values)
     assert (hidden != text) == any(value in text for value in values)
 
 
+def test_generated_passwords_are_found_even_inside_a_word():
+    chance = random.Random(1)
+    for alphabet in (string.ascii_letters + string.digits, "0123456789abcdef", string.ascii_lowercase):
+        for _ in range(300):
+            secret = "".join(chance.choices(alphabet, k=16))
+            assert knowing({"db": secret}).hide(f"x{secret}y") == f"x{MASK}y"
+
+
 def test_quoted_and_single_lines_of_a_secret_are_hidden():
-    secrets, key = Secrets(), 'first "line" of the key\nsecond line of the key\n'
-    secrets.add({"key": key, "short": "on"})
-    assert secrets.hide(json.dumps(key)) == f'"{MASK}"'
+    key = 'first "line" <é> of the key\nsecond line of the key\n'
+    secrets = knowing({"key": key, "short": "on"})
+    as_jsonencode = json.dumps(key, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
+    assert {secrets.hide(text) for text in (json.dumps(key), as_jsonencode)} == {f'"{MASK}"'}
     assert secrets.hide("on second line of the key") == f"on {MASK}"
     assert secrets.hide("postgres://me:p@ss@host/db") == f"postgres://me:{MASK}@host/db"
 
 
-def test_an_output_that_repeats_a_secret_through_terraform_data_is_sensitive():
-    instance = {
+@pytest.mark.parametrize(
+    ("secret", "copies", "unrelated"),
+    [
+        (
+            "postgres",
+            ["postgres", "password=postgres;", "echo postgres", '{"p":"postgres"}', "not postgres."],
+            ["postgres:17", "postgresql", "postgres://db/x", "postgres.example.com", "my-postgres"],
+        ),
+        ("eu-west-1", ["eu-west-1", "x/eu-west-1/y"], ["eu-west-1a", "eu-west-10"]),
+        ("10.0.0.1", ["10.0.0.1:22"], ["10.0.0.12"]),
+        ("314159", ["pin 314159"], ["3141592", "a-314159-b"]),
+        (
+            {"env": "production", "host": "db.example.com:5432", "Password": "sunshine"},
+            ["sunshine"],
+            ["production", "db.example.com:5432"],
+        ),
+        ({"users": [{"name": "reader", "pw": "sunshine"}]}, ["sunshine"], ["reader"]),
+        (
+            "environment: production\ntoken: sunshine-every-day\n",
+            ["token: sunshine-every-day"],
+            ["environment: production"],
+        ),
+    ],
+)
+def test_an_ordinary_word_is_hidden_only_where_it_may_be_a_copy(secret, copies, unrelated):
+    secrets = knowing(secret)
+    assert all(MASK in secrets.hide(text) for text in copies)
+    assert [secrets.hide(text) for text in unrelated] == unrelated
+
+
+def test_every_word_counts_in_a_map_of_passwords():
+    assert knowing({"ann": "sunshine"}, "user_passwords").hide("sunshine") == MASK
+
+
+def test_a_state_tells_which_secrets_its_outputs_may_repeat_unmarked():
+    store = {
         "attributes": {
             "id": "1",
             "input": {"value": {"k": "hunter-two"}, "type": ["object", {"k": "string"}]},
@@ -35,13 +84,15 @@ def test_an_output_that_repeats_a_secret_through_terraform_data_is_sensitive():
             [{"type": "get_attr", "value": "input"}, {"type": "index", "value": {"value": "k"}}]
         ],
     }
-    resource = {"mode": "managed", "type": "terraform_data", "name": "a", "instances": [instance]}
-    outputs = {"copy": {"value": ["is hunter-two"]}, "other": {"value": "x"}}
-    state = parse_state(json.dumps({"resources": [resource], "outputs": outputs}), Secrets())
-    assert {name: output.sensitive for name, output in state.outputs.items()} == {
-        "copy": True,
-        "other": False,
-    }
+    read = {"attributes": {"outputs": {"value": {"a": "from-producer", "b": "plain-value"}}}}
+    resources = [
+        {"mode": "managed", "type": "terraform_data", "name": "a", "instances": [store]},
+        {"mode": "data", "type": "terraform_remote_state", "name": "b", "instances": [read]},
+    ]
+    known = knowing(["from-producer", "never-read"])
+    unmarked = parse_state(json.dumps({"resources": resources}), known).unmarked_secrets(known)
+    value = {"own": ["is hunter-two", 3], "read": "from-producer", "other": ["plain-value", "never-read"]}
+    assert unmarked.masked(value) == value | {"own": [f"is {MASK}", 3], "read": MASK}
 
 
 @pytest.mark.parametrize("text", ['{"resources": [', "[]", '{"encrypted_data": "x"}'])

@@ -147,6 +147,7 @@ class Gate(Disruptions):
 class Run(Stacks, Backend):
     """For each command that makes a plan."""
 
+    engine_output = flag("--engine-output", "Show the engine's own rendering of the plan.")
     targets = texts("--target", "ADDRESS", "Only this address or construct path.")
     terraform_parallelism: int = option(
         "--terraform-parallelism", default=-1, help="Resources at a time in a stack."

@@ -13,7 +13,7 @@ from terraloom._support.lazy import loaded_later
 from terraloom.cli import options
 from terraloom.cli.display.console import Console
 from terraloom.cli.display.runs import show_refusal
-from terraloom.cli.display.terminal import echo, echo_json
+from terraloom.cli.display.terminal import echo, echo_json, is_terminal
 from terraloom.errors import Interrupted, ProjectError, ReviewError, RunError
 from terraloom.plans.gate import Reviewer
 from terraloom.workflow.model.results import Approver, StackResult
@@ -48,7 +48,7 @@ def approver(
 ) -> Approver | Literal[True]:
     if given.auto_approve:
         return True
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not is_terminal(sys.stdin):
         raise ProjectError(
             "there is no terminal to ask for approval.", "Pass --auto-approve to go on unasked."
         )

@@ -1,31 +1,37 @@
-"""A pinned OpenTofu in the user's cache, for machines that have no engine."""
+"""An OpenTofu in the user's cache, for machines that have no engine."""
 
 from __future__ import annotations
 
+import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from terraloom._support.aside import Aside
 from terraloom._support.locks import sole_writer
 from terraloom.engine.home import user_cache
+from terraloom.engine.runner import OLDEST
 from terraloom.errors import EngineError
 
-OPENTOFU_VERSION = "1.11.5"
+if TYPE_CHECKING:
+    from rattler import RepoDataRecord
+
+_PREFIX = "opentofu-"
+_WANTED = f"opentofu >={OLDEST['opentofu']},<2"
 
 
 def installed_program() -> str | None:
-    prefix = _prefix()
-    places = (prefix / "bin", prefix / "Library" / "bin", prefix)
-    return next(filter(None, (shutil.which("tofu", path=place) for place in places)), None)
+    """The newest that has been installed."""
+    prefixes = sorted(user_cache().glob(f"{_PREFIX}*"), key=_release, reverse=True)
+    return next(filter(None, map(_program_in, prefixes)), None)
 
 
-def install_opentofu() -> str:
-    """Install conda-forge's build, unless it is there already, and return the program's path."""
-    with sole_writer(user_cache()):
-        return installed_program() or _install()
+def install_opentofu(warn: Callable[[str], None]) -> str:
+    """Install conda-forge's newest supported release, unless it is there, and return the program's path.
 
-
-def _install() -> str:
+    Where conda-forge is out of reach, one that was installed before will do, with a warning.
+    """
     try:
         import rattler
     except ImportError:
@@ -34,27 +40,33 @@ def _install() -> str:
         ) from None
     import asyncio
 
-    async def install(target: str) -> None:
-        wanted = [f"opentofu =={OPENTOFU_VERSION}"]
-        records = await rattler.solve(
-            ["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect()
-        )
-        await rattler.install(records, target, show_progress=False)
-
-    prefix = _prefix()
-    # Moved into place when whole, so that an interrupted download is never taken for an engine.
-    with Aside(prefix.parent) as aside:
+    with sole_writer(user_cache()):
         try:
-            asyncio.run(install(fresh := aside.path()))
+            system = rattler.VirtualPackage.detect()
+            records = asyncio.run(rattler.solve(["conda-forge"], [_WANTED], virtual_packages=system))
+            prefix = user_cache() / f"{_PREFIX}{_version(records)}"
+            if not _program_in(prefix):
+                # Moved into place when whole, so that an interrupted download is never taken for an engine.
+                with Aside(prefix.parent) as aside:
+                    asyncio.run(rattler.install(records, fresh := aside.path(), show_progress=False))
+                    aside.move_in(fresh, prefix.name)
         except Exception as error:  # The library's errors share no narrower base.
-            raise EngineError(
-                f"cannot install OpenTofu {OPENTOFU_VERSION} from conda-forge.", str(error)
-            ) from None
-        aside.move_in(fresh, prefix.name)
+            if not installed_program():
+                raise EngineError("cannot install OpenTofu from conda-forge.", str(error)) from None
+            warn(f"cannot get a newer OpenTofu from conda-forge: {error}")
     if program := installed_program():
         return program
-    raise EngineError(f"the OpenTofu package put no `tofu` program in {prefix}.")
+    raise EngineError(f"the OpenTofu package put no `tofu` program in {user_cache()}.")
 
 
-def _prefix() -> Path:
-    return user_cache() / f"opentofu-{OPENTOFU_VERSION}"
+def _release(prefix: Path) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", prefix.name)]
+
+
+def _version(records: list[RepoDataRecord]) -> str:
+    return next(str(record.version) for record in records if record.name.normalized == "opentofu")
+
+
+def _program_in(prefix: Path) -> str | None:
+    places = (prefix / "bin", prefix / "Library" / "bin", prefix)
+    return next(filter(None, (shutil.which("tofu", path=place) for place in places)), None)

@@ -7,21 +7,39 @@ locks an entry only while writing it, and deletes and links again one that comes
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from terraloom._support.locks import FileLock
-from terraloom.engine.home import config_folder, user_cache
+from terraloom.engine.home import config_folder, settings_files, user_cache
 from terraloom.engine.process import Stop
 
 VARIABLE = "TF_PLUGIN_CACHE_DIR"
+_SETTING = re.compile(
+    r'(?s)"?\bplugin_cache_dir"?\s*[=:]\s*"((?:[^"\\]|\\.)*)"|"(?:[^"\\]|\\.)*"|(?:#|//)[^\n]*|/\*.*?\*/'
+)
 
 
-def cache_folder(environment: Mapping[str, str]) -> str | None:
+def configured_folder(*, opentofu: bool = True) -> str:
+    """The `plugin_cache_dir` in the user's settings for the engine; empty if there is none."""
+    for file in settings_files(opentofu=opentofu):
+        with suppress(OSError):
+            if folder := next(filter(None, _SETTING.findall(file.read_text("utf-8", "replace"))), ""):
+                # As the engine expands it: no `~`, and nothing for a variable that is not set.
+                return re.sub(
+                    r"\\(.)|\$(\w+)|\$\{(\w+)\}",
+                    lambda found: found[1] or os.environ.get(found[2] or found[3], ""),
+                    folder,
+                )
+    return ""
+
+
+def cache_folder(configured: str = "") -> str | None:
     """The cache to use, created if need be. None if it is turned off, or cannot be written."""
-    folder = environment.get(VARIABLE)
+    folder = os.environ.get(VARIABLE) or configured
     if not folder:
-        if environment.get("CDKTF_DISABLE_PLUGIN_CACHE_ENV", "").lower() in ("1", "true"):
+        if os.environ.get("CDKTF_DISABLE_PLUGIN_CACHE_ENV", "").lower() in ("1", "true"):
             return None
         folder = _default_folder()
     try:

@@ -19,6 +19,7 @@ from typing import IO, NamedTuple
 from terraloom.errors import EngineError, Interrupted
 
 POLL_SECONDS = 0.05
+_STATE_COMMANDS = {"state", "workspace", "taint", "untaint"}
 
 
 class Stop:
@@ -37,17 +38,18 @@ class Stop:
 
     @contextmanager
     def on_signals(self) -> Iterator[None]:
-        """Turn Ctrl-C and SIGTERM into this request, and outlive a terminal that hangs up."""
+        """Turn Ctrl-C, Ctrl-Break and SIGTERM into this request, and outlive a terminal that hangs up."""
         if threading.current_thread() is not threading.main_thread():
             yield
             return
 
         def handle(number: int, _frame: object) -> None:
-            if number in (signal.SIGINT, signal.SIGTERM):
+            if number != getattr(signal, "SIGHUP", None):
                 self.signal = self.signal or number
                 self.request()
 
-        numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+        names = ("SIGINT", "SIGTERM", "SIGBREAK", "SIGHUP")
+        numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
         previous = {number: signal.signal(number, handle) for number in numbers}
         try:
             yield
@@ -108,6 +110,12 @@ def run_attached(
 
 def _spool(files: ExitStack) -> tuple[IO[bytes], Callable[[], bytes]]:
     """A private file for a child to write to, and a function that returns what is new in it."""
+    if sys.platform == "linux":
+        # In memory, because an engine that finds the disk full prints the state that it could not save.
+        with suppress(OSError, AttributeError):
+            writer = files.enter_context(open(os.memfd_create("terraloom"), "wb"))  # noqa: SIM115
+            reader = files.enter_context(open(f"/proc/self/fd/{writer.fileno()}", "rb", buffering=0))  # noqa: SIM115
+            return writer, reader.readall
     descriptor, path = tempfile.mkstemp(prefix="terraloom-")
     if sys.platform == "win32":
         files.callback(os.unlink, path)
@@ -135,6 +143,8 @@ def _start(
             stdout=stdout,
             stderr=stderr,
             start_new_session=True,
+            # These write states and backups under names of their own, and create nothing else.
+            umask=0o077 if _STATE_COMMANDS & set(command[1:2]) else -1,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
     except OSError as error:

@@ -13,6 +13,7 @@ from terraloom._version import __version__
 from terraloom.engine import plugin_cache
 from terraloom.engine.process import Finished, Stop, run_attached, run_process
 from terraloom.errors import EngineError
+from terraloom.project.versions import is_in_range
 
 Kind = Literal["opentofu", "terraform"]
 Folder = str | os.PathLike[str]
@@ -21,6 +22,8 @@ Changes = Mapping[str, str | None]  # To the environment; None removes a variabl
 
 TITLES: dict[Kind, str] = {"opentofu": "OpenTofu", "terraform": "Terraform"}
 PROGRAMS: dict[Kind, str] = {"opentofu": "tofu", "terraform": "terraform"}
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+OLDEST: dict[Kind, str] = {"opentofu": "1.9", "terraform": "1.5"}
 
 
 class Engine:
@@ -48,6 +51,15 @@ class Engine:
     def title(self) -> str:
         return TITLES[self.kind]
 
+    def check_version(self, version: str = "") -> None:
+        """Raise EngineError if it is too old. Asking costs a process, so give a `version` that is known."""
+        if not is_in_range(version := version or self.version, f">={OLDEST[self.kind]}"):
+            raise EngineError(
+                f"{self.title} {version} is too old: terraloom needs {OLDEST[self.kind]} or later.",
+                "Upgrade it, or name another engine with TERRAFORM_BINARY_NAME or the `engine` setting.",
+                where=self.path,
+            )
+
     def run(self, folder: Folder, *arguments: str, env: Changes | None = None) -> str:
         """The standard output of a command that must succeed."""
         return self._output(arguments[0], self.call(folder, *arguments, env=env))
@@ -61,35 +73,47 @@ class Engine:
     ) -> Finished:
         """Run a command, and leave its exit code to the caller."""
         with plugin_cache.using(self._cache, self.stop):
-            return self._call(folder, arguments, env, on_line)
+            done = self._call(folder, arguments, env, on_line)
+        if done.code == 1 and not self.stop.requested:
+            self.check_version()  # An old engine fails in ways that do not point at its age.
+        return done
 
     def stream(
         self, folder: Folder, *arguments: str, on_event: Callable[[Event], None], env: Changes | None = None
     ) -> Finished:
-        """Run a command that was given `-json`, passing on each event as it is written."""
+        """Run a command that was given `-json`, passing on each event as it is written.
+
+        Any other line, as a remote run has them, becomes an event of the type "text".
+        """
 
         def parse(line: str) -> None:
             try:
                 event = json.loads(line)
             except ValueError:
                 event = None
-            on_event(event if isinstance(event, dict) else {"type": "log", "@message": line})
+            if not isinstance(event, dict):
+                event = {"type": "text", "@message": line}
+            elif event.get("type") == "version" and arguments[0] == "plan":
+                self.check_version(event.get(PROGRAMS[self.kind], ""))
+            on_event(event)
 
         return self.call(folder, *arguments, env=env, on_line=parse)
 
     def init(self, folder: Folder, *arguments: str, env: Changes | None = None) -> str:
         """Run `init`, without prompts, through the shared plugin cache."""
+        self.check_version()
         command = ("init", "-input=false", "-no-color", *arguments)
         if self._cache is None:
             return self._output("init", self._call(folder, command, env))
         with plugin_cache.installing(self._cache, self.stop) as free:
-            cache = {plugin_cache.VARIABLE: self._cache if free else ""}
+            cache = {plugin_cache.VARIABLE: self._cache if free else self._spare_cache(folder)}
             return self._output("init", self._call(folder, command, {**cache, **(env or {})}))
 
-    def attach(self, folder: Folder, *arguments: str) -> int:
-        """Run a command on this process's own input and output, and return its exit code."""
+    def attach(self, folder: Folder, *arguments: str, env: Changes | None = None) -> int:
+        """Run the user's own command on this process's input and output, and return its exit code."""
         # The command may be an `init`, which must not write to the cache unguarded.
-        environment = {**self._environment, plugin_cache.VARIABLE: ""}
+        cache = self._spare_cache(folder) if "init" in arguments else ""
+        environment = self._environment({plugin_cache.VARIABLE: cache, **(env or {})})
         with plugin_cache.using(self._cache, self.stop):
             return run_attached([self.path, *arguments], folder, environment, self.stop)
 
@@ -102,30 +126,45 @@ class Engine:
     ) -> Finished:
         if self.on_command:
             self.on_command(folder, arguments)
-        changed = {**self._environment, "TF_IN_AUTOMATION": "1", **(env or {})}
-        environment = {name: value for name, value in changed.items() if value is not None}
+        # These are meant for the commands that the user thinks of, and ours are others: a deploy is a `plan`
+        # and the `apply` of its file, and so is a destroy. Whoever plans has read them.
+        flags = (name for name in os.environ if name.upper().startswith("TF_CLI_ARGS"))
+        unset = dict.fromkeys(name for name in flags if name.upper() != "TF_CLI_ARGS_INIT")
+        environment = self._environment({**unset, "TF_IN_AUTOMATION": "1", **(env or {})})
         return run_process([self.path, *arguments], folder, environment, self.stop, on_line)
 
     def _output(self, command: str, finished: Finished) -> str:
         if finished.code == 0:
             return finished.stdout
         self.stop.check()
-        said = re.sub(r"\x1b\[[\d;]*m", "", finished.stderr.strip() or finished.stdout.strip())
+        said = COLOUR.sub("", finished.stderr.strip() or finished.stdout.strip())
         raise EngineError(f"`{os.path.basename(self.path)} {command}` failed.", said)
 
-    @cached_property
-    def _environment(self) -> dict[str, str]:
+    def _environment(self, changes: Changes) -> dict[str, str]:
         agent = f"{os.environ.get('TF_APPEND_USER_AGENT', '')} terraloom/{__version__}".strip()
         environment = {"CHECKPOINT_DISABLE": "1", **os.environ, "TF_APPEND_USER_AGENT": agent}
         environment.pop("TF_DATA_DIR", None)  # Stacks that shared one would share one backend.
         if os.path.isfile(settings := environment.get("TF_CLI_CONFIG_FILE", "")):
             # From a stack's folder the engine would miss a relative path, and go on without its mirrors.
             environment["TF_CLI_CONFIG_FILE"] = os.path.abspath(settings)
-        return environment
+        return {name: value for name, value in {**environment, **changes}.items() if value is not None}
+
+    def _spare_cache(self, folder: Folder) -> str:
+        """What keeps an `init` out of the shared cache. Given none, it would take that of its settings."""
+        if not self._configured_cache:
+            return ""
+        os.makedirs(
+            spare := os.path.abspath(os.path.join(folder, ".terraform", "plugin-cache")), exist_ok=True
+        )
+        return spare
+
+    @cached_property
+    def _configured_cache(self) -> str:
+        return plugin_cache.configured_folder(opentofu=self.kind == "opentofu")
 
     @cached_property
     def _cache(self) -> str | None:
-        return plugin_cache.cache_folder(os.environ)
+        return plugin_cache.cache_folder(self._configured_cache)
 
     @cached_property
     def _banner(self) -> tuple[str, str]:

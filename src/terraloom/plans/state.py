@@ -25,6 +25,18 @@ class State(NamedTuple):
     outputs: dict[str, Output] = {}  # noqa: RUF012
     # Each `terraform_remote_state` data source's name, to the names of the outputs that it saw.
     remote_outputs: dict[str, frozenset[str]] = {}  # noqa: RUF012
+    # Where the engine loses its marks: the secrets that `terraform_data` repeats, and all that was read from
+    # other states.
+    repeated: tuple[tuple[str, Any], ...] = ()
+    received: tuple[Any, ...] = ()
+
+    def unmarked_secrets(self, known: Secrets) -> Secrets:
+        """The secrets that an output may hold without being sensitive, given all that are `known` by now."""
+        found = Secrets()
+        for name, value in self.repeated:
+            found.add(value, name)
+        found.add(known.found_in(list(self.received)))
+        return found
 
 
 def parse_state(text: str, secrets: Secrets, where: str = "") -> State:
@@ -38,39 +50,41 @@ def parse_state(text: str, secrets: Secrets, where: str = "") -> State:
 
 
 def _parse(document: dict[str, Any], secrets: Secrets) -> State:
-    resources, remote_outputs, unmarked = {}, {}, Secrets()
+    resources, remote_outputs, repeated, received = {}, {}, [], []
     for resource in document["resources"] or ():
         name = ".".join(filter(None, (resource.get("module"), resource["type"], resource["name"])))
         for instance in resource["instances"]:
             attributes = instance.get("attributes", {})
-            for value in _sensitive_values(instance):
-                secrets.add(value)
+            for attribute, value in _sensitive_values(instance):
+                secrets.add(value, attribute)
                 if resource["type"] == "terraform_data":
-                    unmarked.add(value)  # Its output repeats its input without the marks.
+                    repeated.append((attribute, value))
             if resource["mode"] == "managed":
                 key = f"[{json.dumps(instance['index_key'])}]" if "index_key" in instance else ""
                 resources[name + key] = attributes.get("id")
             elif resource["type"] == "terraform_remote_state":
-                remote_outputs[resource["name"]] = frozenset(part(attributes.get("outputs"), "value") or ())
+                received.append(part(attributes.get("outputs"), "value") or {})
+                remote_outputs[resource["name"]] = frozenset(received[-1])
     outputs = {
-        name: Output(
-            output["value"],
-            bool(output.get("sensitive")) or unmarked.occur_in(output["value"]),
-            output.get("type"),
-        )
+        name: Output(output["value"], bool(output.get("sensitive")), output.get("type"))
         for name, output in (document.get("outputs") or {}).items()
     }
+    for name, output in outputs.items():
+        if output.sensitive:
+            secrets.add(output.value, name)
     lineage, serial = document.get("lineage", ""), document.get("serial", 0)
     if type(lineage) is not str or type(serial) is not int:
         raise TypeError
-    return State(lineage, serial, resources, outputs, remote_outputs)
+    return State(lineage, serial, resources, outputs, remote_outputs, tuple(repeated), tuple(received))
 
 
-def _sensitive_values(instance: dict[str, Any]) -> Iterator[Any]:
+def _sensitive_values(instance: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each with the last name on the way to it."""
     for path in instance.get("sensitive_attributes", ()):
-        value = instance.get("attributes")
+        name, value = "", instance.get("attributes")
         for step in path:
-            value = part(value, step["value"] if step["type"] == "get_attr" else step["value"]["value"])
+            key = step["value"] if step["type"] == "get_attr" else step["value"]["value"]
+            name, value = key if isinstance(key, str) else name, part(value, key)
             if isinstance(value, dict) and value.keys() == {"value", "type"}:
                 value = value["value"]  # How an attribute of any type is stored.
-        yield value
+        yield name, value

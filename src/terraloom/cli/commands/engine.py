@@ -2,7 +2,7 @@
 
 import click
 
-from terraloom.cli.display.terminal import echo
+from terraloom.cli.display.terminal import echo, warn
 
 
 @click.group("engine")
@@ -12,7 +12,9 @@ def command() -> None:
 
 @command.command()
 def install() -> None:
-    """Put a pinned OpenTofu in your cache. It is used when PATH has no engine."""
-    from terraloom.engine.install import OPENTOFU_VERSION, install_opentofu
+    """Put the newest OpenTofu in your cache. It is used when PATH has no engine."""
+    from terraloom.engine import Engine
+    from terraloom.engine.install import install_opentofu
 
-    echo(f"OpenTofu {OPENTOFU_VERSION} is at {install_opentofu()}")
+    engine = Engine(install_opentofu(warn))
+    echo(f"OpenTofu {engine.version} is at {engine.path}")

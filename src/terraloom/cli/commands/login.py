@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from terraloom.cli.display.terminal import echo
+from terraloom.cli.display.terminal import echo, is_terminal
 from terraloom.errors import EngineError
 from terraloom.project import find_settings
 
@@ -17,7 +17,7 @@ def command(hostname: str) -> int:
     from terraloom.workflow.setup.login import save_token
 
     settings = find_settings()
-    if sys.stdin.isatty():
+    if is_terminal(sys.stdin):
         return find_engine(settings).attach(".", "login", "--", hostname)
     try:
         is_opentofu = find_engine(settings).kind == "opentofu"

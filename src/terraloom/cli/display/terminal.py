@@ -22,11 +22,24 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    """On Windows, `isatty` holds for any device, even NUL. Only a console has a console mode."""
+    if stream is None or not stream.isatty():
+        return False
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return True
+
+
 def wants_colour(stream: TextIO) -> bool:
     forced = os.environ.get("FORCE_COLOR")
     if os.environ.get("NO_COLOR") or forced == "0":
         return False
-    return bool(forced) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+    return bool(forced) or (is_terminal(stream) and os.environ.get("TERM") != "dumb")
 
 
 def paint(text: str, style: str, stream: TextIO) -> str:
@@ -71,7 +84,7 @@ def echo_json(value: object) -> None:
 
 def echo_value(text: str) -> None:
     """Another program gets the text exactly."""
-    write(sys.stdout, (printable(text) if sys.stdout.isatty() else text) + "\n")
+    write(sys.stdout, (printable(text) if is_terminal(sys.stdout) else text) + "\n")
 
 
 def table(rows: Iterable[Sequence[str]]) -> list[str]:

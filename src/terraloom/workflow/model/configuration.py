@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +13,25 @@ from terraloom.project.file_names import ADDED_FILES, CONFIGURATION_FILES, JSON_
 from terraloom.project.manifest import read_stack_metadata
 
 _REMOTE = "data.terraform_remote_state."
+_VARIABLE_BLOCK = re.compile(r'(?ms)^[ \t]*variable\s+"?([\w-]+)"?\s*\{([^\n]*\}[ \t]*$|.*?^\})')
+_ARGUMENT = re.compile(r"(?m)^\s*(type|sensitive|ephemeral|const)\s*=\s*(\w+)")
 
 
 class Variable(NamedTuple):
     sensitive: bool
     ephemeral: bool
     default: object = None
+    const: bool = False
+    type: str = ""
+
+    @property
+    def is_secret(self) -> bool:
+        return self.sensitive or self.ephemeral
+
+    @property
+    def takes_text(self) -> bool:
+        """Whether `-var` gives it the text as typed. For any other type, the engine reads that as code."""
+        return self.type in ("", "string", "number", "bool")
 
 
 class Configuration(NamedTuple):
@@ -27,6 +41,8 @@ class Configuration(NamedTuple):
     has_imports: bool
     providers_read_stacks: bool = False
     encryption: object = None  # The block, if there is one.
+    early_locals: dict[str, object] = {}  # noqa: RUF012 - those that the backend and encryption use.
+    added_variables: dict[str, Variable] = {}  # noqa: RUF012 - declared in the user's own `.tf` files.
 
 
 def configuration_files(folder: Path) -> list[Path]:
@@ -54,7 +70,7 @@ def read_configuration(folder: Path) -> Configuration:
     try:
         is_json = files[0].name == JSON_FILE
         document = json.loads(files[0].read_bytes()) if is_json else read_stack_metadata(folder)["outline"]
-        return _summary(document, digest(folder))
+        return _summary(document, digest(folder))._replace(added_variables=_added_variables(folder))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ProjectError(
             f"the output is damaged: {error}.", "Run `terraloom synth`.", where=str(files[0])
@@ -69,11 +85,49 @@ def _summary(document: dict[str, Any], digest: str) -> Configuration:
             document.get("terraform"),
             *([name, call.get("source"), call.get("version")] for name, call in calls),
         ],
-        {
-            name: Variable(bool(body.get("sensitive")), bool(body.get("ephemeral")), body.get("default"))
-            for name, body in document.get("variable", {}).items()
-        },
+        {name: _variable(body) for name, body in document.get("variable", {}).items()},
         has_imports="import" in document,
         providers_read_stacks=_REMOTE in json.dumps(document.get("provider")),
         encryption=document.get("terraform", {}).get("encryption"),
+        early_locals=_locals_used(document.get("terraform"), document.get("locals", {})),
     )
+
+
+def _variable(body: dict[str, Any]) -> Variable:
+    sensitive, ephemeral, const = (bool(body.get(key)) for key in ("sensitive", "ephemeral", "const"))
+    return Variable(sensitive, ephemeral, body.get("default"), const, str(body.get("type") or "").strip())
+
+
+def _added_variables(folder: Path) -> dict[str, Variable]:
+    files = [
+        file for file in added_files(folder) if file.parent == folder and file.suffix in (".tf", ".tofu")
+    ]
+    text = "\n".join(file.read_text("utf-8-sig", "replace") for file in files if file.is_file())
+    return {
+        name: _variable({key: value for key, value in _ARGUMENT.findall(body) if value != "false"})
+        for name, body in _VARIABLE_BLOCK.findall(text)
+    }
+
+
+def _locals_used(value: object, defined: dict[str, object]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    waiting = [value]
+    while waiting:
+        for name in re.findall(r"\blocal\.([\w-]+)", json.dumps(waiting.pop(), ensure_ascii=False)):
+            if name in defined and name not in found:
+                found[name] = defined[name]
+                waiting.append(defined[name])
+    return found
+
+
+def is_declassified(folder: Path, output: str) -> bool:
+    """Whether the program says, with `nonsensitive`, that an output may be shown."""
+    for file in configuration_files(folder):
+        text = file.read_text("utf-8")
+        if file.suffix == ".json":
+            blocks = [json.dumps(json.loads(text).get("output", {}).get(output))]
+        else:
+            blocks = re.findall(rf'(?ms)^output "{re.escape(output)}" {{$.*?^}}$', text)
+        if any("nonsensitive(" in block for block in blocks):
+            return True
+    return False

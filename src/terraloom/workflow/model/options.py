@@ -5,6 +5,14 @@ from os import PathLike
 from typing import NamedTuple
 
 
+class InheritedFlag(NamedTuple):
+    """One of the engine's flags, from a variable such as TF_CLI_ARGS_apply."""
+
+    variable: str
+    name: str
+    value: str
+
+
 class Options(NamedTuple):
     """How a run plans and applies, as in `Options(variables={"size": "3"}, targets=["prod/db"])`.
 
@@ -27,6 +35,7 @@ class Options(NamedTuple):
         reconfigure: Take each backend as it is, whatever state was recorded before.
         skip_synth: Use the last output, without running the app.
         engine_output: Also keep the engine's own rendering of each plan, as `StackPlan.engine_output`.
+        inherited: What TF_CLI_ARGS asks for. A run fills this in itself.
     """
 
     variables: Mapping[str, str] = {}
@@ -45,3 +54,4 @@ class Options(NamedTuple):
     reconfigure: bool = False
     skip_synth: bool = False
     engine_output: bool = False
+    inherited: Sequence[InheritedFlag] = ()

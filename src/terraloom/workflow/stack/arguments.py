@@ -2,67 +2,70 @@
 
 from __future__ import annotations
 
-import json
-import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
+from terraloom.engine.private_files import close_to_others
+from terraloom.engine.runner import Changes
 from terraloom.errors import ProjectError, did_you_mean
 from terraloom.plans.addresses import block_address
-from terraloom.workflow.model.configuration import configuration_files
 from terraloom.workflow.model.options import Options
 from terraloom.workflow.model.stacks import Stack
+from terraloom.workflow.stack.variables import (
+    apply_needs_variables,
+    needs_variables,
+    variable_environment,
+    variable_flags as _variable_flags,
+)
 from terraloom.workflow.stack.workdir import Workdir
 
 _RESOURCE = re.compile(r"(?!(?:var|local|output|provider|check)\.)[\w-]+(\.[\w-]+)+")
 
 
 def common_flags(options: Options) -> list[str]:
+    """For `plan` and `apply`. Of two flags with one name, the engine takes the later."""
     flags = ["-json", "-input=false", f"-lock-timeout={options.lock_timeout:.3f}s"]
+    flags += _inherited(options, "lock", "lock-timeout", "parallelism")
     if options.terraform_parallelism > 0:
         flags.append(f"-parallelism={options.terraform_parallelism}")
     return flags
 
 
-def variable_flags(workdir: Workdir) -> list[str]:
-    """Files first and --var last, so that the more particular wins. A stack gets only what it declares."""
-    context, declared = workdir.context, workdir.configuration.variables
-    for name, variable in declared.items():
-        if variable.sensitive or variable.ephemeral:
-            given = (context.options.variables.get(name), os.environ.get(f"TF_VAR_{name}"))
-            context.secrets.add([*given, variable.default])
-    if not declared:
-        return []
-    root = context.root
-    files = [
-        file for name in ("terraform.tfvars", "terraform.tfvars.json") if (file := root / name).is_file()
-    ]
-    files += sorted([*root.glob("*.auto.tfvars"), *root.glob("*.auto.tfvars.json")])
-    files += [Path(os.path.abspath(file)) for file in context.options.var_files]
-    values = (f"-var={name}={value}" for name, value in context.options.variables.items() if name in declared)
-    return [*(f"-var-file={file}" for file in files), *values]
+def invocation(workdir: Workdir, command: str, *rest: str) -> tuple[list[str], Changes]:
+    """The arguments and the environment for a command such as "state pull", with the stack's variables."""
+    close_to_others(
+        workdir.folder
+    )  # The engine copies the backend's credentials there, and at worst a state.
+    is_saved_plan = command == "apply" and any((workdir.folder / word).is_file() for word in rest[-1:])
+    if is_saved_plan and not apply_needs_variables(workdir):
+        # OpenTofu refuses a plan while a TF_VAR_ variable disagrees with it, even one that had lost.
+        return ["apply", *rest], variable_environment(workdir, withheld=True)
+    flags = _variable_flags(workdir) if needs_variables(workdir, command) else []
+    flags += _inherited(workdir.context.options, "refresh") if command == "plan" else []
+    return [*command.split(), *flags, *rest], variable_environment(workdir)
 
 
-def apply_variable_flags(workdir: Workdir) -> list[str]:
-    """A plan holds its variables, except ephemeral ones. Giving some again means giving all, as before."""
-    if any(variable.ephemeral for variable in workdir.configuration.variables.values()):
-        return variable_flags(workdir)
-    return early_variable_flags(workdir)
+def variable_flags(workdir: Workdir) -> list[str]:  # OLD
+    return _variable_flags(workdir)
 
 
-def early_variable_flags(workdir: Workdir) -> list[str]:
-    """OpenTofu allows variables in backends, encryption and module sources. Then every command needs them."""
-    if workdir.context.engine.kind != "opentofu" or not configuration_files(workdir.folder):
-        return []
-    is_needed = re.search(r"\b(var|local)\.", json.dumps(workdir.configuration.requirements))
-    return variable_flags(workdir) if is_needed else []
+def apply_variable_flags(workdir: Workdir) -> list[str]:  # OLD
+    return []
+
+
+def early_variable_flags(workdir: Workdir) -> list[str]:  # OLD
+    return invocation(workdir, "init")[0][1:]
+
+
+def _inherited(options: Options, *names: str) -> list[str]:
+    return [f"-{name}={value or 'true'}" for _, name, value in options.inherited if name in names]
 
 
 def _addresses_in(stack: Stack, wanted: str) -> list[str]:
-    """What an `ADDRESS`, a `STACK:ADDRESS` or a construct path means in one stack."""
-    if wanted.startswith(f"{stack.name}:"):
-        return [wanted.removeprefix(f"{stack.name}:")]
+    """What an `ADDRESS`, a `STACK:ADDRESS`, a `*:ADDRESS` or a construct path means in one stack."""
+    for prefix in (f"{stack.name}:", "*:"):
+        if wanted.startswith(prefix):
+            return [wanted.removeprefix(prefix)]
     constructs = stack.metadata["constructs"]
     by_path = [
         address

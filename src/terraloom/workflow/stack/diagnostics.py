@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from terraloom.engine.runner import COLOUR
 from terraloom.plans.secrets import Secrets
 from terraloom.project.file_names import CONFIGURATION_FILES, CROSS_STACK_PREFIX
 from terraloom.workflow.model.results import Diagnostic
@@ -31,6 +32,11 @@ _HCL_KEY = re.compile(r'( *)(?:([\w-]+)((?: "[^"]*")*) +[={])?')
 _PLAIN_PLACE = re.compile(r"^  on (\S+) line (\d+).*\n(?:(?: *\d+:|    [│├]).*\n)*", re.MULTILINE)
 _DECORATION = re.compile(r"^[│╷╵] ?", re.MULTILINE)
 _DEPLOY_PRODUCER = "Deploy the stack that this one reads first: its state does not have the value yet."
+_RUN_LOCALLY = (
+    "set the workspace's execution mode to local. `terraloom exec {stack} -- apply` goes without the review."
+)
+# How the name of a file ends that stands for one `--var`.
+GIVEN_VALUE = ".given.tfvars"
 _HINTS = {
     f'attribute named "{CROSS_STACK_PREFIX}': f"{_DEPLOY_PRODUCER} If it is deployed, the value is null, "
     "which state does not keep: put it in a list in a TerraformLocal there, and read that.",
@@ -38,8 +44,14 @@ _HINTS = {
     "Error acquiring the state lock": "Another run holds this stack's state. Try again when it has ended, "
     "or raise --lock-timeout. If it died, run `terraloom exec {stack} -- force-unlock ID`.",
     "Saved plan is stale": "Someone else has deployed this stack meanwhile. Nothing was applied; plan again.",
-    "Saving a generated plan is currently not supported": "terraloom applies only saved plans. Use a cloud "
-    "backend, which can save them, or run `terraloom exec {stack} -- apply`.",
+    "Saving a generated plan is currently not supported": "terraloom applies only plans that it has saved. "
+    f"Use a `cloud` backend (with Terraform, 1.6 or later), or {_RUN_LOCALLY}",
+    "Failed to create run": f"terraloom asks for a saved plan. If this workspace allows none, {_RUN_LOCALLY}",
+    "read unredacted JSON plan": "terraloom reviews a plan before it applies it. Use a token with admin "
+    f"rights on the workspace, or {_RUN_LOCALLY}",
+    "not allowed for workspaces with a VCS connection": "This workspace forbids the saved plans that "
+    "terraloom applies. Disconnect it from the repository. Or deploy by committing the output of "
+    "`terraloom synth`, and see the plan with `terraloom exec {stack} -- plan`.",
 }
 
 
@@ -53,12 +65,12 @@ class Locator:
         self._contents: dict[str, bytes] = {}
 
     def from_json(self, reports: Iterable[dict[str, Any]]) -> list[Diagnostic]:
-        return list(dict.fromkeys(map(self._place, reports)))
+        return list(dict.fromkeys(self._place(report) for report in reports if not _is_noise(report)))
 
     def from_text(self, text: str) -> list[Diagnostic]:
         """The errors of a command that has no JSON form. Quoted source is dropped: it may hold secrets."""
         reports = []
-        text = _DECORATION.sub("", re.sub(r"\x1b\[[\d;]*m", "", text))
+        text = _DECORATION.sub("", COLOUR.sub("", text))
         for section in re.split(r"^Error: ", text, flags=re.MULTILINE)[1:] or [text.strip()]:
             summary, _, detail = section.partition("\n")
             report: dict[str, Any] = {"summary": summary, "detail": _PLAIN_PLACE.sub("", detail).strip()}
@@ -73,6 +85,9 @@ class Locator:
         if file in CONFIGURATION_FILES:
             block, field = _block_and_field(self._keys_at(file, start))
             address = block if self._stack.origin(block)[0] else address or block
+        elif file and GIVEN_VALUE in file:
+            address = f"var.{Path(file).name.partition('.')[0]}"
+            details.append("This is about the value that was given to it.")
         elif file:
             details.append(f"In {file}:{start['line']}.")
             address = address or self._module_at(file)
@@ -80,7 +95,7 @@ class Locator:
             address = address or (named[1] if self._stack.origin(named[1])[0] else "")
         values = (report.get("snippet") or {}).get("values", ())
         details += [f"{value['traversal']} {value['statement']}." for value in values]
-        said = f"{report['summary']} {details[0]}"
+        said = " ".join(f"{report['summary']} {details[0]}".split())
         details += [hint.format(stack=self._stack.name) for sign, hint in _HINTS.items() if sign in said]
         path, source = self._stack.origin(address)
         texts = (report["summary"], "\n".join(filter(None, details)))
@@ -121,6 +136,13 @@ class Locator:
             return ""
         calls = {item["Key"].split(".")[0] for item in modules if Path(item["Dir"]) == Path(file).parent}
         return f"module.{calls.pop()}" if len(calls) == 1 else ""
+
+
+def _is_noise(report: dict[str, Any]) -> bool:
+    """The project's variable files serve every stack, and have been checked against them all."""
+    is_undeclared = report.get("severity") == "warning" and "for undeclared variable" in report["summary"]
+    # A bare name is that of a file which the program itself put in the stack's folder.
+    return is_undeclared and not re.search(r'in file "[^/\\"]+"', report.get("detail", ""))
 
 
 def _block_and_field(keys: list[str]) -> tuple[str, str]:

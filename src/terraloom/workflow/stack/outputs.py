@@ -9,24 +9,29 @@ from pathlib import Path
 from typing import Any
 
 from terraloom._support.aside import write_file
+from terraloom.plans.secrets import Secrets
 from terraloom.plans.state import State
 from terraloom.project.file_names import CROSS_STACK_PREFIX
+from terraloom.workflow.model.configuration import is_declassified
 from terraloom.workflow.model.results import StackOutput
 from terraloom.workflow.model.stacks import Stack
 
 
-def stack_outputs(stack: Stack, state: State) -> tuple[StackOutput, ...]:
-    """Without those that only carry values to other stacks."""
+def stack_outputs(stack: Stack, state: State, secrets: Secrets | None = None) -> tuple[StackOutput, ...]:
+    """Without those that only carry values to other stacks. `secrets` are all that the run knows."""
     # The tree starts at the app, so each path runs through the stack's own id.
     paths = {
         name: path[path.index(stack.name) + 1 :] if stack.name in path[:-1] else path
         for name, path in _paths(stack.metadata["outputs"], ())
     }
-    return tuple(
-        StackOutput(paths.get(name, (name,)), name, output.value, output.sensitive)
-        for name, output in sorted(state.outputs.items())
-        if not name.startswith(CROSS_STACK_PREFIX)
-    )
+    unmarked, found = state.unmarked_secrets(secrets or Secrets()), []
+    for name, (value, sensitive, _) in sorted(state.outputs.items()):
+        if not name.startswith(CROSS_STACK_PREFIX):
+            is_copy = (
+                not sensitive and bool(unmarked.found_in(value)) and not is_declassified(stack.folder, name)
+            )
+            found.append(StackOutput(paths.get(name, (name,)), name, value, sensitive or is_copy))
+    return tuple(found)
 
 
 def _paths(tree: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -40,7 +45,10 @@ def _paths(tree: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[st
 def nested_outputs(
     outputs: Mapping[str, Sequence[StackOutput]], *, sensitive: bool = False
 ) -> dict[str, Any]:
-    """`{stack: {construct id: {...: {output id: value}}}}`, as in CDKTF's outputs file."""
+    """`{stack: {construct id: {...: {output id: value}}}}`, as in CDKTF's outputs file.
+
+    Without `sensitive`, those outputs are left out. One that only repeats a secret stays, with that masked.
+    """
     tree: dict[str, Any] = {}
     for stack, found in outputs.items():
         tree[stack] = {}
