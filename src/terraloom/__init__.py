@@ -48,7 +48,8 @@ _MODULES = {
     "tree.construct": (
         "Construct ConstructOrder Dependable DependencyGroup IConstruct IDependable Node RootConstruct"
     ),
-    "elements.element": "TerraformElement",
+    "elements.element": "TerraformElement TerraformFile",
+    "elements.marks": "moved_from protect unprotect",
     "elements.encryption": "StateEncryption",
     "elements.features": "ProviderFeature",
     "elements.generator_metadata": "TerraformProviderGeneratorMetadata",

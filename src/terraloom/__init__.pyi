@@ -126,7 +126,7 @@ from terraloom.elements.backends.stores import (
     SwiftBackend as SwiftBackend,
 )
 from terraloom.elements.checks import TerraformCheck as TerraformCheck
-from terraloom.elements.element import TerraformElement as TerraformElement
+from terraloom.elements.element import TerraformElement as TerraformElement, TerraformFile as TerraformFile
 from terraloom.elements.encryption import StateEncryption as StateEncryption
 from terraloom.elements.features import ProviderFeature as ProviderFeature
 from terraloom.elements.generator_metadata import (
@@ -143,6 +143,7 @@ from terraloom.elements.lifecycle import (
     TerraformResourceLifecycle as TerraformResourceLifecycle,
     TerraformVariableValidationConfig as TerraformVariableValidationConfig,
 )
+from terraloom.elements.marks import moved_from as moved_from, protect as protect, unprotect as unprotect
 from terraloom.elements.modules import (
     TerraformHclModule as TerraformHclModule,
     TerraformModule as TerraformModule,

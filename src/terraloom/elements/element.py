@@ -20,6 +20,21 @@ def lowered_alone(construct: Construct) -> Any:
     return lower_alone(construct)
 
 
+class TerraformFile(Construct):
+    """A scope whose blocks have their ids as their Terraform names, as the blocks of a `.tf` file do.
+
+    `Vpc(file, "this")` is `aws_vpc.this` wherever the file stands in its stack, with no path and no hash, and
+    blocks of different types may share an id. A block's `node.id` is its address. Other constructs in the
+    file, and what they hold, are named as anywhere else.
+    """
+
+
+def _keeps_ids(scope: Construct) -> bool:
+    node = scope.node
+    is_check = isinstance(node, ElementNode) and node.block.section == "check"
+    return isinstance(node.scope if is_check else scope, TerraformFile)
+
+
 class TerraformElement(Construct):
     """A construct that writes part of its stack's configuration.
 
@@ -32,9 +47,20 @@ class TerraformElement(Construct):
     node: ElementNode
 
     def __init__(self, scope: Construct, id: str, element_type: str | None = None) -> None:
-        Construct.__init__(self, scope, id)
+        block = self.__block__ if element_type is None else self.__block__._replace(prefix=element_type)
+        if (
+            isinstance(scope, _MAY_KEEP_IDS)
+            and _keeps_ids(scope)
+            and isinstance(name := data.simplify(id), str)
+        ):
+            Construct.__init__(
+                self, scope, name and f"{block.prefix or block.section or type(self).__name__}.{name}"
+            )
+            self.node.given_name = name
+        else:
+            Construct.__init__(self, scope, id)
         node = self.node
-        node.block = self.__block__ if element_type is None else self.__block__._replace(prefix=element_type)
+        node.block = block
         if node.region is None or "{" in node.path:
             try:
                 stack_of(node)
@@ -58,7 +84,9 @@ class TerraformElement(Construct):
         """The element's name in the configuration and in state."""
         node = self.node
         if node.name is None:
-            node.name = node.id if node.has_static_id else node.region.host.get_logical_id(self)
+            node.name = node.given_name or (
+                node.id if node.has_static_id else node.region.host.get_logical_id(self)
+            )
         return node.name
 
     def override_logical_id(self, new_logical_id: str) -> None:
@@ -115,6 +143,9 @@ class TerraformElement(Construct):
         return (
             {"overrides": {self.node.block.prefix: list(self.node.overrides)}} if self.node.overrides else {}
         )
+
+
+_MAY_KEEP_IDS = (TerraformFile, TerraformElement)
 
 
 class AttributeGetters:

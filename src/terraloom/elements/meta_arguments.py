@@ -13,6 +13,7 @@ from terraloom.errors import FieldError, UnknownValueError, did_you_mean
 from terraloom.expr import data
 from terraloom.expr.refs import ListRef
 from terraloom.shapes import Field
+from terraloom.tree.construct import Construct, Dependable
 
 if TYPE_CHECKING:
     from terraloom.expr.iterators import TerraformCount, TerraformIterator
@@ -69,13 +70,15 @@ def _count(value: object) -> object:
 
 
 def _dependency(value: object) -> object:
+    if isinstance(value, Construct | Dependable) and not hasattr(value, "fqn"):
+        return value  # It stands for all that it holds, which is known only at synthesis.
     dependency = data.snapshot(
         value if isinstance(value, str | TerraformElement) else getattr(value, "fqn", value)
     )
     if not isinstance(dependency, str):
         raise FieldError(
             f"nothing can depend on {data.describe(value)}.",
-            "Name resources, data sources or modules. For two stacks, use add_dependency.",
+            "Name resources, data sources, modules, or constructs that hold them.",
         )
     return dependency
 

@@ -106,7 +106,9 @@ class ElementNode(_Overridable):
     block: BlockType
     # The name in the configuration, once it is chosen or first asked for.
     name: str | None = None
-    has_static_id = False
+    # What the name is unless it is overridden, if that does not follow from the path.
+    given_name: str | None = None
+    has_static_id = is_moved_away = False
     # Meta-arguments, and the other arguments under Terraform's names; both are checked.
     settings: Mapping[str, Any] = _EMPTY
     values: dict[str, Data] = _EMPTY
@@ -128,6 +130,13 @@ class ElementNode(_Overridable):
         return f"terraform.{section}" if section in ("backend", "encryption") else ""
 
     @property
+    def enclosing_check(self) -> tuple[str, ...]:
+        """For a data source that belongs to a check, the path of the check's block."""
+        check = self.scope.node if self.scope and self.block.section == "data" else None
+        is_check = isinstance(check, ElementNode) and check.block.section == "check"
+        return ("check", check.host.friendly_unique_id) if check and is_check else ()
+
+    @property
     def is_object(self) -> bool:
         """Whether it is a resource or the like, of which a program means an attribute."""
         return self.block.is_object
@@ -146,6 +155,13 @@ class ElementNode(_Overridable):
     def loop(self) -> Loop | None:
         """The loop of its `for_each`."""
         return self.settings["for_each"].loop if "for_each" in self.settings else None
+
+    @property
+    def stated_values(self) -> list[Data]:
+        """What the program itself says that it may hold: a variable's default, or a local's expression."""
+        key = {"variable": "default", "locals": "expression"}.get(self.block.section)
+        given = merging.table_at({**self.settings, **self.values, **self.overrides}) if key else {}
+        return [given[key]] if key in given else []
 
     def flag(self, name: str) -> bool:
         """Whether a setting such as `sensitive` is on, overrides included."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 from terraloom._support.lazy import loaded_later
-from terraloom.elements.element import AttributeGetters, TerraformElement
+from terraloom.elements.element import AttributeGetters
 from terraloom.elements.emitter import Emitter
 from terraloom.elements.features import ProviderFeature
 from terraloom.elements.meta_arguments import (
@@ -67,9 +67,8 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
         terraform_generator_metadata: GeneratorMetadata | None = None,
         **meta: Unpack[MetaArguments],
     ) -> None:
-        super().__init__(scope, id)
+        super().__init__(scope, id, self.__block__.of_type(terraform_resource_type).prefix)
         declare_type(self, terraform_resource_type, terraform_generator_metadata)
-        self.node.block = self.__block__.of_type(terraform_resource_type)
         apply_settings(self, meta)
 
     @property
@@ -95,13 +94,7 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
             out.overridden(node, body)
         name = node.name or self.friendly_unique_id
         body["//"] = {"metadata": {"path": node.path, "uniqueId": name}}
-        out.blocks_like(node, _enclosing_check(node) if node.block.section == "data" else ())[name] = body
-
-
-def _enclosing_check(node: ElementNode) -> tuple[str, ...]:
-    check = node.scope
-    is_check = isinstance(check, TerraformElement) and check.node.block.section == "check"
-    return ("check", check.friendly_unique_id) if is_check else ()  # type: ignore[union-attr]
+        out.blocks_like(node, node.enclosing_check if node.block.section == "data" else ())[name] = body
 
 
 def _emit_settings(node: ElementNode, out: Emitter) -> dict[str, Any]:
@@ -176,7 +169,7 @@ class TerraformResource(_TypedElement):
             raise SynthesisError("the resource is moved to two places.", "Keep one move.").here(
                 self.node.path
             )
-        self.__moved_to = destination
+        self.__moved_to, self.node.is_moved_away = destination, True
 
     def add_move_target(self, move_target: str) -> None:
         """Be the destination of `move_to` with this name. Raises `ConstructError` if it is taken."""

@@ -13,6 +13,7 @@ from terraloom.document import merging
 from terraloom.elements.element import TerraformElement
 from terraloom.elements.emitter import Emitter
 from terraloom.elements.features import ProviderFeature, Targets
+from terraloom.elements.marks import MOVED_FROM
 from terraloom.elements.nodes import ElementNode, StackNode, names_attribute, stack_of
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import LimitError, SynthesisError, TerraloomError
@@ -21,14 +22,18 @@ from terraloom.expr.nodes import Attribute, Data
 from terraloom.expr.refs import Ref
 from terraloom.expr.render import DEEPEST_EXPRESSION, Renderer
 from terraloom.shapes import Shape
-from terraloom.synth.index import StackIndex
+from terraloom.synth.index import StackIndex, block_of, stateful_blocks
 from terraloom.synth.linking import Linker
-from terraloom.tree.construct import Construct
+from terraloom.tree.construct import Construct, Dependable
 
 STRINGS = "terraloom:strings"
 # "unmarked" is CDKTF's behaviour. Only `migrate` sets it, because the first mark shows as a change in a plan.
 CROSS_STACK_SECRETS = "terraloom:cross-stack-secrets"
 ENGINE = "terraloom:engine"
+_NO_ORDER = (
+    "node.add_dependency orders nothing here, as in CDKTF, because the context asks for CDKTF's strings and "
+    "files. Pass the construct in depends_on instead."
+)
 _ENCRYPTION = "terraform.encryption"
 # Writes each reference in place of the linker, for one who only wants to see what an element reads.
 _Trace = Callable[[Attribute], str]
@@ -128,6 +133,8 @@ class Lowering(Emitter):
         for node in self.index.elements:
             self.add(node)
         stack = self.stack
+        if self.index.carries(lambda node: node.has_extras and node.extras.dependencies):
+            self._add_orderings()
         for name, code in stack.exports.items():
             self.section("output")[name] = {"sensitive": True, "value": f"${{{code}}}"}
             self.name_output(f"{stack.path}/{name}", name)
@@ -136,8 +143,26 @@ class Lowering(Emitter):
                 self._read_encrypted(producer, state.host.friendly_unique_id)
         if stack.overrides:
             self._add_stack_overrides()
+        if self.index.carries(lambda node: any(entry.type == MOVED_FROM for entry in node.metadata)):
+            from terraloom.synth.renames import moves_of_renames
+
+            for move in list(moves_of_renames(self.index, self.config)):
+                self.append("moved", move)
         metadata = {"backend": self.backend()[0], "stackName": stack.id, "version": __version__}
         self.config["//"] = {"metadata": metadata, "outputs": self.output_names}
+
+    def _add_orderings(self) -> None:
+        from terraloom.synth.ordering import waiting_elements
+
+        if _as_cdktf(self.stack):
+            import warnings
+
+            # Not an annotation: the manifest too must be CDKTF's.
+            warnings.warn(f"{self.stack.path}: {_NO_ORDER}", stacklevel=1)
+            return
+        for node, addresses in waiting_elements(self.index):
+            if addresses and type(block := block_of(self.config, node)) is dict:
+                block["depends_on"] = list(dict.fromkeys([*block.get("depends_on", ()), *addresses]))
 
     def _read_encrypted(self, producer: StackNode, data_source: str) -> None:
         """Another stack's encrypted state is read with this stack's own key."""
@@ -167,7 +192,7 @@ class Lowering(Emitter):
         mode = node.context.get(STRINGS)
         if mode is not None and mode not in ("template", "text"):
             raise SynthesisError(f'the context value "{STRINGS}" must be "template" or "text".')
-        self.reads_templates = mode == "template"
+        self._current, self.reads_templates = node, mode == "template"
         loop = node.loop if isinstance(node, ElementNode) else None
         self._renderer.start_element(self.reads_templates, loop, "for_each" in node.overrides)
 
@@ -193,7 +218,9 @@ class Lowering(Emitter):
             )
         if node.block.shape and node.block.section != "module":
             self._layouts[node.block.section, node.host.terraform_resource_type] = node.block.shape
-        merging.merge(self.config, self.expressions(data.snapshot(element.to_terraform() or {})))
+        part = self.expressions(data.snapshot(element.to_terraform() or {}))
+        self.index.writers |= {address: node for address, _ in stateful_blocks(part)}
+        merging.merge(self.config, part)
 
     def backend(self) -> tuple[str, dict[str, Any]]:
         """The type and the settings of the backend, as they are written."""
@@ -264,9 +291,15 @@ class Lowering(Emitter):
         ) + instance
 
     def depends_on(self, dependencies: Sequence[object]) -> dict[str, list[str]]:
-        names = []
+        names: list[str] = []
         for dependency in dependencies:
-            if not (attribute := _attribute_in(data.snapshot(dependency))):
+            if isinstance(dependency, Construct | Dependable) and not isinstance(
+                dependency, TerraformElement
+            ):
+                from terraloom.synth.ordering import awaited
+
+                names += awaited(self._current, Dependable.of(dependency).dependency_roots, self.stack)
+            elif not (attribute := _attribute_in(data.snapshot(dependency))):
                 names.append(self.address(dependency))
             elif (target := self.linker.target_of(attribute, self.stack)).region is self.stack:
                 names.append(target.address)
@@ -307,6 +340,11 @@ class Lowering(Emitter):
             return False
         places = [("provider",), ("terraform", "required_providers")]
         return not any(name in merging.table_at(self.stack.overrides, *path) for path in places)
+
+
+def _as_cdktf(stack: StackNode) -> bool:
+    """Whether the stack has asked for CDKTF's text in every way, and so for its shortcomings."""
+    return stack.context.get(STRINGS) == "template" and stack.context.get("terraloom:files") == "cdktf"
 
 
 def _traced(linker: Linker, node: ElementNode, trace: _Trace) -> dict[str, Any]:

@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING, Any
 
 from terraloom.document.json_writer import write_json
-from terraloom.elements.nodes import ElementNode
 from terraloom.elements.stack import TerraformStack, run_validations
 from terraloom.errors import SynthesisError, describe_site
 from terraloom.expr import markers
 from terraloom.project import file_names as files
 from terraloom.synth.linking import Linker, refuse_cycles
-from terraloom.synth.lowering import Lowering, deep_recursion, lower_stack
+from terraloom.synth.lowering import deep_recursion, lower_stack
 from terraloom.synth.manifest import Manifest, StackAnnotation
+from terraloom.synth.metadata import stack_metadata
 from terraloom.synth.stack_files import stage_files
 from terraloom.synth.staging import Staging, staged
 from terraloom.tree.aspects import AnnotationMetadataEntryType, run_aspects
 from terraloom.tree.construct import Construct, Node
-
-if TYPE_CHECKING:
-    from terraloom.project.manifest import StackMetadata
 
 _LEVELS = {level.value: level for level in AnnotationMetadataEntryType}
 
@@ -81,9 +77,8 @@ def _refuse_shared_names(stacks: list[TerraformStack]) -> None:
 
 def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, staging: Staging) -> int:
     lowering = lower_stack(stack, linker)
-    metadata, texts = _metadata(lowering), {}
+    metadata, texts = stack_metadata(lowering, manifest.hcl_output), {}
     if manifest.hcl_output:
-        metadata["outline"] = _outline(lowering.config)
         texts[files.HCL_FILE], untyped = lowering.as_hcl()
         if untyped:
             texts[files.UNTYPED_FILE] = write_json(untyped)
@@ -97,43 +92,6 @@ def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, stag
         else:
             staging.remove(f"{folder}/{name}")
     return len(stack.node.exports)
-
-
-def _metadata(lowering: Lowering) -> StackMetadata:
-    kind, settings = lowering.backend()
-    lines: dict[tuple[int, int], str] = {}
-    constructs = {}
-    for address, node in lowering.index.addresses.items():
-        code, offset = site = node.site
-        constructs[address] = (
-            node.path,
-            lines.get(key := (id(code), offset)) or lines.setdefault(key, describe_site(site)),
-        )
-    notes: dict[str, dict[str, list[object]]] = {}
-    for each in lowering.index.annotated:
-        for entry in each.metadata:
-            if entry.type.startswith("terraloom:") and isinstance(each, ElementNode) and each.address:
-                notes.setdefault(each.address, {}).setdefault(entry.type, []).append(entry.data)
-    return {
-        "metadata": lowering.config.get("//", {}).get("metadata", {}),
-        "outputs": lowering.output_names,
-        "backend": {"type": kind, "config": settings},
-        "reads": {
-            producer.id: {"dataSource": state.host.friendly_unique_id, "outputs": sorted(names)}
-            for producer, (state, names) in lowering.stack.reads.items()
-        },
-        "constructs": constructs,
-        "notes": notes,
-    }
-
-
-def _outline(config: dict[str, Any]) -> dict[str, Any]:
-    calls = {
-        name: {key: call.get(key) for key in ("source", "version")}
-        for name, call in config.get("module", {}).items()
-    }
-    whole = {name: config[name] for name in ("terraform", "provider", "variable", "import") if name in config}
-    return whole | {"module": calls}
 
 
 def annotations_of(nodes: list[Node]) -> list[StackAnnotation]:

@@ -13,6 +13,7 @@ from typing import Any
 from terraloom.document.secrets import SecretTrace, mentions, reads
 from terraloom.elements.nodes import ElementNode
 from terraloom.expr.nodes import Attribute
+from terraloom.synth.index import block_of
 from terraloom.synth.linking import Linker
 
 # An element, and the names of the attributes below it.
@@ -69,11 +70,7 @@ class Sensitivity:
         if section == "variable" or (field and not field.settable):
             return None
         if node not in self._bodies:
-            body = self._lower(node, self._note)
-            body = body.get(section, body)
-            if section not in ("locals", "module"):
-                body = body.get(prefix.rpartition(".")[2], {})
-            self._bodies[node] = body.get(node.host.friendly_unique_id)
+            self._bodies[node] = block_of(self._lower(node, self._note), node)
         part = self._bodies[node]
         for name in names:
             if type(part) is not dict or "dynamic" in part or any("${" in key for key in part):

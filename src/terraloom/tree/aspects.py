@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from enum import Enum
+from itertools import chain
 
-from terraloom.errors import ConstructError
-from terraloom.tree.construct import Construct
+from terraloom.errors import ConstructError, LimitError
+from terraloom.tree.construct import Construct, Node
 from terraloom.tree.protocols import IAspect
+
+# How far aspects may go in adding to what aspects have added.
+MOST_ROUNDS, MOST_ADDED = 100, 100_000
 
 
 class Aspects:
@@ -37,23 +41,35 @@ class Aspects:
 
 
 def run_aspects(top: Construct) -> None:
-    """Let every aspect that applies visit `top` and all below it."""
+    """Let every aspect that applies visit `top` and all below it once, also what aspects add meanwhile."""
     if not top.node.tree.has_aspects:
         return
-    pending = [(top, [aspect for scope in top.node.scopes[:-1] for aspect in Aspects(scope).all])]
-    while pending:
-        construct, inherited = pending.pop()
-        node = construct.node
-        aspects = inherited + node.extras.aspects if node.has_extras else inherited
-        for aspect in aspects:
-            aspect.visit(construct)
-        if node.has_extras:
-            # An aspect may itself add one here, which must not be lost.
-            late = (inherited + node.extras.aspects)[len(aspects) :]
-            for aspect in late:
-                aspect.visit(construct)
-            aspects = aspects + late
-        pending.extend([(child, aspects) for child in reversed(node.children)])
+    visited: dict[Node, list[IAspect]] = {}
+    most = MOST_ADDED + 10 * len(top.node.find_all())
+    rounds = 0
+    while last := _visit_the_rest(top, visited, most):
+        if (rounds := rounds + 1) > MOST_ROUNDS or len(visited) > most:
+            raise LimitError(
+                "aspects keep adding constructs for the constructs that they have added, such as this one.",
+                "An aspect visits those too. Have it pass over its own, by their class or their id.",
+            ).at(last.site, last.path[:200])
+
+
+def _visit_the_rest(top: Construct, visited: dict[Node, list[IAspect]], most: int) -> Node | None:
+    """One walk of the tree. Returns the last node that an aspect had yet to visit."""
+    last = None
+    pending = [(top.node, [aspect for scope in top.node.scopes[:-1] for aspect in Aspects(scope).all])]
+    while pending and len(visited) <= most:
+        node, aspects = pending.pop()
+        done, own = visited.get(node, ()), node.extras.aspects if node.has_extras else ()
+        # The node's own list is walked as it grows: an aspect may add one here.
+        for aspect in chain(aspects, own) if len(done) < len(aspects) + len(own) else ():
+            if not any(aspect is each for each in done):
+                aspect.visit(node.host)
+                last = node
+        visited[node] = aspects = [*aspects, *own] if own else aspects
+        pending.extend([(child.node, aspects) for child in reversed(node.children)])
+    return last
 
 
 class AnnotationMetadataEntryType(Enum):

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Mapping
 from enum import Enum
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any, ClassVar, Protocol, Self, TypeGuard
 
 from terraloom.errors import ConstructError, LimitError, Site, caller_site, describe_site, did_you_mean
 from terraloom.tree.protocols import IAspect, IMixin, IValidation, MetadataEntry
 
 DEEPEST_TREE = 2_000
+_NOT_THE_USERS = (
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+    os.path.dirname(os.__file__),
+    "<frozen",
+)
 
 
 class ConstructOrder(Enum):
@@ -41,6 +48,14 @@ class Extras:
         self.default_child: Construct | None = None
 
 
+def _users_site() -> Site | None:
+    """None if the whole program is installed."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and ("-packages" in (file := frame.f_code.co_filename) or file.startswith(_NOT_THE_USERS)):
+        frame = frame.f_back
+    return frame and (frame.f_code, frame.f_lasti)
+
+
 class Node:
     """A construct's place in the tree, and all that terraloom keeps about it.
 
@@ -48,13 +63,14 @@ class Node:
     `region` is the nearest node, at or above this one, that has called `start_region`.
     """
 
-    __slots__ = "_children _code _extras _offset context host id path region scope tree".split()  # noqa: SIM905
+    __slots__ = "_children _code _extras _offset _users_site context host id path region scope tree".split()  # noqa: SIM905
     PATH_SEP = "/"
 
     def __init__(self, host: Any, scope: Construct | None, id: str) -> None:
         self.host = host
         self.scope = scope
         self._code, self._offset = caller_site(host.__constructors__, host.__own_frames__)
+        self._users_site = _users_site() if "-packages" in self._code.co_filename else None
         self._children: dict[str, Construct] | None = None
         self._extras: Extras | None = None
         if scope is None:
@@ -106,6 +122,11 @@ class Node:
     def site(self) -> Site:
         """The line that made the construct."""
         return self._code, self._offset
+
+    @property
+    def users_site(self) -> Site:
+        """The same, or if an installed library made the construct, the line that called the library."""
+        return self._users_site or (self._code, self._offset)
 
     @staticmethod
     def of(construct: Construct) -> Node:
@@ -266,12 +287,14 @@ class Node:
 
     @property
     def dependencies(self) -> list[Construct]:
-        """Ordering among constructs. It does not become `depends_on`."""
+        """The constructs that `add_dependency` has named."""
         declared = self._extras.dependencies if self._extras else []
         return list(dict.fromkeys(DependencyGroup(*declared).dependency_roots))
 
     def add_dependency(self, *deps: object) -> None:
-        """Have this construct come after these constructs or groups."""
+        """Have everything at and below this construct come after everything in these constructs or groups."""
+        for each in deps:
+            Dependable.of(each)
         self.extras.dependencies.extend(deps)
 
     def remove_dependency(self, *deps: object) -> None:
@@ -348,6 +371,10 @@ class Construct:
     def to_string(self) -> str:
         """The construct's path."""
         return self.node.path or "<root>"
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # A construct is a place in a tree, so `dataclasses.asdict` and the like carry it as it is.
+        return self
 
     def __str__(self) -> str:
         return str(self.to_string())

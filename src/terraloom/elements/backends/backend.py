@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 from terraloom.document import merging
@@ -12,7 +13,8 @@ from terraloom.elements.emitter import Emitter
 from terraloom.elements.nodes import BlockType, StackNode
 from terraloom.errors import SynthesisError
 from terraloom.expr import data, markers
-from terraloom.expr.nodes import Data
+from terraloom.expr.nodes import Constant, Data, Deferred, Text
+from terraloom.expr.refs import Ref
 from terraloom.project.file_names import default_state_file
 from terraloom.shapes.declared import shape_of
 from terraloom.tree.construct import Construct
@@ -68,22 +70,26 @@ class TerraformBackend(TerraformElement):
         from terraloom.elements.backends.remote_state import state_reader
 
         kind, settings = self.__effective()
+        is_named = "name" in settings.get("workspaces", {})
+        # What only a run of the producer can work out, such as a variable, the commands give to the reader.
+        settings = {key: value for key, value in settings.items() if not _holds_reference(value)}
         if kind == "local":
             if os.environ.get("TF_WORKSPACE", "") not in ("", "default"):
                 settings.setdefault("workspace_dir", "terraform.tfstate.d")
             # The engine runs in each stack's own folder, and the folders are siblings.
             for key in settings.keys() & {"path", "workspace_dir"}:
-                if not os.path.isabs(path := settings[key]) and not markers.has_marker(path):
+                if not os.path.isabs(path := settings[key]):
                     settings[key] = posixpath.normpath(f"../{self.node.region.id}/{path}")
         if kind == "cloud":
-            if "name" not in settings.get("workspaces", {}):
+            if not is_named:
                 raise SynthesisError(
                     f"{from_stack} chooses its workspace by tags, so no other stack can find its state.",
                     "Use a NamedCloudWorkspace.",
                 )
-            settings["workspaces"] = {"name": settings["workspaces"]["name"]}
+            if "workspaces" in settings:
+                settings["workspaces"] = {"name": settings["workspaces"]["name"]}
         # A reader follows its own workspace, unless the backend has none or its settings name one.
-        follows = kind != "http" and "name" not in settings.get("workspaces", {})
+        follows = kind != "http" and not is_named
         return state_reader(scope, name, "remote" if kind == "cloud" else kind, settings, follows)
 
     def to_metadata(self) -> dict[str, Any]:
@@ -102,6 +108,22 @@ class TerraformBackend(TerraformElement):
             out.section("terraform")["cloud"] = body
         else:
             out.section("terraform", "backend")[self.__name] = body
+
+
+def _holds_reference(value: Data) -> bool:
+    """Whether a setting names a variable or another element. A lazy value or `literal(...)` does not."""
+    if type(value) is dict or type(value) is list:
+        return any(map(_holds_reference, value.values() if type(value) is dict else value))
+    if not isinstance(value, str | Ref):
+        return False
+    texts, nodes = ([], [value.__node__]) if isinstance(value, Ref) else markers.split(value)
+    for node in nodes:
+        if isinstance(node, Text):
+            if _holds_reference(node.text) if node.is_template else markers.has_marker(node.text):
+                return True
+        elif not isinstance(node, Constant | Deferred):
+            return True
+    return any(re.search(r"(?<!\$)\$\{\s*(?:var|local)\.", text) for text in texts)
 
 
 def _lower_settings(out: Emitter, given: dict[str, Data]) -> dict[str, Any]:
