@@ -1,7 +1,8 @@
 from hypothesis import given, strategies as st
 from markdown_it import MarkdownIt
 
-from terraloom.cli.display.reports import COMMENT_LIMIT, plans_markdown
+from terraloom.cli.display.markdown import COMMENT_LIMIT
+from terraloom.cli.display.reports import plans_markdown
 from terraloom.cli.display.terminal import printable
 from terraloom.workflow import AttributeChange, Change, StackPlan
 
@@ -27,7 +28,7 @@ def test_no_text_changes_the_structure_of_the_markdown(name, value):
 def test_a_long_plan_is_cut_to_fit_a_comment_and_says_so():
     text = plans_markdown([plan(f"stack{number}", "x" * 100, 1000) for number in range(30)])
     assert len(text) <= COMMENT_LIMIT
-    assert text.count("more lines") == 30
+    assert "too long for a comment" in text
 
 
 @given(st.text(st.characters(max_codepoint=0xA0) | st.just("\u202e")))

@@ -11,7 +11,7 @@ from terraloom.workflow import StackPlan
 from terraloom.workflow.plan.previews import expression
 
 SECRET, UNKNOWN = "hush-hush", object()
-WORDS = st.sampled_from(["", "a", "0", "a.b", "x\ny\n", "\x1b[2J", "```", "${a}", "é"])
+WORDS = st.sampled_from(["", "a", "0", "a.b", "x\ny\n", "\x1b[2J", "```", "${a}", "é", '{"a": [1]}'])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(0, 2) | WORDS | st.sampled_from([SECRET, UNKNOWN]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
@@ -46,9 +46,7 @@ def test_any_plan_is_shown_with_no_secret_and_no_control_character(changes, old,
     entries = [{"address": f"t.r{n}", "type": "t", "change": change(*each)} for n, each in enumerate(changes)]
     document = {"resource_changes": entries, "output_changes": {"o": change("update", old, new)}}
     read = Plan(document)
-    plan = StackPlan(
-        "main", "changes", tuple(resource_changes(read, read.changes)), tuple(output_changes(read))
-    )
+    plan = StackPlan("main", "changes", tuple(resource_changes(read)), tuple(output_changes(read)))
     markdown = reports.plans_markdown([plan])
     assert len(plan.changes) == len(changes)
     assert SECRET not in markdown + json.dumps(reports.plans_json([plan]))

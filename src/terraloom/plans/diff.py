@@ -1,33 +1,43 @@
-"""What a plan (`show -json`) changes, attribute by attribute, with nothing sensitive left in it."""
+"""What a plan (`show -json`) changes, resource by resource, with nothing sensitive left in it."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from terraloom.plans.addresses import block_address
+from terraloom.plans.comparing import AttributeChange as AttributeChange, Comparer, Side
+from terraloom.plans.matching import is_blank
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.reading import Plan
-from terraloom.plans.secrets import Secrets
-from terraloom.plans.values import ABSENT, MASK, SENSITIVE, UNKNOWN, Steps, part
+from terraloom.plans.values import UNKNOWN, Steps, block, blocks, holds, part
 
-
-class AttributeChange(NamedTuple):
-    """One value that differs."""
-
-    name: str  # Such as `node_config[0].labels["a/b"]`.
-    before: Any
-    after: Any
-    forces_replacement: bool = False
+_NAMES = ("name", "bucket", "identifier", "cluster_identifier", "display_name")
+# References that would tell a reader nothing. The last is what a preview puts in place of another stack.
+_UNTELLING = re.compile(r"(each|count|path|terraform|self)\.|local\.cross-stack-")
+_NUMBER = re.compile(r"(\d{1,18})")
 
 
 class Change(NamedTuple):
-    """What happens to one resource or output. A value that cannot be shown is a `Hidden`."""
+    """What happens to one resource or output. A value that cannot be shown is a `Hidden`.
+
+    Attributes:
+        address: The engine's address.
+        action: create, update, replace, delete, forget, read, move or import.
+        attributes: What differs, causes of a replacement first. For a delete, all that the object had.
+        reason: Why, as the words after "because", where no attribute is the cause.
+        moved_from: Its address until now, if that changes.
+        imported: Whether the object is being adopted.
+        creates_first: Whether a replacement makes the new object before it deletes the old.
+        construct_path: The construct, if the program still has it.
+        source: The program's `file:line`.
+        identity: The name and id of the object that exists now, by attribute.
+        affects: Of a change made elsewhere, the attributes that this plan writes or reads.
+    """
 
     address: str
-    action: str  # create, update, replace, delete, forget, read, move or import
+    action: str
     attributes: tuple[AttributeChange, ...] = ()
     reason: str = ""
     moved_from: str | None = None
@@ -35,118 +45,168 @@ class Change(NamedTuple):
     creates_first: bool = False
     construct_path: str = ""
     source: str = ""
+    identity: tuple[tuple[str, Any], ...] = ()
+    affects: tuple[str, ...] = ()
+
+    @property
+    def destroys(self) -> bool:
+        """Whether an object is deleted, with or without a successor."""
+        return self.action in ("replace", "delete")
 
 
-class _Side(NamedTuple):
-    """A value before or after, with the marks that mirror it."""
-
-    value: Any = None
-    sensitive: Any = False
-
-    def child(self, step: str | int) -> _Side:
-        return _Side(part(self.value, step), self.sensitive is True or part(self.sensitive, step))
-
-    def steps(self) -> list[Any]:
-        return list(range(len(self.value)) if isinstance(self.value, list) else self.value or ())
+def resource_changes(plan: Plan) -> list[Change]:
+    """By construct, so that what belongs together stands together. What left the program comes last."""
+    comparer = Comparer(plan.secrets)
+    changing = (each for each in plan.changes if each.action != "no-op" or each.imported or each.moved_from)
+    return sorted((_change(plan, comparer, each) for each in changing), key=_order)
 
 
-def resource_changes(plan: Plan, changes: Iterable[ResourceChange]) -> Iterator[Change]:
-    for change in changes:
-        action: str = change.action
-        if action == "no-op":
-            action = "import" if change.imported else "move" if change.moved_from else ""
-        if action:
-            yield Change(
-                change.address + (f" (deposed {change.deposed})" if change.deposed else ""),
-                action,
-                _attributes(change, plan.secrets) if action in ("create", "update", "replace") else (),
-                *(change.reason, change.moved_from, change.imported, change.creates_first),
-                *plan.origin(change.address),
-            )
+def drift_changes(plan: Plan, planned: Sequence[Change] | None) -> list[Change]:
+    """What was changed elsewhere. `planned` is None for a refresh, which records every attribute."""
+    used: dict[str, set[object]] = {}
+    for change in planned or () if plan.drift else ():
+        if change.action != "delete":
+            used[change.address] = {each.path[0] for each in change.attributes if not each.computed}
+    for entry in blocks(plan, "relevant_attributes"):
+        steps = entry.get("attribute")
+        used.setdefault(str(entry.get("resource")), set()).add(part(steps, 0))
+    comparer, found = Comparer(plan.secrets), []
+    for drifted in plan.drift:
+        change = _change(plan, comparer, drifted)
+        # After a first apply, providers read back null as {} or [], which nobody changed.
+        real = tuple(each for each in change.attributes if not (_is_void(each) or each.value_stays))
+        if real or change.action == "delete":
+            names = dict.fromkeys(str(each.path[0]) for each in real)
+            wanted = used.get(change.address, set())
+            affects = tuple(name for name in names if planned is None or wanted & {name, None})
+            found.append(change._replace(attributes=real, affects=affects, moved_from=None))
+    return sorted(found, key=_order)
 
 
 def output_changes(plan: Plan) -> Iterator[Change]:
-    for name, (action, *values, marks, _) in plan.outputs.items():
+    comparer = Comparer(plan.secrets)
+    for name, (action, before, after, (was, now), _) in plan.outputs.items():
         if action != "no-op":
-            sides = map(_Side, values, (True, True) if True in marks else marks)
-            attribute = AttributeChange(name, *(_shown(side, plan.secrets) for side in sides))
+            old = Side() if action == "create" else Side(before, was)
+            new = Side() if action == "delete" else Side(after, now)
+            attribute = comparer.whole(name, old, new)
+            if action == "update" and was == now and before == after and not attribute.parts:
+                # The engine marks both sides alike, and so only this tells that the mark is what changes.
+                is_secret = block(block(block(plan, "planned_values"), "outputs"), name).get("sensitive")
+                if was is True:
+                    attribute = attribute._replace(sensitivity="gained" if is_secret else "lost")
+                attribute = attribute._replace(value_stays=True)
             path, source = plan.origin(address := f"output.{name}")
             yield Change(address, action, (attribute,), construct_path=path, source=source)
 
 
-def _attributes(change: ResourceChange, secrets: Secrets) -> tuple[AttributeChange, ...]:
-    was, now = change.sensitive or (False, False)
-    forcing = [tuple(path) for path in change.replace_paths]
-    before = _Side(ABSENT if change.action == "create" else change.before, was)
-    return tuple(
-        AttributeChange(
-            secrets.hide(_name(steps)),
-            _shown(old, secrets),
-            _shown(new, secrets),
-            any(steps[: len(path)] == path[: len(steps)] for path in forcing),
-        )
-        for steps, old, new in _differences((), before, _Side(change.after, now))
-        # Providers write an absent block as an empty list, which is only noise in something new.
-        if change.action != "create" or new.value not in ([], {})
+def _change(plan: Plan, comparer: Comparer, change: ResourceChange) -> Change:
+    was, now = change.sensitive or (None, None)
+    old, new = Side(change.before, was), Side(change.after, now)
+    action: str = change.action
+    attributes = []
+    if action == "no-op":
+        action = "import" if change.imported else "move"
+    elif action in ("create", "read"):
+        attributes = [AttributeChange(n, None, v, False, path, "add") for n, path, v in comparer.leaves(new)]
+    elif action == "delete":
+        attributes = [
+            AttributeChange(n, v, None, False, path, "remove") for n, path, v in comparer.leaves(old)
+        ]
+    elif action != "forget":
+        attributes = _causes_first(comparer.attributes(old, new), change.replace_paths)
+    path, source = plan.origin(change.address)
+    return Change(
+        change.address + (f" (deposed {change.deposed})" if change.deposed else ""),
+        action,
+        tuple(_with_origins(attributes, plan, change.address)),
+        *(change.reason, change.moved_from, change.imported, change.creates_first, path, source),
+        identity=() if action == "create" else _identity(comparer, change.type, old),
     )
 
 
-def _differences(steps: Steps, old: _Side, new: _Side) -> list[tuple[Steps, _Side, _Side]]:
-    if _same(old.value, new.value):
-        return []
-    if old.sensitive is True or new.sensitive is True:
-        # What is secret on one side is usually the same kind of secret on the other.
-        return [(steps, old._replace(sensitive=True), new._replace(sensitive=True))]
-    values = [side.value for side in (old, new) if side.value is not None]
-    parts: Iterable[tuple[str | int, _Side, _Side]] = ()
-    if all(isinstance(value, dict) for value in values):
-        parts = ((key, old.child(key), new.child(key)) for key in sorted({*old.steps(), *new.steps()}))
-    elif all(map(_is_block_list, values)):
-        parts = _paired(old, new)
-    inside = [found for step, was, now in parts for found in _differences((*steps, step), was, now)]
-    return inside if inside or not steps else [(steps, old, new)]
+def _causes_first(attributes: list[AttributeChange], paths: Sequence[Any]) -> list[AttributeChange]:
+    if not paths:
+        return attributes
+    causes = {tuple(path) for path in paths}
+    around = {cause[:end] for cause in causes for end in range(len(cause))}
+
+    def forces(path: Steps) -> bool:
+        return path in around or any(path[: end + 1] in causes for end in range(len(path)))
+
+    marked = [each._replace(forces_replacement=True) if forces(each.path) else each for each in attributes]
+    # The engine counts items by position, and we do not. Failing a match, the whole attribute is the cause.
+    missed = {cause[:1] for cause in causes} - {each.path[:1] for each in marked if each.forces_replacement}
+    marked = [each._replace(forces_replacement=True) if each.path[:1] in missed else each for each in marked]
+    return sorted(marked, key=lambda each: not each.forces_replacement)
 
 
-def _paired(old: _Side, new: _Side) -> Iterator[tuple[int, _Side, _Side]]:
-    """Items by position. If the length changed, those that only shifted are left out."""
-    spans = [(old.steps(), new.steps())]
-    if old.value and new.value and len(old.value) != len(new.value):
-        from difflib import SequenceMatcher
-
-        was, now = (list(map(repr, side.value)) for side in (old, new))
-        edits = SequenceMatcher(None, was, now).get_opcodes()
-        spans = [([*range(a, b)], [*range(c, d)]) for kind, a, b, c, d in edits if kind != "equal"]
-    for before, after in (pair for span in spans for pair in zip_longest(*span)):
-        old_item = _Side() if before is None else old.child(before)
-        yield (before, old_item, _Side()) if after is None else (after, old_item, new.child(after))
-
-
-def _shown(side: _Side, secrets: Secrets) -> Any:
-    if side.value is None or side.value is UNKNOWN:
-        return side.value
-    if side.sensitive is True:
-        return SENSITIVE
-    if isinstance(side.value, dict):
-        return {secrets.hide(key): _shown(side.child(key), secrets) for key in side.steps()}
-    if isinstance(side.value, list):
-        return [_shown(side.child(index), secrets) for index in side.steps()]
-    text = secrets.hide(str(side.value))
-    return SENSITIVE if text == MASK else side.value if text == str(side.value) else text
+def _with_origins(attributes: list[AttributeChange], plan: Plan, address: str) -> Iterator[AttributeChange]:
+    """Tell the unknown values that the program asked for from those that the provider adds."""
+    written = plan.expressions(address)
+    for each in attributes:
+        if each.after is UNKNOWN or (type(each.after) in (dict, list) and holds(each.after, UNKNOWN)):
+            references = _references(written, each.path)
+            if references is not None:
+                each = each._replace(refers_to=_named(references, plan, address))
+            elif each.after is UNKNOWN:
+                each = each._replace(computed=True)
+        yield each
 
 
-def _name(steps: Steps) -> str:
-    return "".join(
-        f".{step}"
-        if re.fullmatch(r"[^\W\d][\w-]*", str(step))
-        else f"[{json.dumps(step, ensure_ascii=False)}]"
-        for step in steps
-    ).removeprefix(".")
+def _references(written: Any, path: Steps) -> list[str] | None:
+    """What the configuration refers to at a path, in any block of a list. None if it writes nothing there."""
+    if type(written) is list:
+        found = [each for item in written if (each := _references(item, path)) is not None]
+        return [reference for each in found for reference in each] if found else None
+    if type(written) is not dict or "constant_value" in written:
+        return None
+    if type(references := written.get("references")) is list:
+        return references
+    keys = tuple(step for step in path if type(step) is str)
+    if keys:
+        return _references(written.get(keys[0]), keys[1:])
+    return [reference for item in written.values() for reference in _references(item, ()) or ()]
 
 
-def _same(first: Any, second: Any) -> bool:
-    # Python holds True equal to 1, at any depth.
-    return bool(first == second) and json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
+def _named(references: Sequence[str], plan: Plan, address: str) -> tuple[str, ...]:
+    names = []
+    # The engine follows each reference with the shorter ones that it contains.
+    for previous, reference in zip(["", *references], references, strict=False):
+        if not previous.startswith((f"{reference}.", f"{reference}[")) and not _UNTELLING.match(reference):
+            path = "" if address.startswith("module.") else plan.origin(reference)[0]
+            name = path + reference.removeprefix(block_address(reference)) if path else reference
+            names.append(plan.secrets.hide(name))
+    return tuple(dict.fromkeys(names))
 
 
-def _is_block_list(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) or item is UNKNOWN for item in value)
+def _identity(comparer: Comparer, kind: str, old: Side) -> tuple[tuple[str, Any], ...]:
+    """The first of the attributes that hold a name, and the id if that adds anything."""
+    candidates = [
+        (key, old.child(key)) for key in (_NAMES[0], f"{kind.rpartition('_')[2]}_name", *_NAMES[1:])
+    ]
+    if type(old.value.get("tags")) is dict:
+        candidates.append(("tags.Name", old.child("tags").child("Name")))
+    found: dict[Any, str] = {}
+    for choices in (candidates, [("id", old.child("id"))]):
+        for key, side in choices:
+            if type(value := comparer.shown(*side)) in (str, int) and value != "":
+                found.setdefault(value, key)
+                break
+    return tuple((key, value) for value, key in found.items())
+
+
+def _is_void(attribute: AttributeChange) -> bool:
+    return is_blank(attribute.before) and is_blank(attribute.after)
+
+
+def _order(change: Change) -> tuple[Any, ...]:
+    steps = [_natural(step) for step in change.construct_path.split("/")]
+    return not change.construct_path, steps, _natural(change.address)
+
+
+def _natural(text: str) -> list[Any]:
+    """So that 2 comes before 10."""
+    pieces: list[Any] = _NUMBER.split(text)
+    pieces[1::2] = map(int, pieces[1::2])
+    return pieces

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import shutil
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self, TextIO
 
 from terraloom.cli.display import findings, plan_text, pool_review
-from terraloom.cli.display.plan_text import Line
+from terraloom.cli.display.change_text import Line, short_name
 from terraloom.cli.display.terminal import paint, printable, table, wants_colour, write
+from terraloom.cli.display.value_text import listed
 from terraloom.workflow.model.results import Observer, Progress, StackOutput, StackPlan, StackResult
 
 if TYPE_CHECKING:
@@ -31,6 +34,9 @@ VERBS = {
     "import": ("importing", "imported"),
     "forget": ("forgetting", "forgotten"),
 }
+# In seconds. During an apply the engine itself speaks every ten.
+LONGEST_SILENCE = 15
+_HARMLESS = ("read", "open", "renew", "close", "noop")
 _RESULT_STYLES = {
     "deployed": "green",
     "destroyed": "green",
@@ -41,12 +47,20 @@ _RESULT_STYLES = {
 
 
 class Console(Observer):
-    """Use it in a `with` block. If standard output is for another program, all goes to standard error."""
+    """Use it in a `with` block. If standard output is for another program, all goes to standard error.
 
-    def __init__(self, *, keep_stdout_clean: bool = False) -> None:
+    With `summary`, a plan has one line for each resource.
+    """
+
+    def __init__(self, *, keep_stdout_clean: bool = False, summary: bool = False) -> None:
         self.out = sys.stderr if keep_stdout_clean else sys.stdout
         self.is_live = self.out.isatty() and not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
+        self._summary = summary
         self._lock = threading.RLock()
+        # Without a live display: what each stack is doing and since when, and when anything was last said.
+        self._phases: dict[str, tuple[str, float]] = {}
+        self._last_said = time.monotonic()
+        self._closed = threading.Event()
         self._live: LiveDisplay | None = None
         self._held: list[tuple[TextIO, str]] | None = None
         self._level = os.environ.get("CDKTF_LOG_LEVEL", "").lower()
@@ -54,11 +68,34 @@ class Console(Observer):
         self._log_file = os.path.join(folder, "cdktf.log") if folder and os.path.isdir(folder) else None
 
     def __enter__(self) -> Self:
+        if not self.is_live:
+            threading.Thread(target=self._break_silences, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._phases.clear()
+            self._closed.set()
         if self._live:
             self._live.pause()
+
+    @property
+    def width(self) -> int:
+        """The terminal's, or 0."""
+        return shutil.get_terminal_size().columns if self.out.isatty() else 0
+
+    def _break_silences(self) -> None:
+        """CI services end a job that prints nothing, and people give up on one."""
+        while not self._closed.wait(LONGEST_SILENCE / 15):
+            with self._lock:
+                now = time.monotonic()
+                for stack, (name, since) in self._phases.items() if self._is_silent(now) else ():
+                    text = f"still {name} after {now - since:.0f}s"
+                    self.show([("dim", f"{stack}: {text}" if stack else text)], err=True)
+
+    def _is_silent(self, now: float) -> bool:
+        busy_since = min((since for _, since in self._phases.values()), default=now)
+        return self._held is None and now - max(self._last_said, busy_since) >= LONGEST_SILENCE
 
     def show(self, lines: Iterable[Line], *, err: bool = False) -> None:
         stream, lines = sys.stderr if err else self.out, list(lines)
@@ -67,6 +104,7 @@ class Console(Observer):
 
     def _write(self, stream: TextIO, text: str) -> None:
         with self._lock:
+            self._last_said = time.monotonic() if text else self._last_said
             if self._held is not None:
                 self._held.append((stream, text))
             elif self._live and stream.isatty():
@@ -114,8 +152,14 @@ class Console(Observer):
 
     def phase(self, stack: str, name: str) -> None:
         if not self.is_live:
+            with self._lock:
+                self._phases.pop(stack, None)
+                if name:
+                    self._phases[stack] = name, time.monotonic()
             if name in ("initialising", "applying"):
                 self.show([("dim", f"{stack}: {name}")], err=name == "initialising")
+            return
+        if not stack:  # The app may be asking something at the terminal.
             return
         with self._lock:
             if self._live is None:
@@ -140,9 +184,8 @@ class Console(Observer):
 
     def show_plan(self, plan: StackPlan) -> None:
         with self._lock:
-            width = shutil.get_terminal_size().columns if self.out.isatty() else 0
             heading = ("bold", f"{plan.stack}: {plan_text.summary(plan)}")
-            self.show([("", ""), heading, *plan_text.body(plan, width)])
+            self.show([("", ""), heading, *plan_text.body(plan, self.width, summary=self._summary)])
             self.show((line for item in plan.diagnostics for line in plan_text.diagnostic(item)), err=True)
             if review := pool_review.among(plan.reviews):
                 self._write(self.out, f"\n{pool_review.terminal(review, color=wants_colour(self.out))}\n")
@@ -172,6 +215,8 @@ class Console(Observer):
             if result.outputs:
                 self.show([("", "")])
                 self.show_outputs(result.stack, result.outputs)
+        for result in results:
+            self.show(_left_behind(result))
         styles = [_RESULT_STYLES.get(each.status, "yellow") for each in results]
         self.show(
             [("", ""), *zip(styles, table((each.stack, _outcome(each)) for each in results), strict=True)]
@@ -179,7 +224,10 @@ class Console(Observer):
 
     def show_outputs(self, stack: str, outputs: Sequence[StackOutput]) -> None:
         values = (
-            ("/".join(each.path), "(sensitive)" if each.sensitive else plan_text.shown(each.value))
+            (
+                "/".join(each.path),
+                "(sensitive)" if each.sensitive else json.dumps(each.value, ensure_ascii=False),
+            )
             for each in outputs
         )
         heading = f"{stack} outputs:" if outputs else f"{stack} has no outputs."
@@ -188,8 +236,44 @@ class Console(Observer):
 
 def _outcome(result: StackResult) -> str:
     if result.status in ("deployed", "destroyed") and result.plan:
-        counts = (
-            f"{n:,} {VERBS.get(action, (action, action))[1]}" for action, n in result.plan.counts.items()
+        return ": ".join(
+            filter(None, (f"{result.status} in {result.seconds:.0f}s", _done(result.plan.counts)))
         )
-        return ": ".join(filter(None, (f"{result.status} in {result.seconds:.0f}s", ", ".join(counts))))
-    return ": ".join(filter(None, (result.status, result.reason)))
+    done = _done(Counter(step.action for step in _changed(result)))
+    is_partial = result.status in ("failed", "interrupted") and result.progress
+    so_far = (f"already {done}" if done else "no change was completed") if is_partial else ""
+    return ": ".join(filter(None, (result.status, "; ".join(filter(None, (so_far, result.reason))))))
+
+
+def _done(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{n:,} {VERBS.get(action, (action, action))[1]}" for action, n in counts.items())
+
+
+def _changed(result: StackResult) -> list[Progress]:
+    return [step for step in result.progress if step.state == "done" and step.action not in _HARMLESS]
+
+
+def _left_behind(result: StackResult) -> Iterator[Line]:
+    """What an apply that broke off had changed, and what it had not."""
+    steps = [step for step in result.progress if step.action not in _HARMLESS]
+    if result.succeeded or not result.plan or not steps:
+        return
+    yield from (("", ""), ("bold", f"{result.stack} stopped partway:"))
+    done = {(step.address, step.action) for step in _changed(result)}
+    replaced = {change.address for change in result.plan.changes if change.action == "replace"}
+    for step in steps:
+        doing, words = VERBS.get(step.action, (step.action, step.action))
+        style, words = ("", words) if step.state == "done" else ("red", f"failed while {doing}")
+        if step.action == "delete" and not style and step.address in replaced:
+            is_gone = (step.address, "create") not in done
+            style, words = ("red", "deleted, and its successor is not ready") if is_gone else (style, words)
+        yield style, f"  {plan_text.short_name(step)}: {words}"
+    begun = {step.address for step in steps}
+    waiting = [
+        short_name(change.construct_path, change.address)
+        for change in result.plan.changes
+        if change.action in ("create", "update", "replace", "delete")
+        and change.address.partition(" (deposed ")[0] not in begun
+    ]
+    if waiting:
+        yield "dim", f"  not done: {listed(waiting, 200)}"

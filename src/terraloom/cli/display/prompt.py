@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from collections.abc import Sequence
 
 from terraloom.cli.display import findings, plan_text
 from terraloom.cli.display.console import Console
@@ -29,15 +30,18 @@ class Prompt:
 
     def approve(self, plan: StackPlan) -> Decision:
         question = f"{self._verb} {plan.stack} ({plan_text.summary(plan)})?"
-        return self._ask(f"{question}\n[y]es, [n]o to skip it, or [s]top everything: ")
+        warning = plan_text.destruction(plan, self._console.width)
+        return self._ask(f"{question}\n[y]es, [n]o to skip it, or [s]top everything: ", warning)
 
     def allow_disruption(self, plan: StackPlan, finding: Finding) -> bool:
         return self._ask(f"{findings.question(finding)} [y]es or [n]o: ") is Decision.APPROVE
 
-    def _ask(self, question: str) -> Decision:
+    def _ask(self, question: str, warning: Sequence[plan_text.Line] = ()) -> Decision:
         # Where the output is piped, the question must still be seen.
         screen = self._console.out if self._console.out.isatty() else sys.stderr
         with self._console.undisturbed():
+            if warning:
+                write(screen, "".join(f"\n{paint(text, style, screen)}" for style, text in warning) + "\n")
             _discard_typed_ahead()
             while True:
                 write(screen, "\n" + paint(question, "bold", screen))

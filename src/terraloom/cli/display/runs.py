@@ -11,7 +11,7 @@ from terraloom.workflow.model.results import Diagnostic, StackPlan
 
 def show_plans(console: Console, plans: Sequence[StackPlan]) -> None:
     for plan in plans:
-        if len(plans) == 1 or plan.status != "unchanged" or plan.diagnostics or plan.notes:
+        if len(plans) == 1 or plan_text.has_news(plan):
             console.show_plan(plan)
     console.all_planned(plans)
 

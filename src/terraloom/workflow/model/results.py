@@ -59,6 +59,8 @@ class StackPlan(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     waits_for: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    drift: tuple[Change, ...] = ()  # What was changed elsewhere since the state was written.
+    engine_output: str = ""  # The engine's own rendering, if `Options.engine_output` asked for it.
 
     @property
     def has_changes(self) -> bool:
@@ -87,6 +89,7 @@ class StackOutput(NamedTuple):
     name: str
     value: Any
     sensitive: bool
+    masked: Any = None  # For one that is sensitive only because it repeats a secret: the value without that.
 
     def __repr__(self) -> str:
         return f"StackOutput({'/'.join(self.path)}={'(sensitive)' if self.sensitive else repr(self.value)})"

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from terraloom.errors import GuardError, Interrupted, PolicyError, TerraloomError
 from terraloom.errors.wording import counted
-from terraloom.plans.diff import output_changes, resource_changes
+from terraloom.plans.diff import drift_changes, output_changes, resource_changes
+from terraloom.plans.engine_text import masked_rendering
 from terraloom.plans.gate import Reviewer
 from terraloom.project.file_names import CROSS_STACK_PREFIX
 from terraloom.workflow.model.files import shown_path
@@ -35,6 +36,8 @@ from terraloom.workflow.stack.state_reading import read_state
 _NOT_KNOWN_YET = re.compile(
     r"until apply|only after apply|\(known after apply\)|unknown value", re.IGNORECASE
 )
+# How the Kubernetes and Helm providers say that a cluster lacks a custom resource definition.
+_NO_SUCH_KIND = re.compile(r"no matches for (kind|group)|CRD may not be installed|ensure CRDs are installed")
 
 
 class Planned(NamedTuple):
@@ -139,7 +142,7 @@ class Planner:
         is_unconnected = has_unknowns and workdir.configuration.providers_read_stacks
 
         def is_explained(error: Diagnostic) -> bool:
-            if has_unknowns and _NOT_KNOWN_YET.search(str(error)):
+            if (has_unknowns and _NOT_KNOWN_YET.search(str(error))) or _NO_SUCH_KIND.search(str(error)):
                 return True
             # A data source looks for something that is not there yet, or a provider has nowhere to connect.
             is_resource = "." in error.address and not error.address.startswith(("var.", "local.", "output."))
@@ -235,6 +238,8 @@ class Planner:
             stack.name, status, diagnostics=tuple(plan_file.warnings), notes=tuple(_notes(plan_file))
         )
         if not plan_file.has_changes:
+            if plan_file.has_drift and self._only_shown:
+                return plan._replace(drift=tuple(drift_changes(plan_file.document(), ())))
             return plan
         document = plan_file.document()
         outputs = list(output_changes(document))
@@ -242,8 +247,13 @@ class Planner:
         if shared := len(outputs) - len(own):
             note = f"{counted(shared, 'value')} for other stacks will change."
             plan = plan._replace(notes=(*plan.notes, note))
-        changes = resource_changes(document, document.drift if options.refresh_only else document.changes)
-        plan = plan._replace(changes=tuple(changes), outputs=tuple(own))
+        changes = resource_changes(document)
+        plan = plan._replace(
+            changes=tuple(changes),
+            outputs=tuple(own),
+            drift=tuple(drift_changes(document, None if options.refresh_only else changes)),
+            engine_output=masked_rendering(plan_file.rendering(), document) if options.engine_output else "",
+        )
         return self._reviews.of(plan_file, plan, is_destroy=is_destroy)
 
 
@@ -255,7 +265,7 @@ def _notes(plan_file: PlanFile) -> list[str]:
     if plan_file.has_changes:
         notes += plan_file.document().invocations
     if plan_file.has_changes and plan_file.workdir.context.options.refresh_only:
-        notes.append("These changes were made elsewhere. Only the state is brought in line with them.")
+        notes.append("Only the state is brought in line with changes made elsewhere. No object is touched.")
     if plan_file.generated:
         file = shown_path(plan_file.generated)
         notes.append(
