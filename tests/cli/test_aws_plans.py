@@ -166,7 +166,8 @@ def deployed(tmp_path_factory):
     (box.root / "main.py").write_text(PROGRAM, encoding="utf-8")
     with moto() as environment:
         box.env = without_aws(box.env) | environment
-        run(box, "deploy", "--auto-approve", "--terraform-parallelism", "30")
+        for _ in range(2):  # moto drops the tags that a bucket is created with.
+            run(box, "deploy", "--auto-approve", "--terraform-parallelism", "30")
         assert len(box.resources("prod")) == 57
         yield box
 

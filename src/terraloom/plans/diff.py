@@ -197,7 +197,9 @@ def _identity(comparer: Comparer, kind: str, old: Side) -> tuple[tuple[str, Any]
 
 
 def _is_void(attribute: AttributeChange) -> bool:
-    return is_blank(attribute.before) and is_blank(attribute.after)
+    values, (*outer, step) = (attribute.before, attribute.after), attribute.path
+    is_entry = type(step) is int or (outer and attribute.kind != "change" and "" in values)
+    return all(map(is_blank, values)) and not is_entry
 
 
 def _order(change: Change) -> tuple[Any, ...]:

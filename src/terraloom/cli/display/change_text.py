@@ -90,8 +90,8 @@ def entries(change: Change, width: int) -> list[Entry]:
             attributes.append(each)
         elif each.computed and (change.action != "update" or is_blank(each.before)):
             later.append(each.name)
-        elif change.action == "replace" and not each.before and each.after is None:
-            unset.append(each.name)  # State holds a zero for what was never set.
+        elif each.kind == "change" and each.after is None and _was_empty(each.before, change.action):
+            unset.append(each.name)
         else:
             attributes.append(each)
     found = [_note(_why(change))] if change.action == "replace" and change.reason else []
@@ -105,7 +105,7 @@ def entries(change: Change, width: int) -> list[Entry]:
             "after its successor is created" if change.creates_first else "before its successor is created"
         )
         found.append(_note(f"{identity(change) or 'the old object'} is deleted {order}", "red"))
-    for label, names in (("empty until now, and not set: ", unset), ("(known after apply): ", later)):
+    for label, names in (("from empty to null: ", unset), ("(known after apply): ", later)):
         if names:
             found.append(_note(label + listed(names, width - len(INDENT + label))))
     return found
@@ -135,6 +135,11 @@ def drift_lines(change: Change, width: int) -> Iterator[Line]:
     yield "magenta", headline(change._replace(action="drift"), width, remark)[1]
     attributes = [each for each in _unrepeated(change.attributes) if each.path[0] in change.affects]
     yield from _edits(attributes if change.action != "delete" else (), width or USUAL_WIDTH)
+
+
+def _was_empty(before: Any, action: str) -> bool:
+    """Providers keep a zero in state for what was never set, and a successor starts without it."""
+    return not before if action == "replace" else is_blank(before)
 
 
 def _note(text: str, style: str = "dim") -> Entry:

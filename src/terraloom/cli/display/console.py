@@ -240,9 +240,8 @@ def _outcome(result: StackResult) -> str:
             filter(None, (f"{result.status} in {result.seconds:.0f}s", _done(result.plan.counts)))
         )
     done = _done(Counter(step.action for step in _changed(result)))
-    is_partial = result.status in ("failed", "interrupted") and result.progress
-    so_far = (f"already {done}" if done else "no change was completed") if is_partial else ""
-    return ": ".join(filter(None, (result.status, "; ".join(filter(None, (so_far, result.reason))))))
+    status = f"{result.status} after {done}" if done else result.status
+    return ": ".join(filter(None, (status, result.reason)))
 
 
 def _done(counts: Mapping[str, int]) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from terraloom.plans.documents import parsed
@@ -84,23 +86,29 @@ def laid_out(start: str, value: Any, width: int) -> Iterator[str]:
         yield start.rstrip()
         yield from (f"{indent}| {line}" for line in value.removesuffix("\n").split("\n"))
         return
-    is_table = type(value) is dict
-    items = (
-        [(f"{_key(key)} = ", item) for key, item in value.items()] if is_table else [("", v) for v in value]
-    )
-    lines, words = [start + "[{"[is_table]], []
-    for label, item in items:
-        first, *rest = laid_out(indent + label, item, width)
-        if not rest and (is_table or type(item) is not dict):
-            words.append(first[len(indent) :])
-        else:
-            lines += [*(filled(indent, words, indent, width) if words else ()), first, *rest]
-            words = []
-    lines += filled(indent, words, indent, width) if words else ()
+    opening, closing = "{}" if type(value) is dict else "[]"
+    labels = [f"{_key(key)} = " for key in value] if type(value) is dict else [""] * len(value)
+    items = list(value.values()) if type(value) is dict else value
+    texts = [list(laid_out(indent + label, item, width)) for label, item in zip(labels, items, strict=True)]
+    # Short items share lines, but each block of a list has its own.
+    is_short = [
+        len(text) == 1 and (opening == "{" or type(item) is not dict)
+        for text, item in zip(texts, items, strict=True)
+    ]
+    lines = [start + opening]
+    for shares, group in groupby(zip(is_short, texts, strict=True), itemgetter(0)):
+        inside = [line for _, text in group for line in text]
+        if not shares:
+            lines += inside
+            continue
+        first = (
+            lines.pop() if len(inside) == len(items) and len(start + inside[0].lstrip()) < width else indent
+        )
+        lines += filled(first, (line.lstrip() for line in inside), indent, width)
     # A text's last line is the user's to its very end.
     if lines[-1].lstrip().startswith("|"):
         lines.append(indent[2:])
-    lines[-1] += "]}"[is_table]
+    lines[-1] += closing
     yield from lines
 
 
