@@ -12,7 +12,7 @@ from pathlib import Path
 
 import rattler
 
-TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+TOOLS = (Path(__file__).resolve().parent.parent / ".tools").resolve()
 PACKAGES = [
     "opentofu ==1.11.5",
     "terraform ==1.15.5",
@@ -27,6 +27,8 @@ SLOW_PACKAGES = [
     "terraform ==1.15.5",  # The providers would otherwise bring 0.12.
     "terraform-provider-aws ==6.46.0",
     "terraform-provider-azurerm ==4.74.0",
+    "terraform-provider-kubernetes ==3.1.0",
+    "terraform-provider-postgresql ==1.26.0",
     "kubernetes-server ==1.34.3",
     "kubernetes-client ==1.34.3",
     "etcd ==3.4.16",

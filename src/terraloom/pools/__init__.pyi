@@ -24,6 +24,9 @@ from terraloom.pools.description import (
     Taint as Taint,
     TaintEffect as TaintEffect,
 )
+from terraloom.pools.drain.change import NodeChange as NodeChange, WhenBlocked as WhenBlocked
+from terraloom.pools.drain.check import check_drain as check_drain
+from terraloom.pools.drain.findings import DrainFinding as DrainFinding
 from terraloom.pools.forecasts import Forecast as Forecast, forecast as forecast
 from terraloom.pools.review.model import Effect as Effect, PoolChange as PoolChange, Review as Review
 from terraloom.pools.review.reviewer import review_plan as review_plan
