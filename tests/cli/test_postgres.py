@@ -107,3 +107,13 @@ def test_state_moves_to_postgres_and_survives_a_signal(each_box, database):
     box.write('stack("other")')
     assert 'stack "main" has left the app, but still has 3 resources' in box.deploy(code=1)
     assert "3 deleted" in box.run("destroy", "main", "--auto-approve", "--lock-timeout", "0")
+
+
+@pytest.mark.parametrize("engine", ["tofu", pytest.param("terraform", marks=pytest.mark.slow)])
+def test_state_moves_between_stacks_in_a_backend(tmp_path, engine, database):
+    box = Sandbox(tmp_path / "box", engine)
+    box.write('DataResource(stack("old"), "a"), stack("new")', backends(database)).deploy("old")
+    before = pulled(box, "old")
+    box.write('stack("old"), DataResource(stack("new"), "a")', backends(database))
+    assert "Nothing would be created" in box.run("move", "old/a", "new/a", "--auto-approve")
+    assert (pulled(box, "old"), pulled(box, "new")["a"]["attributes"]) == ({}, before["a"]["attributes"])

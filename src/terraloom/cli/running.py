@@ -12,6 +12,7 @@ import click
 from terraloom._support.lazy import loaded_later
 from terraloom.cli import options
 from terraloom.cli.display.console import Console
+from terraloom.cli.display.prompt import Prompt
 from terraloom.cli.display.runs import show_refusal
 from terraloom.cli.display.terminal import echo, echo_json, is_terminal
 from terraloom.errors import Interrupted, ProjectError, ReviewError, RunError
@@ -46,14 +47,14 @@ def reviewers(given: options.Gate) -> list[Reviewer]:
 def approver(
     given: options.Approval, project: Project, console: Console, verb: str
 ) -> Approver | Literal[True]:
-    if given.auto_approve:
-        return True
+    return given.auto_approve or prompt(project, console, verb)
+
+
+def prompt(project: Project, console: Console, verb: str) -> Prompt:
     if not is_terminal(sys.stdin):
         raise ProjectError(
             "there is no terminal to ask for approval.", "Pass --auto-approve to go on unasked."
         )
-    from terraloom.cli.display.prompt import Prompt
-
     return Prompt(console, project.stop, verb)
 
 

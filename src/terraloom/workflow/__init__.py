@@ -10,7 +10,7 @@ _MODULES = {
     "plans.reading": "Plan",
     "plans.values": "Hidden",
     "workflow.model.options": "Options",
-    "workflow.model.results": "Approver Decision Diagnostic Observer Progress Rename "
+    "workflow.model.results": "Approver Decision Diagnostic Move MoveResult Observer Progress Rename "
     "StackOutput StackPlan StackResult",
     "workflow.model.stacks": "Stack stages",
     "workflow.project": "Project",

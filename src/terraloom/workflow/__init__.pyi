@@ -15,6 +15,8 @@ from terraloom.workflow.model.results import (
     Approver as Approver,
     Decision as Decision,
     Diagnostic as Diagnostic,
+    Move as Move,
+    MoveResult as MoveResult,
     Observer as Observer,
     Progress as Progress,
     Rename as Rename,

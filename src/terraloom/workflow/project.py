@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -23,6 +23,8 @@ from terraloom.workflow.model.records import private_folder
 from terraloom.workflow.model.results import (
     Approver,
     Diagnostic,
+    Move,
+    MoveResult,
     Observer,
     StackOutput,
     StackPlan,
@@ -169,6 +171,24 @@ class Project:
                     removed.restore(session.workdir(name))
             session.check_variables(names)
             return self._outcome(Deployer(session, Planner(session, names, ()), approver).destroy())
+
+    def move(
+        self,
+        old: str,
+        new: str,
+        *,
+        approve: Callable[[Sequence[Move]], bool] | Literal[True],
+        options: Options = _DEFAULTS,
+    ) -> MoveResult | None:
+        """Move state from `old` to `new`, each a `STACK/path` or a `STACK:ADDRESS`, after the code has moved.
+
+        `approve` is True, or is given the moves. The result is None if it declines. Raises `ProjectError` if
+        the places do not match the app and the state, and `GuardError` if an object would be lost.
+        """
+        from terraloom.workflow.move.mover import move
+
+        with self._session(options) as session:
+            return move(session, old, new, approve if callable(approve) else lambda _: approve is True)
 
     def outputs(self, *stacks: str, options: Options = _DEFAULTS) -> dict[str, tuple[StackOutput, ...]]:
         """The outputs in each stack's state, with their real values."""

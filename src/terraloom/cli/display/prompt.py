@@ -34,7 +34,10 @@ class Prompt:
         return self._ask(f"{question}\n[y]es, [n]o to skip it, or [s]top everything: ", warning)
 
     def allow_disruption(self, plan: StackPlan, finding: Finding) -> bool:
-        return self._ask(f"{findings.question(finding)} [y]es or [n]o: ") is Decision.APPROVE
+        return self.confirm(findings.question(finding))
+
+    def confirm(self, question: str) -> bool:
+        return self._ask(f"{question} [y]es or [n]o: ") is Decision.APPROVE
 
     def _ask(self, question: str, warning: Sequence[plan_text.Line] = ()) -> Decision:
         # Where the output is piped, the question must still be seen.

@@ -41,6 +41,9 @@ class Deployer:
         check_no_removed_stacks(self.session)
         first_plans = self.planner.plan_all(names, self.session.open_all(names))
         self._check_reviews([each.plan for each in first_plans.values()])
+        return self.deploy_planned(first_plans)
+
+    def deploy_planned(self, first_plans: Mapping[str, Planned]) -> list[StackResult]:
         needs = self._readers_first(first_plans)
         latest = dict(first_plans)
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 from terraloom.errors import TerraloomError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from terraloom.plans.diff import Change
     from terraloom.plans.findings import Finding
 
@@ -40,6 +42,22 @@ class Rename(NamedTuple):
     fix: str = ""  # The line of Python, or the command, that keeps it.
     stack: str = ""  # That of the new one.
     candidates: tuple[str, ...] = ()
+
+
+class Move(NamedTuple):
+    """One object that goes from one state to another. `old` and `new` are `STACK:ADDRESS`."""
+
+    old: str
+    new: str
+    construct_path: str
+
+
+class MoveResult(NamedTuple):
+    """What was moved, the folder with both earlier states, and the plans that were made afterwards."""
+
+    moves: tuple[Move, ...]
+    backups: Path | None  # None if an earlier run had moved everything.
+    plans: tuple[StackPlan, ...]
 
 
 # "preview" rests on what other stacks' plans promise, and "deferred" cannot be made until they are deployed.

@@ -44,6 +44,10 @@ class Stack:
         """Its backend, outputs and constructs. Raises `ProjectError` if the output cannot be read."""
         return read_stack_metadata(self.folder)
 
+    def ids(self, path: str) -> tuple[str, ...]:
+        """The ids in a construct path that lie below this stack."""
+        return tuple(filter(None, f"/{path}".partition(f"/{self.name}/")[2].split("/")))
+
     def origin(self, address: str) -> tuple[str, str]:
         """The construct path and `file:line` that made an address, or the module call around it."""
         path, source = self.metadata["constructs"].get(block_address(address), ("", ""))

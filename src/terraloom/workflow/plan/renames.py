@@ -84,7 +84,7 @@ class _Advice:
         # If only the block's own name differs, one move covers every instance.
         is_whole = old.address.removeprefix(old_block) == new.address.removeprefix(new_block)
         first, second = (old_block, new_block) if is_whole else (old.address, new.address)
-        ids = _ids(path, new.stack)
+        ids = stack.ids(path) if stack else ()
         was = _old_path(old_block.rpartition(".")[2], ids) if is_whole and ids else None
         if was:
             was, ids = self._outermost(old.stack, was, ids)
@@ -107,16 +107,12 @@ class _Advice:
     ) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The constructs around two paths, for as long as the old one has gone as a whole."""
         if stack not in self._present:
-            paths = (_ids(path, stack) for path, _ in self._stacks[stack].metadata["constructs"].values())
+            own = self._stacks[stack]
+            paths = (own.ids(path) for path, _ in own.metadata["constructs"].values())
             self._present[stack] = {ids[:end] for ids in paths for end in range(len(ids) + 1)}
         while len(old) > 1 and len(new) > 1 and old[-1] == new[-1] and old[:-1] not in self._present[stack]:
             old, new = old[:-1], new[:-1]
         return old, new
-
-
-def _ids(path: str, stack: str) -> tuple[str, ...]:
-    """A construct path's ids below its stack."""
-    return tuple(filter(None, f"/{path}".partition(f"/{stack}/")[2].split("/")))
 
 
 def _old_path(name: str, new: tuple[str, ...]) -> tuple[str, ...] | None:

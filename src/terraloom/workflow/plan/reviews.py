@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from terraloom.errors import Interrupted, TerraloomError
+from terraloom.errors import GuardError, Interrupted, TerraloomError
 from terraloom.plans.addresses import block_address
 from terraloom.plans.gate import Reviewer, judge
 from terraloom.plans.protection import protected_moves, review_protection
 from terraloom.plans.reading import Plan
+from terraloom.plans.state_moves import MOVING
 from terraloom.plans.stateful import review_data_loss
 from terraloom.plans.twins import ending
 from terraloom.workflow.model.results import StackPlan
@@ -31,6 +32,11 @@ class Reviews:
     def of(self, plan_file: PlanFile, shown: StackPlan, *, is_destroy: bool = False) -> StackPlan:
         """`shown`, with what the reviewers find."""
         plan, records = plan_file.document(), plan_file.workdir.records
+        if unfinished := plan.outputs.get(MOVING):
+            raise GuardError(
+                f'a move out of stack "{shown.stack}" was cut off, and its objects may be in two states.',
+                f"Nothing is lost. Finish it with:\n  {unfinished.before}",
+            )
         plan.is_preview = plan_file.is_preview
         notes = plan_file.workdir.stack.metadata["notes"]
         records.protect(protected_moves(records.protected, plan, notes))

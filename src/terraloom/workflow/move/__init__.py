@@ -1,0 +1,1 @@
+"""Moving objects from the state of one stack to that of another."""
