@@ -48,6 +48,12 @@ RAW = PROGRAM.format(
         lifecycle={"ignore_changes": ["initial_node_count"]},
     )""",
 )
+POLICY = """
+@policy("google_*")
+def rule_{0}(change):
+    if change.after.get("name") == "forbidden-{0}" or change.after["node_config"][0].get("spot") == {0} + 2:
+        yield "it breaks rule {0}"
+"""
 # Without the collector, as in the review, since that makes parsing several times faster.
 PARSE = "import gc, json, sys; gc.disable(); json.loads(open(sys.argv[1], 'rb').read())"
 
@@ -92,6 +98,10 @@ def rows():
                 name = " ".join(["review", *flags, f"of {POOLS:,} {kind} pools"])
                 ours = best_run([TERRALOOM, "review", file, *flags]).seconds
                 yield Row(name, ours, parse, "parsing the JSON", 3)
+        rules = "from terraloom.policy import policy\n" + "".join(map(POLICY.format, range(20)))
+        Path(folder, "rules.py").write_text(rules, encoding="utf-8")
+        judged = best_run([TERRALOOM, "review", file, "--policy", "rules"], cwd=folder).seconds
+        yield Row(f"what 20 policies add to {POOLS:,} changes", judged - ours, parse, "parsing the JSON", 3)
         file.write_text(multiplied(plans[-1], POOLS // 10), encoding="utf-8")
         yield growth(name, ours, best_run([TERRALOOM, "review", file]).seconds)
 

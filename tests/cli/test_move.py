@@ -33,7 +33,7 @@ def deployed_and_edited(box, *more):
 
 
 def test_a_move_that_the_gate_asks_for_keeps_everything_and_its_readers_follow(either_box):
-    box = deployed_and_edited(either_box)
+    box = deployed_and_edited(either_box, "protect(db)")
     before = ids(box, "old", "new", "reader")
     assert "terraloom move old/db new/data" in box.deploy("*", code=3)
     assert "no terminal" in box.run("move", "old/db", "new/data", code=1)
@@ -43,6 +43,7 @@ def test_a_move_that_the_gate_asks_for_keeps_everything_and_its_readers_follow(e
     assert "Nothing would be created or deleted" in said
     assert (ids(box, "old", "new", "reader"), len(ids(box, "new"))) == (before, 6)
     box.run("plan", "*", "--detailed-exitcode")
+    assert "[protected]" in box.run("destroy", "*", "--auto-approve", code=3)
     (backup,) = box.root.glob(".terraloom/backups/*/old.tfstate")
     assert backup.stat().st_mode & 0o077 == 0
     assert "moved already" in box.run("move", "old/db", "new/data", "--auto-approve")

@@ -69,7 +69,7 @@ class Plan(dict[str, Any]):
         declared = block(block(block(self, "configuration"), "root_module"), "variables")
         for name in declared if type(declared) is dict else ():
             if block(declared, name).get("sensitive") is True:
-                self.secrets.add(block(block(self, "variables"), name).get("value"))
+                self.secrets.add(block(block(self, "variables"), name).get("value"), name)
 
     @classmethod
     def of(cls, document: Any) -> Plan:

@@ -18,6 +18,7 @@ from terraloom.project.file_names import default_state_file
 from terraloom.workflow.app.program import app_command
 from terraloom.workflow.app.synthesis import check_bindings, last_output, project_lock, synth, synthesize
 from terraloom.workflow.deploy.deployer import Deployer, check_no_removed_stacks
+from terraloom.workflow.model.inherited import with_inherited_flags
 from terraloom.workflow.model.options import Options
 from terraloom.workflow.model.records import private_folder
 from terraloom.workflow.model.results import (
@@ -73,8 +74,10 @@ class Project:
         from terraloom.workflow.plan.repeatability import check_repeatable
         from terraloom.workflow.stack.commands import validate_stack
 
+        options = with_inherited_flags(options, "validate")
         with self._session(options) as session:
             names = select(session.stacks, stacks or ["*"])
+            session.check_variables(names)
             found = {name: [] for name in names} if options.skip_synth else check_repeatable(session, names)
             if not engine:
                 return found
@@ -95,6 +98,7 @@ class Project:
 
         Raises `PlanError` if a stack cannot be planned, and `GuardError` if its state is in doubt.
         """
+        options = with_inherited_flags(options, "plan")
         with self._session(options) as session, self._reviewers(reviewer) as reviewers:
             planner = Planner(session, select(session.stacks, stacks), reviewers, only_shown=True)
             wanted = set(planner.chosen)
@@ -135,6 +139,7 @@ class Project:
         unfinished.
         """
         approver = _approver(approve)
+        options = with_inherited_flags(options, "apply", approved=approve is True, saved=plan is not None)
         with self._session(options) as session, self._reviewers(reviewer) as reviewers:
             if plan is not None:
                 from terraloom.workflow.plan.saved import load_plans
@@ -144,6 +149,7 @@ class Project:
                         "a saved plan is applied as it is; give targets and the like to `plan`."
                     )
                 check_no_removed_stacks(session)
+                session.check_variables(())
                 planner, saved = load_plans(session, Path(plan), stacks, reviewers)
                 return self._outcome(Deployer(session, planner, approver).deploy_saved(saved))
             names = select(session.stacks, stacks)
@@ -164,6 +170,7 @@ class Project:
         `approve` and the errors are those of `deploy`.
         """
         approver = _approver(approve)
+        options = with_inherited_flags(options, "destroy", approved=approve is True)
         with self._session(options) as session:
             names = select(session.stacks, stacks, session.removed)
             for name in names:
@@ -187,19 +194,27 @@ class Project:
         """
         from terraloom.workflow.move.mover import move
 
+        options = with_inherited_flags(options, "state")
         with self._session(options) as session:
             return move(session, old, new, approve if callable(approve) else lambda _: approve is True)
 
     def outputs(self, *stacks: str, options: Options = _DEFAULTS) -> dict[str, tuple[StackOutput, ...]]:
         """The outputs in each stack's state, with their real values."""
+        options = with_inherited_flags(options, "output")
         with self._session(options) as session:
             names = select(session.stacks, stacks)
+            session.check_variables(names)
             session.require_open(names)
-            return run_in_order(
+            # All are read first, because a reader may repeat a producer's secret.
+            states = run_in_order(
                 dict.fromkeys(names, ()),
-                lambda name, _: stack_outputs(session.stacks[name], read_state(session.workdir(name))),
+                lambda name, _: read_state(session.workdir(name)),
                 options.parallelism,
             )
+            return {
+                name: stack_outputs(session.stacks[name], state, session.secrets)
+                for name, state in states.items()
+            }
 
     def exec(self, stack: str, arguments: Sequence[str], *, options: Options = _DEFAULTS) -> int:
         """Run any engine command in a stack's folder, on this process's own input and output."""

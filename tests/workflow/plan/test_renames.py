@@ -134,6 +134,12 @@ def test_one_line_moves_a_whole_construct():
     assert fixes(old, new) == ['moved_from(backend, "old_api")']
 
 
+def test_one_line_moves_what_a_new_construct_has_gathered():
+    old, new = {"a": {"n": 1}, "b": {"n": 2}}, {"data/a": {"n": 1}, "data/b": {"n": 2}}
+    assert fixes(old, new) == ['moved_from(data, ".")']
+    assert fixes(old, new | {"data/c": {}}, kept=["c"]) == ['moved_from(a, "../a")', 'moved_from(b, "../b")']
+
+
 def test_a_construct_that_stays_is_not_moved():
     assert fixes({"api/disk": {}}, {"backend/disk": {}}, kept=["api/other"]) == [
         'moved_from(disk, "../api/disk")'

@@ -18,6 +18,7 @@ from terraloom.workflow.model.results import Rename
 from terraloom.workflow.model.stacks import Stack
 
 _MOST_CANDIDATES = 10
+_Ids = tuple[str, ...]
 
 
 def find_renames(plan: Plan, others: Iterable[Plan], stacks: Mapping[str, Stack]) -> list[Rename]:
@@ -68,7 +69,8 @@ def _created(plans: Iterable[Plan]) -> Iterator[Object]:
 class _Advice:
     def __init__(self, stacks: Mapping[str, Stack]) -> None:
         self._stacks = stacks
-        self._present: dict[str, set[tuple[str, ...]]] = {}
+        self._trees: dict[str, dict[_Ids, set[_Ids]]] = {}
+        self._moves_whole: dict[object, bool] = {}
 
     def rename(self, twins: Twins) -> Rename:
         old, new = twins.old, twins.new[0]
@@ -86,15 +88,18 @@ class _Advice:
         first, second = (old_block, new_block) if is_whole else (old.address, new.address)
         ids = stack.ids(path) if stack else ()
         was = _old_path(old_block.rpartition(".")[2], ids) if is_whole and ids else None
-        if was:
-            was, ids = self._outermost(old.stack, was, ids)
+        if stack and was:
+            depth = len(ids)
+            was, ids = self._outermost(old.stack, was, new.stack, ids)
+            scopes: dict[str, str] = stack.metadata.get("scopes", {})  # type: ignore[assignment]
+            source = scopes.get(path.rsplit("/", depth - len(ids))[0], source)
         if stack is None:
             fix = f"moved {{\n  from = {first}\n  to   = {second}\n}}"
         elif old.stack != new.stack:
             places = [f"{old.stack}:{first}", f"{new.stack}:{second}"]
-            places = ["/".join((old.stack, *was)), "/".join((new.stack, *ids))] if was else places
+            places = ["/".join((old.stack, *was)), "/".join((new.stack, *ids))] if was is not None else places
             fix = shlex.join(["terraloom", "move", *places])
-        elif was:
+        elif was is not None:
             fix = f"moved_from({_variable(ids)}, {_quoted(_relative(was, ids[:-1]))})"
         elif is_whole and not second.startswith("module."):
             fix = f"{_variable(ids)}.move_from_id({_quoted(first)})"
@@ -102,20 +107,31 @@ class _Advice:
             fix = f"TerraformMoved(stack, {_quoted(first)}, from_={_quoted(first)}, to={_quoted(second)})"
         return Rename(old.address, new.address, path, source, fix, new.stack)
 
-    def _outermost(
-        self, stack: str, old: tuple[str, ...], new: tuple[str, ...]
-    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The constructs around two paths, for as long as the old one has gone as a whole."""
-        if stack not in self._present:
-            own = self._stacks[stack]
-            paths = (own.ids(path) for path, _ in own.metadata["constructs"].values())
-            self._present[stack] = {ids[:end] for ids in paths for end in range(len(ids) + 1)}
-        while len(old) > 1 and len(new) > 1 and old[-1] == new[-1] and old[:-1] not in self._present[stack]:
+    def _outermost(self, source: str, old: _Ids, target: str, new: _Ids) -> tuple[_Ids, _Ids]:
+        """The constructs around two paths, for as long as one line can move all that the new one holds."""
+        while old and len(new) > 1 and old[-1] == new[-1]:
+            if (key := (source, old[:-1], target, new[:-1])) not in self._moves_whole:
+                before, inside = self._below(source).get(old[:-1], set()), self._below(target)[new[:-1]]
+                # A scope that stays is named only to spare several lines.
+                is_gone = len(old) > 1 and not before
+                self._moves_whole[key] = is_gone or (len(inside) > 1 and before.isdisjoint(inside))
+            if not self._moves_whole[key]:
+                break
             old, new = old[:-1], new[:-1]
         return old, new
 
+    def _below(self, name: str) -> dict[_Ids, set[_Ids]]:
+        """For each construct of a stack, the paths from it to its blocks."""
+        if name not in self._trees:
+            tree, stack = self._trees.setdefault(name, {}), self._stacks[name]
+            for path, _ in stack.metadata["constructs"].values():
+                ids = stack.ids(path)
+                for end in range(len(ids)):
+                    tree.setdefault(ids[:end], set()).add(ids[end:])
+        return self._trees[name]
 
-def _old_path(name: str, new: tuple[str, ...]) -> tuple[str, ...] | None:
+
+def _old_path(name: str, new: _Ids) -> _Ids | None:
     """The ids that gave a name. Most likely they end as the new ones do, and the name's hash tells."""
     words = re.sub(r"_[0-9A-F]{8}$", "", name).split("_")
     for kept in range(len(new) + 1):
@@ -135,9 +151,9 @@ def _old_path(name: str, new: tuple[str, ...]) -> tuple[str, ...] | None:
 
 def _relative(path: Sequence[str], scope: Sequence[str]) -> str:
     shared = 0
-    while shared < min(len(path) - 1, len(scope)) and path[shared] == scope[shared]:
+    while shared < min(len(path), len(scope)) and path[shared] == scope[shared]:
         shared += 1
-    return "/".join([*[".."] * (len(scope) - shared), *path[shared:]])
+    return "/".join([*[".."] * (len(scope) - shared), *path[shared:]]) or "."
 
 
 def _variable(ids: Sequence[str]) -> str:
