@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from terraloom.errors import FieldError, did_you_mean
+from terraloom.pools.drain.specs import read_amounts
 
 Action = Literal["roll", "rotate", "delete", "keep", "create"]
 
@@ -79,6 +80,12 @@ class NodeChange:
             raise FieldError(f"the drain check takes up to {MOST_NODES:,} nodes.").inside("size").here()
         if self.zones is not None and (isinstance(self.zones, str) or not self.zones):
             raise FieldError("must be a list with at least one zone.").inside("zones").here()
+        try:
+            read_amounts(self.allocatable)
+        except (ValueError, TypeError, AttributeError):
+            raise (
+                FieldError('takes quantities, such as "3920m" or "13Gi".').inside("allocatable").here()
+            ) from None
         for taint in self.taints or ():
             if not isinstance(taint, Mapping) or not taint.get("key") or taint.get("effect") not in _EFFECTS:
                 wanted = f'each is a dict with "key", perhaps "value", and "effect": {", ".join(_EFFECTS)}.'

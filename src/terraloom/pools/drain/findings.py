@@ -9,7 +9,7 @@ from terraloom.errors.wording import counted
 from terraloom.pools.drain.change import NodeChange
 from terraloom.pools.drain.eviction import Refusal
 from terraloom.pools.drain.model import Budget, Departure, Pod, Workload
-from terraloom.pools.drain.rehearsal import Block, Rehearsal
+from terraloom.pools.drain.rehearsal import Block, Outage, Rehearsal
 
 Level: TypeAlias = Literal["stop", "warning", "note"]
 
@@ -63,6 +63,8 @@ def findings_of(rehearsal: Rehearsal, workloads: Iterable[Workload]) -> Iterator
 class _Judge:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._rehearsal, self._prospects = rehearsal, rehearsal.prospects
+        self._is_hopeless = self._prospects.is_hopeless
+        self._refills: dict[Budget, bool] = {}
         self._at_end = rehearsal.scheduler.present | rehearsal.possible
 
     def of_workload(self, workload: Workload) -> Iterator[DrainFinding]:
@@ -87,44 +89,43 @@ class _Judge:
 
     def _blocked(self, block: Block) -> DrainFinding:
         pod, departure = block.pod, block.departure
-        budget = pod.template.budgets[0]
-        is_certain = departure.is_sure and (pod.departure is None or pod.departure.how != "preempted")
+        budget, is_certain = pod.template.budgets[0], departure.is_sure
         name = f"The budget {budget.name}"
         if block.refusal is Refusal.SEVERAL_BUDGETS:
             names = _some([each.name for each in pod.template.budgets])
             cause = f"The budgets {names} select the same pod, and Kubernetes evicts no pod that has several."
             fix = "Narrow their selectors, so that each pod has one."
-        elif block.refusal is Refusal.NO_SCALE:
-            assert block.without_scale is not None
+        elif block.without_scale:
             cause = f"{name} cannot be worked out: it selects pods of {block.without_scale.workload.name}, "
             cause += "which has no replica count."
             fix = "Narrow its selector, or give it a whole number as minAvailable."
         elif block.refusal is Refusal.NO_PODS_EXPECTED:
             has_limit = budget.min_available or budget.max_unavailable
             lack = "its pods have no controller to count" if has_limit else "it sets no limit"
-            cause, fix = (
-                f"{name} allows no eviction, because {lack}.",
-                "Give it a whole number as minAvailable.",
-            )
-        elif block.missing:
-            is_certain &= all(
-                self._prospects.is_hopeless(each, departure.hope) for each in [pod, *block.missing]
-            )
+            cause = f"{name} allows no eviction, because {lack}."
+            fix = "Give it a whole number as minAvailable."
+        elif budget.healthy_at_start > budget.desired or (block.missing and self._may_refill(budget)):
+            is_certain &= bool(block.missing)
+            is_certain &= all(self._is_hopeless(each, departure.hope) for each in [pod, *block.missing])
             why = f"cannot start, as {block.obstacle}" if block.obstacle else "is not made"
             cause = f"{name} runs out part-way: an evicted pod's replacement {why}."
-            fix = "Give the replacement somewhere to run before its node is drained, as with more surge."
-            if is_certain:
-                fix = "Give the replacement a node that suits it."
+            fix = (
+                "Keep a node that suits it." if is_certain else "Have new nodes there first, with more surge."
+            )
         else:
-            cause, fix = _no_slack(budget, block.healthy)
-            # A pod that is not Ready may be drained first, and its replacement refill the budget.
-            sick = [each for template in budget.templates for each in template.pods if not each.was_ready]
-            is_certain &= not (pod.was_ready and any(each.departure and each.ready for each in sick))
-        outcome = departure.change.when_blocked.words
-        workload = pod.template.workload.name
-        return DrainFinding(
-            "drain-blocked", workload, _level(is_certain), cause, outcome, fix, departure.change
-        )
+            cause, fix = _no_slack(budget)
+            is_certain &= not (pod.was_ready and self._may_refill(budget))
+        change, workload = departure.change, pod.template.workload.name
+        outcome = change.when_blocked.words
+        return DrainFinding("drain-blocked", workload, _level(is_certain), cause, outcome, fix, change)
+
+    def _may_refill(self, budget: Budget) -> bool:
+        """Whether a pod that is not Ready could be drained first, and its replacement give slack."""
+        if budget not in self._refills:
+            sick = (pod for template in budget.templates for pod in template.pods if not pod.was_ready)
+            cured = sum(not self._is_hopeless(pod, pod.departure.hope) for pod in sick if pod.departure)
+            self._refills[budget] = budget.healthy_at_start + cured > budget.desired
+        return self._refills[budget]
 
     def _homeless(self, workload: Workload, pods: list[Pod]) -> DrainFinding:
         waiting = [pod for pod in pods if pod.exists]
@@ -143,15 +144,13 @@ class _Judge:
             outcome = "Its later pods will not come back until then." if held else ""
             level: Level = "warning" if held else "note"
             return DrainFinding("drain-unplaceable", workload.name, level, cause, outcome, "", change)
-        sure = (
-            each for each in moved if each[1].is_sure and self._prospects.is_hopeless(each[0], self._at_end)
-        )
+        sure = (each for each in moved if each[1].is_sure and self._is_hopeless(each[0], self._at_end))
         certain = next(sure, None)
         pod, departure = certain or moved[0]
         obstacle = self._prospects.obstacle(pod, self._at_end)
         cause = f"{_share(len(pods), workload)} nowhere to run: {obstacle}."
         if certain:
-            outcome, fix = "The cloud does not wait for that.", "Change the pod's needs or the new nodes."
+            outcome, fix = "", "Change what it asks for, or keep a node that suits it."
         else:
             outcome, fix = "An autoscaler, or another packing, may find room.", "Add nodes first."
         level = _level(certain is not None)
@@ -159,62 +158,48 @@ class _Judge:
 
     def _outage(self, workload: Workload) -> DrainFinding | None:
         serving = [pod for pod in workload.pods if pod.was_ready]
-        departures = [pod.departure for pod in serving if pod.departure]
         seen = self._rehearsal.outages.get(workload)
-        if not serving or not (seen or (len(departures) == len(serving) and departures[0].width > 1)):
-            return None
-        departure = seen.departure if seen else departures[0]
-        nodes = {pod.origin for pod in serving}
-        all_go = len(departures) == len(serving) and all(each.is_sure for each in departures)
-        together = all_go and len({(id(each.change), each.round) for each in departures}) == 1
-        fix = "Run two or more replicas on different nodes, under a budget."
-        if not seen:
-            is_held = departure.change.evict and any(
-                b.desired for pod in serving for b in pod.template.budgets
-            )
-            if (
-                is_held
-                or len(nodes) > departure.width
-                or any(d.change is not departure.change for d in departures)
-            ):
-                return None
-        if seen and all_go and all(self._prospects.is_hopeless(pod, departure.hope) for pod in serving):
-            is_certain, is_brief = True, False
-            cause = f"It goes down, as {self._prospects.obstacle(seen.pod, departure.hope)}."
-            fix = "Give its pods a node that suits them before the old ones go."
-        elif together and (len(nodes) == 1 or departure.is_only_batch):
-            is_certain = is_brief = True
-            where = "one node" if len(nodes) == 1 else "nodes that go at once"
-            pods = (
-                "only Ready pod goes" if len(serving) == 1 else f"{len(serving):,} Ready pods are on {where}"
-            )
-            cause = f"Its {pods}, so it is down until a replacement is Ready."
+        if seen:
+            departure = seen.departure
+            is_certain, cause, fix = self._seen_outage(seen, serving)
+        elif _can_go_at_once(serving):
+            departure = next(pod.departure for pod in serving if pod.departure)
+            is_certain, (cause, fix) = False, _can_go_down(serving, departure)
         else:
-            is_certain = is_brief = False
-            if together or not seen:
-                cause = f"It can go down: its Ready pods are on {counted(len(nodes), 'node')}, and "
-                cause += f"{departure.width:,} go at once."
-                fix = "Give it a budget, or take fewer nodes at once."
-            else:
-                cause = "It can go down: its last Ready pod goes before any replacement has started."
-                fix = "Make room for the replacements first."
+            return None
         if workload.kind == "Job":
-            is_certain, cause, fix = (
-                False,
-                "Its pods are stopped, and start their work again.",
-                "Let it finish.",
-            )
-        elif is_brief and workload.namespace.startswith(_SYSTEM_NAMESPACES):
-            is_certain = False
-        outcome = _outcome(departure)
-        level = _level(is_certain)
+            is_certain, cause, fix = False, "Its pods are stopped, and start again.", "Let it finish first."
+        level, outcome = _level(is_certain), _outcome(departure)
         return DrainFinding("drain-outage", workload.name, level, cause, outcome, fix, departure.change)
+
+    def _seen_outage(self, seen: Outage, serving: list[Pod]) -> tuple[bool, str, str]:
+        """Whether it comes in every order, its cause and the fix."""
+        workload, departure = seen.pod.template.workload, seen.departure
+        sure = [pod.departure for pod in serving if pod.departure and pod.departure.is_sure]
+        if len(sure) == len(serving) and all(self._is_hopeless(pod, departure.hope) for pod in serving):
+            cause = f"It goes down, as {self._prospects.obstacle(seen.pod, departure.hope)}."
+            return True, cause, "Have a node that suits it before the old ones go."
+        if len(sure) < len(serving) or len({(id(each.change), each.round) for each in sure}) > 1:
+            cause = "It can go down: its last Ready pod goes before any replacement has started."
+            return False, cause, "Make room for the replacements first."
+        nodes = {pod.origin for pod in serving}
+        if len(nodes) > 1 and not departure.is_only_batch:
+            return False, *_can_go_down(serving, departure)
+        # In another order, the replacement of a pod that is not Ready could be serving by then.
+        may_recover = any(pod.departure and pod.origin not in nodes for pod in workload.pods)
+        is_certain = departure.is_only_batch or not may_recover
+        where = "one node" if len(nodes) == 1 else "nodes that go at once"
+        pods = "only Ready pod goes" if len(serving) == 1 else f"{len(serving):,} Ready pods are on {where}"
+        cause = f"Its {pods}, so it is down until a replacement is Ready."
+        fix = _staying_up(departure, "Run two or more replicas on different nodes, under a budget.")
+        return is_certain and not workload.namespace.startswith(_SYSTEM_NAMESPACES), cause, fix
 
     def _side_effects(self, workload: Workload, moved: list[tuple[Pod, Departure]]) -> Iterator[DrainFinding]:
         pod, departure = moved[0]
         name, change = workload.name, departure.change
         if victims := self._rehearsal.preempted.get(workload):
-            cause = f"It fits only by preempting pods of {_some([each.name for each in victims])}."
+            names = _some([each.name for each in victims])
+            cause = f"It fits only by preempting pods of lower priority, such as those of {names}."
             outcome = "Their budgets do not stop that."
             yield DrainFinding("drain-preempts", name, "note", cause, outcome, "Add nodes first.", change)
         reach = self._rehearsal.scheduler.reach(pod.template)
@@ -237,25 +222,20 @@ class _Judge:
         for pod in self._rehearsal.daemon_pods:
             if pod.exists and pod.node is None and pod.confined & self._at_end:
                 homeless.setdefault(pod.template.workload, []).append(pod)
-        for workload, pods in homeless.items():
-            pod = pods[0]
+        for workload, (pod, *others) in homeless.items():
             obstacle = self._prospects.obstacle(pod, pod.confined)
-            cause = f"It cannot start on {counted(len(pods), 'node')}: {obstacle}."
-            level, change = (
-                _level(self._prospects.is_hopeless(pod, pod.confined)),
-                self._rehearsal.daemon_pods[pod],
-            )
-            fix = "Use larger nodes, or lower its requests."
+            cause = f"It cannot start on {counted(1 + len(others), 'node')}: {obstacle}."
+            level = _level(self._is_hopeless(pod, pod.confined))
+            fix, change = "Use larger nodes, or lower its requests.", self._rehearsal.daemon_pods[pod]
             yield DrainFinding("drain-unplaceable", workload.name, level, cause, "", fix, change)
 
     def of_those_that_stayed(self) -> Iterator[DrainFinding]:
-        first = {pod.template.workload: (pod, change) for pod, change in self._rehearsal.stayed.items()}
-        for workload, (pod, change) in first.items():
-            if workload.retries is None and self._prospects.is_hopeless(pod, self._at_end):
-                cause = (
-                    f"Its next pod will have nowhere to run: {self._prospects.obstacle(pod, self._at_end)}."
-                )
-                outcome, fix = "The pods that run now stay.", "Change the pod's needs first."
+        one_each = {pod.template.workload: (pod, change) for pod, change in self._rehearsal.stayed.items()}
+        for workload, (pod, change) in one_each.items():
+            if workload.retries is None and self._is_hopeless(pod, self._at_end):
+                obstacle = self._prospects.obstacle(pod, self._at_end)
+                cause = f"Its next pod will have nowhere to run: {obstacle}."
+                outcome, fix = "The pods that run now stay.", "Change what it asks for first."
                 yield DrainFinding("drain-stranded", workload.name, "warning", cause, outcome, fix, change)
 
 
@@ -264,22 +244,50 @@ def _lost(workload: Workload, departure: Departure) -> DrainFinding:
         cause = "The Job fails: a pod that is removed counts against its retries, and it has too few left."
         fix = "Let it finish, raise backoffLimit, or ignore DisruptionTarget in its podFailurePolicy."
     else:
-        cause, fix = (
-            "It has no controller, so nothing makes it again.",
-            "Delete it, or run it from a Deployment.",
-        )
+        cause = "It has no controller, so nothing makes it again."
+        fix = "Delete it, or run it from a Deployment."
     level = _level(departure.is_sure)
     return DrainFinding("drain-lost", workload.name, level, cause, _outcome(departure), fix, departure.change)
 
 
-def _no_slack(budget: Budget, healthy: int) -> tuple[str, str]:
-    cause = f"The budget {budget.name} allows no eviction: it needs {counted(budget.desired, 'Ready pod')}"
-    cause += f" and has {healthy:,}."
-    if healthy >= budget.expected:
-        return cause, "Add a replica, or loosen the budget." if budget.min_available else "Loosen the budget."
-    if not healthy and not budget.evicts_unready:
-        return cause, "Repair its pods, or set unhealthyPodEvictionPolicy: AlwaysAllow."
-    return cause, "Repair the pods that are not Ready, or loosen the budget."
+def _no_slack(budget: Budget) -> tuple[str, str]:
+    cause, healthy = f"The budget {budget.name} allows no eviction", budget.healthy_at_start
+    if not healthy:
+        fix = "Repair them, or set unhealthyPodEvictionPolicy: AlwaysAllow."
+        return f"{cause} while none of its pods is Ready.", fix
+    cause += f": it needs {counted(budget.desired, 'Ready pod')} and has {healthy:,}."
+    if healthy < budget.expected:
+        return cause, "Repair the pods that are not Ready, or loosen the budget."
+    can_be_met = budget.min_available not in (None, (100, True))
+    return cause, "Add replicas, or loosen the budget." if can_be_met else "Loosen the budget."
+
+
+def _can_go_at_once(serving: list[Pod]) -> bool:
+    """Whether some order of the nodes puts all these pods in one wave, with no budget to hold one back."""
+    nodes: dict[int, set[object]] = {}
+    steps = set()
+    for pod in serving:
+        if pod.departure is None or pod.departure.how == "preempted":
+            return False
+        change = pod.departure.change
+        nodes.setdefault(id(change), set()).add(pod.origin)
+        steps.add(change.step)
+        is_held = change.evict and any(budget.desired for budget in pod.template.budgets)
+        if is_held or len(nodes[id(change)]) > pod.departure.width:
+            return False
+    return len(steps) == 1
+
+
+def _can_go_down(serving: list[Pod], departure: Departure) -> tuple[str, str]:
+    nodes = counted(len({pod.origin for pod in serving}), "node")
+    cause = f"It can go down: its Ready pods are on {nodes}, which may go at once."
+    return cause, _staying_up(departure, "Give it a budget, or take fewer nodes at once.")
+
+
+def _staying_up(departure: Departure, with_evictions: str) -> str:
+    if departure.how in ("evicted", "forced"):
+        return with_evictions
+    return "Move its pods first with `kubectl drain`, or run a replica in another pool."
 
 
 def _outcome(departure: Departure) -> str:

@@ -8,6 +8,8 @@ from typing import NamedTuple, Protocol
 from terraloom.pools.drain.change import NodeChange
 from terraloom.pools.drain.specs import Alternatives, Labels, Selector, Spec, Taint
 
+NOW = "now"
+
 
 @dataclass(slots=True, eq=False)
 class Node:
@@ -98,6 +100,8 @@ class Pod:
     was_ready: bool
     # Past the phase Pending, so that budgets apply.
     running: bool
+    # As kubectl writes it, so that a later time is greater.
+    started: str = NOW
     volumes: tuple[Volume, ...] = ()
     node: Node | None = None
     ready: bool = False
@@ -142,3 +146,6 @@ class Budget:
     expected: int = 0
     desired: int = 0
     healthy: int = 0
+    healthy_at_start: int = 0
+    # Its pods that have left their node, and are not Ready again.
+    missing: dict[Pod, None] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from terraloom.pools.drain.model import Budget, Node, Pod, Scale, Template, Volume, Workload
+from terraloom.pools.drain.model import NOW, Budget, Node, Pod, Scale, Template, Volume, Workload
 from terraloom.pools.drain.source import Cluster
 from terraloom.pools.drain.specs import (
     Alternatives,
@@ -122,7 +122,7 @@ class Inventory:
                 if condition["type"] == "Ready":
                     ready = condition["status"] == "True"
                     break
-        pod = Pod(name, template, node, ready, running)
+        pod = Pod(name, template, node, ready, running, str(status.get("startTime", NOW)))
         for volume in spec.get("volumes") or ():
             if "persistentVolumeClaim" in volume:
                 pod.volumes += (self._volume(namespace, volume["persistentVolumeClaim"]["claimName"], pod),)

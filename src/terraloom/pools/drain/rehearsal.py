@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, islice, zip_longest
 from typing import NamedTuple
 
 from terraloom.pools.drain.change import NodeChange
 from terraloom.pools.drain.eviction import Refusal, attach_budgets, refusal, without_scale
 from terraloom.pools.drain.indexes import NodeIndex, PodIndex, set_of
-from terraloom.pools.drain.model import Budget, Departure, Node, Pod, Template, Workload
+from terraloom.pools.drain.model import NOW, Budget, Departure, Node, Pod, Template, Workload
 from terraloom.pools.drain.neighbours import Neighbours
 from terraloom.pools.drain.prospects import Prospects
 from terraloom.pools.drain.queue import Queue, Reason
@@ -27,9 +27,8 @@ class Block(NamedTuple):
     pod: Pod
     departure: Departure
     refusal: Refusal
-    healthy: int
     without_scale: Template | None
-    # Pods of the budget that had left and were not back, and why the first could not be placed.
+    # Some pods of the budget that had left and were not back, and why the first could not be placed.
     missing: list[Pod]
     obstacle: str
 
@@ -73,6 +72,9 @@ class Rehearsal:
         self._refilled: dict[Budget, None] = {}
         # Workloads with no Ready pod at the start, whose replacements will do no better.
         self._ailing: set[Workload] = set()
+        self._failures = Counter[Workload]()
+        waves = [wave for course in courses for wave in course.waves]
+        self._doomed = {node for wave in waves for node in set(wave.leaving).difference(wave.picked)}
         self._start()
         self._run(courses)
 
@@ -92,6 +94,8 @@ class Rehearsal:
                 self._set_ready(pod)
             elif pod.template.workload.ordered:
                 insort(self._down[pod.template.workload], pod, key=_ordinal)
+        for budget in inventory.budgets:
+            budget.healthy_at_start = budget.healthy
         self._ailing = {each for each in inventory.workloads.values() if not each.ready}
 
     def _run(self, courses: Sequence[Course]) -> None:
@@ -189,11 +193,10 @@ class Rehearsal:
     def _note_block(self, pod: Pod, departure: Departure, why: Refusal) -> None:
         if pod.template.workload not in self.blocks:
             budget = pod.template.budgets[0]
-            peers = (each for template in budget.templates for each in template.pods)
-            missing = [each for each in peers if each.departure and each.was_ready and not each.ready]
+            missing = list(islice(budget.missing, 10))
             waiting = next((each for each in missing if each.exists and not each.node), None)
             obstacle = self.prospects.obstacle(waiting, departure.hope) if waiting else ""
-            block = Block(pod, departure, why, budget.healthy, without_scale(budget), missing, obstacle)
+            block = Block(pod, departure, why, without_scale(budget), missing, obstacle)
             self.blocks[pod.template.workload] = block
 
     def _relabel(self, old: Node, new: Node, departure: Departure) -> None:
@@ -226,10 +229,8 @@ class Rehearsal:
                 continue
             pod = Pod(node.name, template, None, False, True, confined=node.bit)
             template.pods.append(pod)
-            free = node.free
-            if not scheduler.neighbours.rules(template) and all(
-                free[r] >= n for r, n in template.spec.requests
-            ):
+            fits = all(node.free[resource] >= amount for resource, amount in template.spec.requests)
+            if fits and not scheduler.neighbours.rules(template):
                 self._land(pod, node)
             elif template.workload.kind == "DaemonSet":
                 self.daemon_pods[pod] = change
@@ -242,7 +243,7 @@ class Rehearsal:
             return
         workload = template.workload
         self.scheduler.unbind(pod, node)
-        pod.exists = False
+        pod.exists, pod.started = False, NOW
         if not node.cordoned:
             self._queue.has_new_room = True
         if pod.ready:
@@ -252,6 +253,8 @@ class Rehearsal:
             workload.ready -= 1
             for budget in template.budgets:
                 budget.healthy -= 1
+                if not workload.of_node:
+                    budget.missing[pod] = None
             if not workload.ready and not workload.of_node and workload not in self._ailing:
                 self.outages.setdefault(workload, Outage(pod, departure))
         elif template.budgets:
@@ -263,11 +266,9 @@ class Rehearsal:
         if pod.departure is None:
             pod.departure = departure
             pod.confined = self.prospects.confinement(pod)
-        else:
-            departure = departure._replace(is_sure=False)
         if workload.retries is not None:
-            workload.retries -= 1
-            if workload.retries < 0:
+            self._failures[workload] += 1
+            if self._failures[workload] > workload.retries:
                 self._give_up(workload, departure)
                 return
         if workload.ordered:
@@ -278,7 +279,10 @@ class Rehearsal:
 
     def _give_up(self, workload: Workload, departure: Departure) -> None:
         if workload not in self.lost:
-            self.lost[workload] = departure
+            # Pods that are moved twice, or preempted, use up retries too, but only by chance.
+            doomed = sum(pod.origin in self._doomed for pod in workload.pods)
+            is_sure = departure.how == "tainted" or doomed > (workload.retries or 0)
+            self.lost[workload] = departure._replace(is_sure=is_sure)
             for pod in workload.pods:
                 self._remove(pod, departure)
                 pod.exists = False
@@ -308,6 +312,7 @@ class Rehearsal:
         pod.template.workload.ready += 1
         for budget in pod.template.budgets:
             budget.healthy += 1
+            budget.missing.pop(pod, None)
             self._refilled[budget] = None
 
     # The scheduler

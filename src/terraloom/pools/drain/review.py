@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal
-from urllib.parse import urlsplit
 
 from terraloom.errors import ClusterError
 from terraloom.errors.wording import counted
@@ -22,6 +22,9 @@ _KINDS: dict[str, Literal["rule", "warning", "note"]] = {"stop": "rule", "warnin
 _HOW_TO_NAME = (
     "Name it with --kube-context CLUSTER=CONTEXT, --cluster CLUSTER=FILE, or the setting kube-contexts."
 )
+
+# The names that the clouds' own tools give a cluster in a kubeconfig.
+_NAMED_BY_THE_CLOUD = re.compile(r"arn:aws[^/]*:cluster/(.+)|gke_[^_]+_[^_]+_(.+)|([^.]+)\.[^.]+\.eksctl\.io")
 
 
 class DrainReviewer:
@@ -66,8 +69,8 @@ class DrainReviewer:
 
     def _source(self, pool: PlannedPool, clusters: Sequence[object]) -> Cluster | str | None:
         tables = [self._given] if "" in self._given and len(clusters) == 1 else [self._given, self._contexts]
-        names = filter(None, (pool.cluster_id, pool.cluster))
-        return next((table[name] for name in names for table in tables if name in table), None)
+        names = [name for name in (pool.cluster_id, pool.cluster) if name]
+        return next((table[name] for table in tables for name in names if name in table), None)
 
 
 def for_gate(address: str, found: DrainFinding) -> Finding:
@@ -107,8 +110,8 @@ def _succeeds(attempt: Callable[[], object]) -> bool:
     return True
 
 
-def _review(cluster: Cluster, pools: list[PlannedPool]) -> Iterator[Finding]:
-    changes, addresses = [], {}
+def _review(cluster: Cluster, pools: list[PlannedPool]) -> list[Finding]:
+    changes, addresses, doubts = [], {}, []
     for pool, change, live in _confirmed(cluster, pools):
         changes.append(change)
         addresses[id(change)] = pool.address
@@ -117,19 +120,22 @@ def _review(cluster: Cluster, pools: list[PlannedPool]) -> Iterator[Finding]:
                 f"The plan has {counted(pool.nodes or 0, 'node')} in this pool, and the cluster {live:,}."
             )
             hint = "Check that this is the right cluster, and that the list is recent."
-            yield Finding(pool.address, "drain-unchecked", message, "warning", why=hint)
+            doubts.append(Finding(pool.address, "drain-unchecked", message, "warning", why=hint))
     # A gap in the list is reported on the first change, so that should be one that moves pods.
     changes.sort(key=lambda change: change.action == "create")
-    findings = check_drain(cluster, *changes)
-    yield from (for_gate(addresses[id(each.change)], each) for each in findings)
-    troubled = {id(each.change) for each in findings if each.level != "note"}
-    for change in changes:
-        if change.action != "create" and id(change) not in troubled:
-            yield all_clear(addresses[id(change)])
+    found = [for_gate(addresses[id(each.change)], each) for each in check_drain(cluster, *changes)] + doubts
+    return found + all_clear([addresses[id(each)] for each in changes if each.action != "create"], found)
 
 
-def all_clear(address: str) -> Finding:
-    return Finding(address, "drain-clear", "No workload blocks the drain, goes down or lacks a node.", "note")
+def all_clear(addresses: Iterable[str], found: Sequence[Finding]) -> list[Finding]:
+    """A note for each pool with nothing worse, unless part of the cluster could not be checked."""
+    if any(each.rule == "drain-unchecked" for each in found):
+        return []
+    troubled = {each.address for each in found if each.kind != "note"}
+    message = "No workload blocks the drain, goes down or loses its place."
+    return [
+        Finding(address, "drain-clear", message, "note") for address in addresses if address not in troubled
+    ]
 
 
 def _confirmed(cluster: Cluster, pools: Iterable[PlannedPool]) -> list[tuple[PlannedPool, NodeChange, int]]:
@@ -155,6 +161,9 @@ def _confirmed(cluster: Cluster, pools: Iterable[PlannedPool]) -> list[tuple[Pla
         planned, live = _host(pool.endpoint), _host(cluster.server)
         if planned and planned != live and planned.split(".")[-2:] == live.split(".")[-2:]:
             raise _elsewhere(cluster, pool, f"its API server is {live}")
+        named = _NAMED_BY_THE_CLOUD.fullmatch(cluster.name)
+        if named and pool.cluster and pool.cluster not in named.groups():
+            raise _elsewhere(cluster, pool, f"it is {cluster.name}")
         found.append((pool, change, len(own)))
     return found
 
@@ -164,4 +173,4 @@ def _elsewhere(cluster: Cluster, pool: PlannedPool, evidence: str) -> ClusterErr
 
 
 def _host(url: str) -> str:
-    return urlsplit(url if "//" in url else f"//{url}").hostname or ""
+    return re.split("[:/]", url.rpartition("//")[2].rpartition("@")[2])[0].lower()

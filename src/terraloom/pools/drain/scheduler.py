@@ -195,8 +195,8 @@ class Scheduler:
                 if tally.counts.get(node.labels[tally.topology], 0) > len(in_the_way):
                     return None
                 victims += [pod for pod in in_the_way if pod not in victims]
-        # Spare as many as fit, first those whose budget would be broken, and the more important first.
-        lower.sort(key=lambda pod: -pod.template.spec.priority)
+        # Spare as many as fit, first those whose budget would be broken, then by priority and age.
+        lower.sort(key=lambda pod: (-pod.template.spec.priority, pod.started))
         guarded = _over_budget(lower)
         for pod in sorted(lower, key=lambda pod: pod not in guarded):
             taken = [request for request in pod.template.spec.requests if request[0] in spare]

@@ -34,8 +34,10 @@ class Cluster:
     `source` names it in messages. `is_whole` says that no kind or namespace can have been left out.
     """
 
-    def __init__(self, document: Any, source: str = "", *, is_whole: bool = False, server: str = "") -> None:
-        self.source, self.is_whole, self.server = source, is_whole, server
+    def __init__(self, document: Any, source: str = "", *, is_whole: bool = False) -> None:
+        self.source, self.is_whole = source, is_whole
+        # From a kubeconfig: the API server's URL, and the cluster's name there.
+        self.server = self.name = ""
         self.objects: dict[str, list[Json]] = {kind: [] for kind in _GROUPS}
         try:
             for item in document["items"]:
@@ -76,16 +78,13 @@ def fetch_cluster(context: str) -> Cluster:
     # kubectl would take an empty name for the current context, which nobody named.
     if not context.strip():
         raise ClusterError("the name of the kubectl context is empty.", "See `kubectl config get-contexts`.")
-    server = _kubectl(context, source, "config", "view", "--minify", "--output=jsonpath={..cluster.server}")
-    listing = [
-        "get",
-        _RESOURCES,
-        "--all-namespaces",
-        "--output=json",
-        f"--request-timeout={_REQUEST_TIMEOUT}",
-    ]
-    document = _parse(_kubectl(context, source, *listing), source)
-    return Cluster(document, source, is_whole=True, server=server.decode(errors="replace").strip())
+    identity = "--output=jsonpath={.clusters[0].cluster.server} {.clusters[0].name}"
+    entry = _kubectl(context, source, "config", "view", "--minify", identity).decode(errors="replace")
+    flags = ["--all-namespaces", "--output=json", f"--request-timeout={_REQUEST_TIMEOUT}"]
+    document = _parse(_kubectl(context, source, "get", _RESOURCES, *flags), source)
+    cluster = Cluster(document, source, is_whole=True)
+    cluster.server, _, cluster.name = entry.strip().partition(" ")
+    return cluster
 
 
 def _kubectl(context: str, source: str, *words: str) -> bytearray:

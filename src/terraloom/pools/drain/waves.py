@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from terraloom.errors import FieldError
 from terraloom.errors.wording import counted
 from terraloom.pools.drain.change import NodeChange
 from terraloom.pools.drain.model import Node
@@ -163,12 +162,7 @@ class Course:
                 key: pool for key, value in labels.items() if value == change.pool and key.endswith("pool")
             }
             labels[change.pool_label] = pool
-        try:
-            allocatable = allocatable | read_amounts(change.allocatable)
-        except (ValueError, TypeError):
-            raise (
-                FieldError('takes quantities, such as "3920m" or "13Gi".').inside("allocatable").here()
-            ) from None
+        allocatable = allocatable | read_amounts(change.allocatable)
         taints = self._taints(like.taints)
         node = Node(
             name,
