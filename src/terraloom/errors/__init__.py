@@ -22,7 +22,7 @@ from terraloom.errors._exceptions import (
     TextError,
     UnknownValueError,
 )
-from terraloom.errors._sites import Site, caller_site, describe_site
+from terraloom.errors._sites import Site, caller_site, describe_site, is_library
 from terraloom.errors._suggestions import did_you_mean
 
 __all__ = [
@@ -50,4 +50,5 @@ __all__ = [
     "caller_site",
     "describe_site",
     "did_you_mean",
+    "is_library",
 ]

@@ -26,12 +26,13 @@ def caller_site(constructors: tuple[CodeType, ...] = (), own_frames: int = 0) ->
 def running_site() -> Site:
     """The user's line that is running, looking past the standard library too, as for `os.path.join(ref)`."""
     frame: FrameType = sys._getframe(1)
-    while frame.f_back and _is_library(frame.f_code.co_filename):
+    while frame.f_back and is_library(frame.f_code.co_filename):
         frame = frame.f_back
     return frame.f_code, frame.f_lasti
 
 
-def _is_library(file: str) -> bool:
+def is_library(file: str) -> bool:
+    """Whether a file is terraloom's or the standard library's."""
     is_standard = file.startswith((os.path.dirname(os.__file__), "<frozen")) and "-packages" not in file
     return is_standard or file.startswith(_PACKAGE)
 
