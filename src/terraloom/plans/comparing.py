@@ -18,6 +18,8 @@ Kind = Literal["change", "add", "remove", "move"]
 _MISSING: Any = object()
 # A block that is alone in its list is described only if it is as small as a firewall rule.
 _MOST_FIELDS = 8
+# What lies deeper is one value, and then one text, so that no walk runs out of stack.
+_DEEPEST = 50
 
 
 class Member(NamedTuple):
@@ -115,27 +117,31 @@ class Comparer:
             is_empty, mark = False, marks and (marks is True or part(marks, step))
             step = self._hide(step) if type(step) is str else step
             inner = name + _spelling(step) if name else _spelling(step).removeprefix(".")
-            if mark is not True and (type(item) is dict or _is_block_list(item)):
+            if mark is not True and len(path) < _DEEPEST and (type(item) is dict or _is_block_list(item)):
                 yield from self._leaves(item, mark, inner, (*path, step))
             else:
                 yield inner, (*path, step), self.shown(item, mark)
         if is_empty and path:  # An empty block can say much, such as `allow {}`.
             yield name, path, {}
 
-    def shown(self, value: Any, marks: Any = None, more: Any = None) -> Any:
+    def shown(self, value: Any, marks: Any = None, more: Any = None, depth: int = 0) -> Any:
         """A value without what either set of marks calls sensitive, and without any known secret."""
         if value is None or value is _MISSING:
             return None
         if marks is True or more is True:
             return UNKNOWN if value is UNKNOWN else SENSITIVE
+        if depth > _DEEPEST and type(value) in (dict, list):
+            text = json.dumps(value, ensure_ascii=False, default=lambda hidden: hidden.label)
+            return SENSITIVE if holds([marks, more], True) else self._hide(text)
+        depth += 1
         if type(value) is dict:
             return {
-                self._hide(key): self.shown(item, marks and part(marks, key), more and part(more, key))
+                self._hide(key): self.shown(item, marks and part(marks, key), more and part(more, key), depth)
                 for key, item in value.items()
             }
         if type(value) is list:
             return [
-                self.shown(item, marks and part(marks, index), more and part(more, index))
+                self.shown(item, marks and part(marks, index), more and part(more, index), depth)
                 for index, item in enumerate(value)
             ]
         if type(value) in (bool, Hidden):
@@ -163,6 +169,8 @@ class Comparer:
             return [
                 change._replace(sensitivity="lost" if old.marks is True else "gained", value_stays=is_same)
             ]
+        if len(place.path) > _DEEPEST:
+            return [self._swap(old, new, place)]
         if type(now) is dict and (type(was) is dict or (now and (was is None or was is _MISSING))):
             return self._in_keys(old if type(was) is dict else Side({}), new, place)
         if type(was) is type(now) is list:

@@ -13,7 +13,7 @@ from terraloom.plans.model import ResourceChange
 from terraloom.plans.reading import Plan
 from terraloom.plans.values import UNKNOWN, Steps, block, blocks, holds, part
 
-_NAMES = ("name", "bucket", "identifier", "cluster_identifier", "display_name")
+_OTHER_NAMES = ("bucket", "identifier", "cluster_identifier", "display_name")
 # References that would tell a reader nothing. The last is what a preview puts in place of another stack.
 _UNTELLING = re.compile(r"(each|count|path|terraform|self)\.|local\.cross-stack-")
 _NUMBER = re.compile(r"(\d{1,18})")
@@ -90,12 +90,14 @@ def output_changes(plan: Plan) -> Iterator[Change]:
             old = Side() if action == "create" else Side(before, was)
             new = Side() if action == "delete" else Side(after, now)
             attribute = comparer.whole(name, old, new)
-            if action == "update" and was == now and before == after and not attribute.parts:
-                # The engine marks both sides alike, and so only this tells that the mark is what changes.
-                is_secret = block(block(block(plan, "planned_values"), "outputs"), name).get("sensitive")
-                if was is True:
-                    attribute = attribute._replace(sensitivity="gained" if is_secret else "lost")
-                attribute = attribute._replace(value_stays=True)
+            if action == "update":
+                attribute = attribute._replace(value_stays=repr(before) == repr(after))
+                # The engine marks both sides if either is sensitive. Its refreshed state has the new mark.
+                refreshed = block(block(block(block(plan, "prior_state"), "values"), "outputs"), name)
+                if was is now is True and refreshed.get("sensitive") is False:
+                    attribute = attribute._replace(sensitivity="lost")
+                elif was is now is True and attribute.value_stays:
+                    attribute = attribute._replace(sensitivity="gained")
             path, source = plan.origin(address := f"output.{name}")
             yield Change(address, action, (attribute,), construct_path=path, source=source)
 
@@ -159,10 +161,12 @@ def _references(written: Any, path: Steps) -> list[str] | None:
     if type(written) is list:
         found = [each for item in written if (each := _references(item, path)) is not None]
         return [reference for each in found for reference in each] if found else None
-    if type(written) is not dict or "constant_value" in written:
+    if type(written) is not dict:
         return None
     if type(references := written.get("references")) is list:
         return references
+    if "constant_value" in written:  # In JSON syntax, that is also the text of any expression.
+        return None if written["constant_value"] is None else []
     keys = tuple(step for step in path if type(step) is str)
     if keys:
         return _references(written.get(keys[0]), keys[1:])
@@ -182,9 +186,8 @@ def _named(references: Sequence[str], plan: Plan, address: str) -> tuple[str, ..
 
 def _identity(comparer: Comparer, kind: str, old: Side) -> tuple[tuple[str, Any], ...]:
     """The first of the attributes that hold a name, and the id if that adds anything."""
-    candidates = [
-        (key, old.child(key)) for key in (_NAMES[0], f"{kind.rpartition('_')[2]}_name", *_NAMES[1:])
-    ]
+    keys = ["name", f"{kind.rpartition('_')[2]}_name", *["key"] * ("bucket" in old.value), *_OTHER_NAMES]
+    candidates = [(key, old.child(key)) for key in keys]
     if type(old.value.get("tags")) is dict:
         candidates.append(("tags.Name", old.child("tags").child("Name")))
     found: dict[Any, str] = {}

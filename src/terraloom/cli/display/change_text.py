@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import filterfalse, groupby
 from typing import Any
 
 from terraloom.cli.display.value_text import clipped, contrasted, filled, laid_out, listed, shown
@@ -33,12 +33,13 @@ INDENT = " " * 6
 USUAL_WIDTH = 110
 # Providers repeat what the program set in these, together with their own defaults.
 _MIRRORS = {"tags_all", "effective_labels", "terraform_labels", "effective_annotations"}
-_SENSITIVITY = {
-    "gained": "becomes sensitive",
-    "lost": "is no longer sensitive",
-    "inside": "its sensitive part may change too",
-}
 _CONTEXT_LINES = 2
+# What is only named, on one line for each.
+_UNSET, _LEFT_OUT, _LATER = (
+    "from empty to null: ",
+    "empty lists left out of the JSON: ",
+    "(known after apply): ",
+)
 
 
 def named(construct_path: str, address: str) -> str:
@@ -84,31 +85,32 @@ def entries(change: Change, width: int) -> list[Entry]:
     """All that stands under the headline: the cause first, and last what is known only after apply."""
     if change.action == "delete":
         return [tuple(_deletion(change, width))]
-    attributes, later, unset = [], [], []
+    attributes: list[AttributeChange] = []
+    folded: dict[str, list[str]] = {_UNSET: [], _LEFT_OUT: [], _LATER: []}
     for each in _unrepeated(change.attributes):
-        if each.forces_replacement:
+        if each.form == "json" and any(not _is_padding(part) for part in each.parts):
+            folded[_LEFT_OUT] += (
+                part.name.removeprefix(each.name) for part in each.parts if _is_padding(part)
+            )
+            attributes.append(each._replace(parts=tuple(filterfalse(_is_padding, each.parts))))
+        elif each.forces_replacement:
             attributes.append(each)
         elif each.computed and (change.action != "update" or is_blank(each.before)):
-            later.append(each.name)
+            folded[_LATER].append(each.name)
         elif each.kind == "change" and each.after is None and _was_empty(each.before, change.action):
-            unset.append(each.name)
+            folded[_UNSET].append(each.name)
         else:
             attributes.append(each)
-    found = [_note(_why(change))] if change.action == "replace" and change.reason else []
-    if change.action in ("create", "read"):
-        found += _new(attributes, width)
-    else:
-        found += _differences(attributes, width)
+    found = [_note(_why(change), "bold red")] if change.action == "replace" and change.reason else []
+    found += (_new if change.action in ("create", "read") else _differences)(attributes, width)
     found += map(_note, _remarks(change))
     if change.action == "replace":
-        order = (
-            "after its successor is created" if change.creates_first else "before its successor is created"
-        )
-        found.append(_note(f"{identity(change) or 'the old object'} is deleted {order}", "red"))
-    for label, names in (("from empty to null: ", unset), ("(known after apply): ", later)):
-        if names:
-            found.append(_note(label + listed(names, width - len(INDENT + label))))
-    return found
+        old = f"the old object ({identity(change)})".removesuffix(" ()")
+        first = f"creates the new object, then deletes {old}"
+        found.append(_note(first if change.creates_first else f"deletes {old}, then creates the new", "red"))
+    return found + [
+        _note(label + listed(names, width - len(INDENT + label))) for label, names in folded.items() if names
+    ]
 
 
 def _differences(attributes: Iterable[AttributeChange], width: int) -> Iterator[Entry]:
@@ -128,13 +130,29 @@ def output_lines(change: Change, width: int) -> Iterator[Line]:
         yield from [(style, f"  {sign} {first.lstrip(' +-')}"), *rest]
 
 
-def drift_lines(change: Change, width: int) -> Iterator[Line]:
+def drift_lines(changes: Sequence[Change], width: int, *, is_brief: bool) -> Iterator[Line]:
     """Without the sign of any action, so that nobody takes it for something that the plan will do."""
-    what = "was deleted" if change.action == "delete" else "was changed"
-    remark = "; ".join(filter(None, (what, identity(change, 1))))
-    yield "magenta", headline(change._replace(action="drift"), width, remark)[1]
-    attributes = [each for each in _unrepeated(change.attributes) if each.path[0] in change.affects]
-    yield from _edits(attributes if change.action != "delete" else (), width or USUAL_WIDTH)
+    alike: dict[object, tuple[Entry, list[Change]]] = {}
+    for number, change in enumerate(changes):
+        attributes = [each for each in _unrepeated(change.attributes) if each.path[0] in change.affects]
+        lines = (
+            () if is_brief or change.action == "delete" else tuple(_edits(attributes, width or USUAL_WIDTH))
+        )
+        alike.setdefault(lines or number, (lines, []))[1].append(change)
+    for lines, (first, *others) in alike.values():
+        if others:
+            names = (short_name(each.construct_path, each.address) for each in (first, *others))
+            yield from (("magenta", line) for line in filled("  ! ", names, "    ", width or USUAL_WIDTH))
+        else:
+            what = "was deleted" if first.action == "delete" else is_brief and listed(first.affects, 60)
+            remark = "; ".join(each for each in (what, identity(first, 1)) if each)
+            yield "magenta", headline(first._replace(action="drift"), width, remark)[1]
+        yield from lines
+
+
+def _is_padding(part: AttributeChange) -> bool:
+    """An empty list that a cloud adds to the JSON that it hands back."""
+    return part.kind == "remove" and part.before == [] and type(part.path[-1]) is str
 
 
 def _was_empty(before: Any, action: str) -> bool:
@@ -179,10 +197,10 @@ def _unrepeated(attributes: Sequence[AttributeChange]) -> Sequence[AttributeChan
 
 def _deletion(change: Change, width: int) -> Iterator[Line]:
     """Which object it is, why it goes, and as much of what it was as two lines hold."""
-    if words := ": ".join(filter(None, (identity(change), _why(change)))):
+    if words := "  # ".join(filter(None, (identity(change), _why(change)))):
         yield "", INDENT + words
-    told = dict(change.identity)
-    rest = [each for each in _unrepeated(change.attributes) if each.before and each.name not in told]
+    told = [value for _, value in change.identity]
+    rest = [each for each in _unrepeated(change.attributes) if each.before and each.before not in told]
     # Short values say most, and ids of other things least.
     rest.sort(key=lambda each: (len(each.path) > 1, each.name.endswith(("arn", "_id", "self_link"))))
     yield from _gist(f"{INDENT}it had ", {each.name: each.before for each in rest}, width)
@@ -242,7 +260,7 @@ def _innermost(attributes: Iterable[AttributeChange]) -> Iterator[AttributeChang
                 refers_to=each.refers_to if part.after is UNKNOWN else (),
             )
         if each.sensitivity:
-            yield each._replace(parts=(), before="", after="")
+            yield each._replace(parts=())
 
 
 def _inside(name: str, members: Sequence[Member]) -> str:
@@ -253,7 +271,7 @@ def _edit(each: AttributeChange, name: str, indent: str, width: int) -> Iterator
     before, after = each.before, each.after
     remarks = [
         *["forces replacement"] * each.forces_replacement,
-        *([_SENSITIVITY[each.sensitivity]] if each.sensitivity else ()),
+        *([_sensitivity(each)] if each.sensitivity else ()),
         *_from(each.refers_to),
     ]
     style, start = "bold red" if each.forces_replacement else "", f"{indent}{name} = "
@@ -272,12 +290,16 @@ def _edit(each: AttributeChange, name: str, indent: str, width: int) -> Iterator
         yield from _commented(style, [f"{indent}{name}:"], remarks)
         yield from _changed_lines(each, indent)
     elif each.form:
-        words = "the same JSON, written differently" if each.form == "json" else "the same text"
-        yield from _commented(
-            style, [f"{indent}{name}: {'nothing else' if each.sensitivity else words}"], remarks
-        )
+        words = "" if each.sensitivity else ": the same JSON, written differently"
+        yield from _commented(style, [indent + name + words], remarks)
     else:
         yield from _swap(start, before, after, style, remarks, width)
+
+
+def _sensitivity(each: AttributeChange) -> str:
+    if each.sensitivity != "inside":
+        return "becomes sensitive" if each.sensitivity == "gained" else "is no longer sensitive"
+    return "a sensitive part changes" if each.before == each.after else "a sensitive part may change too"
 
 
 def _swap(start: str, before: Any, after: Any, style: str, remarks: list[str], width: int) -> Iterator[Line]:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Self, TextIO
 
 from terraloom.cli.display import findings, plan_text, pool_review
 from terraloom.cli.display.change_text import Line, short_name
-from terraloom.cli.display.terminal import paint, printable, table, wants_colour, write
+from terraloom.cli.display.terminal import is_terminal, paint, printable, table, wants_colour, write
 from terraloom.cli.display.value_text import listed
 from terraloom.workflow.model.results import Observer, Progress, StackOutput, StackPlan, StackResult
 
@@ -54,7 +54,7 @@ class Console(Observer):
 
     def __init__(self, *, keep_stdout_clean: bool = False, summary: bool = False) -> None:
         self.out = sys.stderr if keep_stdout_clean else sys.stdout
-        self.is_live = self.out.isatty() and not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
+        self.is_live = is_terminal(self.out) and not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
         self._summary = summary
         self._lock = threading.RLock()
         # Without a live display: what each stack is doing and since when, and when anything was last said.
@@ -82,7 +82,7 @@ class Console(Observer):
     @property
     def width(self) -> int:
         """The terminal's, or 0."""
-        return shutil.get_terminal_size().columns if self.out.isatty() else 0
+        return shutil.get_terminal_size().columns if is_terminal(self.out) else 0
 
     def _break_silences(self) -> None:
         """CI services end a job that prints nothing, and people give up on one."""
@@ -107,7 +107,7 @@ class Console(Observer):
             self._last_said = time.monotonic() if text else self._last_said
             if self._held is not None:
                 self._held.append((stream, text))
-            elif self._live and stream.isatty():
+            elif self._live and is_terminal(stream):
                 self._live.write_above(text)
             else:
                 write(stream, text)

@@ -109,6 +109,7 @@ def _changes(plan: StackPlan, width: int) -> list[Passage]:
         lines = [line for entry in entries for line in entry]
         follows = number > 0 and change.action in _FOLDED and plan.changes[number - 1].action == change.action
         is_same = follows and len(lines) > 1 and entries == bodies[number - 1]
+        is_same = is_same and marks.get(number) == marks.get(number - 1)
         remarks = (
             not change.destroys and change_text.identity(change, 1),
             change.address in vanished and "again: it was deleted elsewhere",
@@ -176,10 +177,9 @@ def _drift(plan: StackPlan, width: int, is_brief: bool) -> Iterator[Passage]:
     if drifted := list(filter(_matters, plan.drift)):
         heading: Line = ("bold", "  Changed elsewhere:")
         after: list[Line] = [("bold", "  Planned:")] if plan.changes else []
-        texts = [list(change_text.drift_lines(change, width)) for change in drifted]
-        brief = [heading, *(lines[0] for lines in texts), *after]
-        whole = [heading, *(line for lines in texts for line in lines), *after]
-        yield Passage("drift", brief if is_brief else whole, brief)
+        brief = [heading, *change_text.drift_lines(drifted, width, is_brief=True), *after]
+        whole = [heading, *change_text.drift_lines(drifted, width, is_brief=is_brief), *after]
+        yield Passage("drift", whole, brief)
 
 
 def _engine_passages(plan: StackPlan) -> Iterator[Passage]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from terraloom.cli.display import findings, plan_text
 from terraloom.cli.display.console import Console
-from terraloom.cli.display.terminal import paint, write
+from terraloom.cli.display.terminal import is_terminal, paint, write
 from terraloom.engine import Stop
 from terraloom.engine.process import POLL_SECONDS
 from terraloom.plans.findings import Finding
@@ -41,7 +41,7 @@ class Prompt:
 
     def _ask(self, question: str, warning: Sequence[plan_text.Line] = ()) -> Decision:
         # Where the output is piped, the question must still be seen.
-        screen = self._console.out if self._console.out.isatty() else sys.stderr
+        screen = self._console.out if is_terminal(self._console.out) else sys.stderr
         with self._console.undisturbed():
             if warning:
                 write(screen, "".join(f"\n{paint(text, style, screen)}" for style, text in warning) + "\n")

@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from terraloom.plans.documents import parsed
+from terraloom.plans.matching import NAMING
 from terraloom.plans.values import Hidden
 
 _WORD = re.compile(r"[^\W\d][\w-]*")
@@ -86,6 +87,8 @@ def laid_out(start: str, value: Any, width: int) -> Iterator[str]:
         yield start.rstrip()
         yield from (f"{indent}| {line}" for line in value.removesuffix("\n").split("\n"))
         return
+    if type(value) is dict:  # Its name first, where it is not lost among many lines.
+        value = dict(sorted(value.items(), key=lambda field: not NAMING.fullmatch(field[0])))
     opening, closing = "{}" if type(value) is dict else "[]"
     labels = [f"{_key(key)} = " for key in value] if type(value) is dict else [""] * len(value)
     items = list(value.values()) if type(value) is dict else value

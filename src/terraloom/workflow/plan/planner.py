@@ -30,6 +30,7 @@ from terraloom.workflow.plan.reviews import Reviews
 from terraloom.workflow.stack.arguments import resolve_addresses
 from terraloom.workflow.stack.commands import validate_stack
 from terraloom.workflow.stack.guards import check_state_is_known
+from terraloom.workflow.stack.producers import producers_of
 from terraloom.workflow.stack.session import Session
 from terraloom.workflow.stack.state_reading import read_state
 
@@ -119,12 +120,20 @@ class Planner:
         outcome = (
             early if isinstance(early, PlanFile) and not planned_outputs else self._try(name, planned_outputs)
         )
-        if isinstance(outcome, PlanFile):
+        if not isinstance(outcome, PlanFile) or outcome.has_changes or outcome.has_drift:
             # What a producer knows to be secret may arrive here unmarked.
-            for producer in self.session.stacks[name].metadata["reads"] if outcome.has_changes else ():
+            for producer in producers_of(self.session.stacks, [name]):
                 if producer in results and (plan_file := results[producer].plan_file):
                     plan_file.document()
+        if isinstance(outcome, PlanFile):
             return self._finish(outcome, planned_outputs, waits_for)
+        hide = self.session.secrets.hide
+        outcome = StackFailure(
+            [
+                item._replace(summary=hide(item.summary), detail=hide(item.detail))
+                for item in outcome.diagnostics
+            ]
+        )
         errors = [item for item in outcome.diagnostics if item.severity == "error"]
         if waits_for and self._may_pass_later(name, errors, planned_outputs):
             reasons = tuple(str(item._replace(detail=item.detail.partition("\n")[0])) for item in errors)
