@@ -22,6 +22,7 @@ PACKAGES = [
     "terraform-provider-local ==2.9.0",
     "terraform-provider-null ==3.3.0",
     "terraform-provider-tls ==4.3.0",
+    "terraform-provider-archive ==2.8.0",
 ]
 SLOW_PACKAGES = [
     "terraform ==1.15.5",  # The providers would otherwise bring 0.12.

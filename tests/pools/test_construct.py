@@ -411,7 +411,7 @@ def test_waivers_for_a_module_and_bad_ones(stack, written):
     with pytest.raises(FieldError, match="say why"):
         waive(module, "name-length", reason=" ")
     with pytest.raises(FieldError, match="belongs on a pool"):
-        waive(stack, "name-length", reason="Known.")
+        waive(Construct(stack, "empty"), "name-length", reason="Known.")
 
 
 def test_a_waiver_of_no_rule_stops_synthesis(stack, written):
