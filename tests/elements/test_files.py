@@ -117,6 +117,27 @@ def test_an_added_file_is_copied_again_only_when_its_source_changes(app, stack, 
     assert copy.read_text() == "edited"
 
 
+@pytest.mark.parametrize("to", ["../kit", "../../kit", "../../../kit"])
+def test_a_module_among_added_files_is_called_where_they_are_put(to):
+    write("kit/a/main.tf", "")
+    write("kit/a/old.tf", "")
+    for _ in range(2):
+        app, stack = program()
+        stack.add_files("kit", to=to)
+        assert TerraformHclModule(stack, "m", source="./kit/a").source == f"{to}/a"
+        app.synth()
+        assert sorted(os.listdir(folder_of(stack) / to / "a")) == sorted(os.listdir("kit/a"))
+        Path("kit/a/old.tf").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("to", ["../main", "../../../elsewhere"])
+def test_added_files_keep_out_of_stacks_and_of_the_project(app, stack, site, to):
+    stack.add_files(site, to=to)
+    with pytest.raises(TerraloomError, match="cannot be put at"):
+        app.synth()
+    assert not os.path.exists("elsewhere")
+
+
 def test_asset_mistakes(app, stack, site):
     with refused("main/all", "holds the output folder"):
         TerraformAsset(stack, "all", path=".")
@@ -127,7 +148,7 @@ def test_asset_mistakes(app, stack, site):
     with refused("name of a folder"):
         _ = TerraformAsset(stack, "away", path=site, asset_hash="../../x").path
     with refused("cannot be put at"):
-        stack.add_files(site, to="../other")
+        stack.add_files(site, to="../../manifest.json")
 
 
 def test_a_local_module_brings_the_neighbours_that_it_calls(engine, stack):

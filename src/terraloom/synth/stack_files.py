@@ -41,6 +41,8 @@ def _stage_added_files(stack: StackNode, outdir: str, folder: str, assets: str, 
         before = dict(json.load(file))
     hashes = {}
     for added in stack.added_files:
+        if added.is_in_place(os.path.join(outdir, folder)):
+            continue
         with reading_for(added):
             for entry in list_source(added, added.source, added.name):
                 if stat.S_ISDIR(entry.mode):
@@ -56,7 +58,7 @@ def _stage_added_files(stack: StackNode, outdir: str, folder: str, assets: str, 
                 ):
                     file_trees.copy_entry(entry, staging.path_for(f"{folder}/{entry.name}"))
     for name in before.keys() - hashes.keys():
-        if not os.path.isabs(name) and ".." not in name.split("/"):
+        if not os.path.isabs(name) and not os.path.normpath(f"{folder}/{name}").startswith(".."):
             staging.remove(f"{folder}/{name}")
     if hashes:
         staging.write(listing, json.dumps(hashes))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 import stat
 
@@ -94,8 +95,12 @@ class _ModulesAsset(TerraformAsset):
 def copied_source(module: Construct, source: str) -> str:
     """The `source` of a local module's copy. The modules that the settings list share one asset."""
     stack, folder = stack_of(module.node), project_path(module, source)
-    if any(_within(os.path.normpath(source), os.path.normpath(added.name)) for added in stack.added_files):
-        return source
+    for added in stack.added_files:
+        if _within(os.path.normpath(source), os.path.normpath(added.name)):
+            return source
+        if added.steps_up and _within(folder, added.source):
+            below = os.path.relpath(folder, added.source).replace(os.sep, "/")
+            return posixpath.normpath(f"{added.name}/{below}")
     listed = module.node.try_get_context("cdktfRelativeModules") or []
     folders = [project_path(module, each if isinstance(each, str) else each["source"]) for each in listed]
     name = "__cdktf_module_asset"
