@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,12 +13,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given, strategies as st
 from programs import deploy, folder_of, refused
+from support import apply
 
 from terraloom import (
     App,
     AssetType,
+    CloudBackend,
     DataResource,
     Fn,
+    NamedCloudWorkspace,
     TerraformAsset,
     TerraformHclModule,
     TerraformOutput,
@@ -26,6 +30,8 @@ from terraloom import (
 )
 from terraloom.document.json_writer import write_json
 from terraloom.synth.staging import Staging
+
+AS_CDKTF = {"terraloom:files": "cdktf"}
 
 
 def write(path, text):
@@ -60,7 +66,7 @@ def site(app):
 )
 def test_asset_hashes_are_those_that_cdktf_gives(site, canonical, kind, digest):
     os.symlink("a.txt", f"{site}/link")
-    _, stack = program(context={"canonicalAssetHashes": canonical})
+    _, stack = program(context={"canonicalAssetHashes": canonical, **AS_CDKTF})
     assert TerraformAsset(stack, "site", path=site, type=kind).asset_hash == digest
 
 
@@ -92,6 +98,107 @@ def test_an_archive_is_reproducible_and_a_link_loop_ends(app, stack, site):
             "é/up": b"..",
         }
         assert packed.getinfo("a.txt").external_attr >> 16 == 0o100755
+
+
+CHANGES = {
+    "name": lambda: os.rename("my site/a.txt", "my site/aa.txt"),
+    "mode": lambda: os.chmod("my site/a.txt", 0o755),
+    "byte": lambda: write("my site/a.txt", "One"),
+}
+
+
+def asset_path(site, kind=None, context=None, **options):
+    app, stack = program(context=context)
+    path = TerraformAsset(stack, "site", path=site, type=kind, **options).path
+    app.synth()
+    return folder_of(stack) / path
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("context", [{}, AS_CDKTF])
+@pytest.mark.parametrize("kind", [AssetType.DIRECTORY, AssetType.ARCHIVE])
+def test_any_change_moves_an_asset_once(site, kind, context, change):
+    first = asset_path(site, kind, context)
+    os.chmod(f"{site}/é/b.txt", 0o664)  # As another umask would have checked it out.
+    assert asset_path(site, kind, context) == first
+    CHANGES[change]()
+    assert first != asset_path(site, kind, context) == asset_path(site, kind, context)
+
+
+@pytest.mark.parametrize(
+    ("exclude", "gone"),
+    [
+        ([], []),
+        ([".env"], [".env", "src/.env"]),
+        (["/.env"], [".env"]),
+        (["*.md", "tests/"], ["a.md", "src/b.md", "src/tests/t.py"]),
+        (["src/*.md"], ["src/b.md"]),
+        (["**/[a-b].md"], ["a.md", "src/b.md"]),
+        (["./src/**"], ["src/.env", "src/b.md", "src/tests/t.py"]),
+        (["tests"], ["src/tests/t.py", "tests"]),
+    ],
+)
+def test_what_an_asset_leaves_out(app, exclude, gone):
+    names = [".env", "a.md", "src/.env", "src/b.md", "src/tests/t.py", "tests"]
+    for name in (*names, "src/__pycache__/x.pyc"):
+        write(f"code/{name}", name)
+    with zipfile.ZipFile(asset_path("code", AssetType.ARCHIVE, exclude=exclude)) as packed:
+        assert sorted(packed.namelist()) == [name for name in names if name not in gone]
+
+
+def test_an_asset_follows_the_links_that_leave_it(site):
+    write("common/rules/ssh", "22")
+    os.symlink("ssh", "common/rules/again")
+    for name, target in {"rules": "../common/rules", "whole": Path("common/rules/ssh").resolve()}.items():
+        os.symlink(target, f"{site}/{name}")
+    first = asset_path(site)
+    assert [(first / name).read_text() for name in ("rules/ssh", "rules/again", "whole")] == ["22"] * 3
+    write("common/rules/ssh", "2222")
+    assert asset_path(site) != first
+    for target, words in (("../nowhere", "leads nowhere"), ("..", "around itself")):
+        os.symlink(target, f"{site}/bad")
+        with pytest.raises(TerraloomError, match=f"bad .*{words}"):
+            asset_path(site)
+        os.unlink(f"{site}/bad")
+
+
+@pytest.mark.parametrize("hcl", [False, True])
+def test_a_stack_gets_the_files_that_it_names(site, hcl):
+    app, stack = program(hcl_output=hcl)
+    shared = TerraformAsset(TerraformStack(app, "other"), "site", path=site)
+    named = [Fn.file(f"{shared.path}/a.txt"), Fn.file(f"./{site}/é/b.txt"), Fn.fileset(site, "*.txt")]
+    TerraformOutput(stack, "o", value=[*named, Fn.fileexists(f"{site}/a.txt"), Fn.fileexists("absent")])
+    assert deploy("tofu", stack) == {"o": ["one", "two", ["a.txt"], True, False]}
+
+
+def reaching_module():
+    write("common/rules/ssh.yaml", "22"), write("note.txt", "above")
+    write("modules/inner/main.tf", 'output "v" { value = file("${path.module}/../../note.txt") }')
+    write(
+        "modules/outer/main.tf",
+        """module "inner" { source = "../inner" }
+        output "v" { value = [module.inner.v, fileset("${path.module}/rules", "*")] }""",
+    )
+    os.symlink("../../common/rules", "modules/outer/rules")
+
+
+@pytest.mark.parametrize("outdir", ["cdktf.out", "build/deep/out"])
+def test_a_local_module_sees_what_it_would_in_hcl(app, engine, outdir):
+    reaching_module()
+    _, stack = program(outdir=outdir)
+    TerraformOutput(stack, "o", value=TerraformHclModule(stack, "m", source="./modules/outer").get("v"))
+    assert deploy(engine, stack) == {"o": ["above", ["ssh.yaml"]]}
+
+
+def test_a_stack_that_may_run_elsewhere_is_whole_in_its_folder(app, stack, tmp_path):
+    reaching_module()
+    TerraformOutput(stack, "o", value=TerraformHclModule(stack, "m", source="./modules/outer").get("v"))
+    CloudBackend(stack, organization="acme", workspaces=NamedCloudWorkspace("main"))
+    app.synth()
+    sent = shutil.copytree(folder_of(stack), tmp_path / "a/b/c/d/sent", symlinks=True)
+    config = json.loads((sent / "cdk.tf.json").read_text())
+    write(sent / "cdk.tf.json", json.dumps(config | {"terraform": {}}))
+    assert apply("tofu", sent) == {"o": ["above", ["ssh.yaml"]]}
 
 
 def test_a_kept_archive_serves_until_the_files_change(app, stack, site):
@@ -148,10 +255,11 @@ def test_asset_mistakes(app, stack, site):
     with refused("name of a folder"):
         _ = TerraformAsset(stack, "away", path=site, asset_hash="../../x").path
     with refused("cannot be put at"):
-        stack.add_files(site, to="../../manifest.json")
+        stack.add_files(site, to="../../stacks")
 
 
-def test_a_local_module_brings_the_neighbours_that_it_calls(engine, stack):
+def test_cdktfs_copy_of_a_module_brings_the_neighbours_that_it_calls(app):
+    engine, (_, stack) = "tofu", program(context=AS_CDKTF)
     write(
         "modules/outer/main.tf",
         'module "inner" {\n  source = "../inner"\n}\noutput "v" {\n  value = module.inner.v\n}\n',

@@ -57,9 +57,9 @@ class TerraformModule(RepeatableElement):
         self.__given_source = source = os.fspath(source)
         self.__skip_copy = settings.pop("skip_asset_creation_from_local_modules", None)
         if source.startswith(("./", "../")) and not self.__skip_copy:
-            from terraloom.elements.assets.module_assets import copied_source
+            from terraloom.elements.assets.module_assets import local_source
 
-            source = copied_source(self, source)
+            source = local_source(self, source)
         self.__source, self.__version = source, version
         providers = settings.pop("providers", None)
         self.__names_providers = providers is not None

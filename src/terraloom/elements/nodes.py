@@ -70,6 +70,7 @@ class StackNode(_Overridable):
         self.backends: list[ElementNode] = []
         self.assets: list[Any] = []
         self.added_files: list[Any] = []
+        self.local_modules: dict[Any, str] = {}  # The folder of each one that is called in place.
         # Output name to code, for what other stacks read here; and what this stack reads of others.
         self.exports: dict[str, str] = {}
         self.reads: dict[StackNode, tuple[ElementNode, set[str]]] = {}

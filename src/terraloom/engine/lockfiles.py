@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 from terraloom.engine.runner import Kind
+from terraloom.project.file_names import LOCKS_FOLDER as LOCKS_FOLDER
 
-# In the project, to be committed: `<stack>/<engine>.lock.hcl`. Each engine drops the other's entries.
-LOCKS_FOLDER = "terraloom-locks"
+# In LOCKS_FOLDER there is `<stack>/<engine>.lock.hcl`, because each engine drops the other's entries.
 # Beside them: which engine and backend the stack was last initialised with.
 RECORD_FILE = "stack.json"
 # Where the engine wants it, beside the configuration.

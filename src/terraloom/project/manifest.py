@@ -58,6 +58,8 @@ class StackMetadata(TypedDict):
     constructs: dict[str, tuple[str, str]]
     # Address to the construct's own `node.add_metadata("terraloom:...", data)` entries, by type.
     notes: dict[str, dict[str, list[Any]]]
+    # Each file or folder that its assets, modules and added files come from, from the project's folder.
+    sources: NotRequired[list[str]]
     # With HCL output: in JSON syntax, the blocks that the commands must know of, so that none parses HCL.
     outline: NotRequired[dict[str, Any]]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
 from terraloom.document.json_writer import write_json
 from terraloom.elements.stack import TerraformStack, run_validations
@@ -14,7 +15,7 @@ from terraloom.synth.linking import Linker, refuse_cycles
 from terraloom.synth.lowering import deep_recursion, lower_stack
 from terraloom.synth.manifest import Manifest, StackAnnotation
 from terraloom.synth.metadata import stack_metadata
-from terraloom.synth.stack_files import stage_files
+from terraloom.synth.stack_files import StackFiles
 from terraloom.synth.staging import Staging, staged
 from terraloom.tree.aspects import AnnotationMetadataEntryType, run_aspects
 from terraloom.tree.construct import Construct, Node
@@ -47,22 +48,32 @@ def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> Non
 
 def _stage(stacks: list[TerraformStack], linker: Linker, manifest: Manifest, staging: Staging) -> None:
     manifest.stacks.clear()
-    for stack in stacks:
-        stage_files(stack.node, manifest.outdir, manifest.for_stack(stack).working_directory, staging)
+    assets: dict[str, list[Any]] = {}
+    for asset in (asset for stack in stacks for asset in stack.node.assets if asset.is_below(stack)):
+        assets.setdefault(asset.name.partition("/")[0], []).append(asset)
+    needs = {
+        stack: StackFiles(stack.node, manifest.outdir, manifest.for_stack(stack).working_directory, assets)
+        for stack in stacks
+    }
     # One stack's configuration is in memory at a time. Consumers mostly come after their producers, so going
     # backwards finds the exports first; a stack that gains one later is written again.
-    exports = {stack: _stage_stack(stack, linker, manifest, staging) for stack in reversed(stacks)}
+    exports = {
+        stack: _stage_stack(stack, needs[stack], linker, manifest, staging) for stack in reversed(stacks)
+    }
     for stack in stacks:
         if exports[stack] != len(stack.node.exports):
-            _stage_stack(stack, linker, manifest, staging)
+            _stage_stack(stack, needs[stack], linker, manifest, staging)
     refuse_cycles(stacks)
     for stack in stacks:
+        needs[stack].stage(staging)
         entry = manifest.for_stack(stack)
         entry.dependencies.extend(dependency.node.path for dependency in stack.dependencies)
         entry.annotations.extend(annotations_of(linker.index(stack.node).annotated))
         if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
             refuse_errors(entry.annotations)
     staging.write(files.MANIFEST_FILE, write_json(dict(manifest.build_manifest())))
+    for each in needs.values():
+        each.remember_assets()
 
 
 def _refuse_shared_names(stacks: list[TerraformStack]) -> None:
@@ -75,8 +86,11 @@ def _refuse_shared_names(stacks: list[TerraformStack]) -> None:
             )
 
 
-def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, staging: Staging) -> int:
+def _stage_stack(
+    stack: TerraformStack, needs: StackFiles, linker: Linker, manifest: Manifest, staging: Staging
+) -> int:
     lowering = lower_stack(stack, linker)
+    needs.place_modules(lowering.config, lowering.backend()[0])
     metadata, texts = stack_metadata(lowering, manifest.hcl_output), {}
     if manifest.hcl_output:
         texts[files.HCL_FILE], untyped = lowering.as_hcl()
@@ -84,6 +98,10 @@ def _stage_stack(stack: TerraformStack, linker: Linker, manifest: Manifest, stag
             texts[files.UNTYPED_FILE] = write_json(untyped)
     else:
         texts[files.JSON_FILE] = write_json(lowering.config)
+    for text in texts.values():
+        needs.notice(text)
+    if sources := needs.sources():
+        metadata["sources"] = sources
     texts[files.METADATA_FILE] = json.dumps(metadata, default=str) + "\n"
     folder = manifest.for_stack(stack).working_directory
     for name in (*files.CONFIGURATION_FILES, files.METADATA_FILE):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
 import re
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from enum import Enum
 
 from terraloom.elements.assets import file_trees
@@ -17,7 +18,8 @@ from terraloom.elements.nodes import PROJECT_FOLDER, stack_of
 from terraloom.errors import FieldError, SynthesisError, TerraloomError
 from terraloom.expr import markers
 from terraloom.expr.text import literal
-from terraloom.project.file_names import KEPT_ARCHIVES
+from terraloom.project.file_names import KEPT_ARCHIVES, asset_record
+from terraloom.project.logical_ids import short_hash
 from terraloom.tree.construct import Construct, Node
 
 
@@ -65,30 +67,44 @@ def holds_output(construct: Construct, source: str) -> bool:
     )
 
 
-def list_source(construct: Construct, source: str, prefix: str = "") -> list[Entry]:
+def list_source(
+    construct: Construct, source: str, prefix: str = "", exclude: Sequence[str] = ()
+) -> list[Entry]:
     """The files at `source`. Raises `SynthesisError` if the output folder is among them."""
     if holds_output(construct, source):
         raise SynthesisError(
             f"{source} holds the output folder, so it would be copied into itself, and the state with it.",
             "Put the files in a folder of their own.",
         )
-    return file_trees.list_tree(source, prefix)
+    return file_trees.list_tree(source, prefix, exclude, as_it_is=wants_cdktf_files(construct))
+
+
+def wants_cdktf_files(construct: Construct) -> bool:
+    """Whether copies and hashes here are CDKTF's, because existing state holds their paths."""
+    if (wanted := construct.node.try_get_context("terraloom:files")) not in (None, "cdktf"):
+        raise construct.node.error(
+            f'the context value "terraloom:files" is {wanted!r}.', 'Write "cdktf", or remove it.'
+        )
+    return wanted is not None
 
 
 def wants_canonical_hashes(construct: Construct) -> bool:
     """Whether hashes here cover names and modes as well as bytes."""
     # Any text counts as true, as it does in CDKTF: the hash is part of paths in state.
-    return bool(construct.node.try_get_context("canonicalAssetHashes"))
+    return not wants_cdktf_files(construct) or bool(construct.node.try_get_context("canonicalAssetHashes"))
 
 
 class AssetNode(Node):
     """The node of an asset: where its files are, and how they are written."""
 
     source: str
+    exclude: Sequence[str] = ()
+    # Under CDKTF's hash of bytes alone: that hash, and one of the names and modes that it first stood for.
+    first_seen: list[str] | None = None
 
     def entries(self) -> list[Entry]:
         """The files as they are now."""
-        return list_source(self.host, self.source)
+        return list_source(self.host, self.source, exclude=self.exclude)
 
     def hash(self) -> str:
         """The part of the asset's path that changes with its content."""
@@ -96,7 +112,24 @@ class AssetNode(Node):
             return file_trees.canonical_hash(
                 self.entries(), with_folders=self.host.type is not AssetType.ARCHIVE
             )
-        return file_trees.content_hash(self.entries())
+        return self.minding_names(file_trees.content_hash(entries := self.entries()), entries)
+
+    def minding_names(self, content: str, entries: list[Entry]) -> str:
+        """CDKTF's hash while the names and modes are those that it was first seen with, and else another."""
+        layout = short_hash(
+            repr([(name, mode & ~0o022) for name, _, mode, _ in entries if not stat.S_ISDIR(mode)])
+        )
+        self.first_seen = [content, layout]
+        with (
+            suppress(FileNotFoundError),
+            open(project_path(self.host, asset_record(stack_of(self).id)), "rb") as file,
+        ):
+            try:
+                if (seen := json.load(file).get(self.path, [None]))[0] == content:
+                    self.first_seen = seen[:2]
+            except (ValueError, AttributeError, LookupError, TypeError):
+                raise SynthesisError(f"{file.name} is damaged.", "Restore it from version control.") from None
+        return content if self.first_seen == [content, layout] else content[:-8] + layout
 
     @property
     def name(self) -> str:
@@ -131,10 +164,11 @@ class AssetNode(Node):
 
 
 class TerraformAsset(Construct):
-    """A file, a folder or a zip of a folder, copied under a name that changes with its content.
+    """A file, a folder or a zip of a folder, copied under a path that changes with any name, mode or byte.
 
     `path` starts at the project's folder. `type` follows from it, unless it is `AssetType.ARCHIVE`, and
-    `asset_hash` replaces the hash in the copy's name. Raises `SynthesisError` if the files cannot be read.
+    `asset_hash` replaces the hash in the copy's name. `exclude` has globs as in .gitignore, such as `.env`,
+    `tests/` or `**/*.md`. Raises `SynthesisError` if the files cannot be read.
     """
 
     __node_class__ = AssetNode
@@ -148,11 +182,17 @@ class TerraformAsset(Construct):
         path: str | os.PathLike[str],
         type: AssetType | None = None,
         asset_hash: str | None = None,
+        exclude: Sequence[str] = (),
     ) -> None:
         super().__init__(scope, id)
         stack = stack_of(self.node)
         self.node.source = source = project_path(self, path)
         with reading_for(self):
+            if isinstance(exclude, str) or any(
+                not isinstance(each, str) or each[:1] in "!" for each in exclude
+            ):
+                raise FieldError('must be a list of globs, such as [".env"], with no "!".').inside("exclude")
+            self.node.exclude = tuple(exclude)
             is_file = not stat.S_ISDIR(os.stat(source).st_mode)
             self.type = AssetType(type) if type else AssetType.FILE if is_file else AssetType.DIRECTORY
             if is_file != (self.type is AssetType.FILE):
@@ -168,5 +208,5 @@ class TerraformAsset(Construct):
 
     @property
     def path(self) -> str:
-        """Where the engine finds the copy, from the stack's folder."""
+        """Where the engine finds the copy, from the folder of any stack that uses it."""
         return literal(f"assets/{self.node.name}")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import stat
+from collections.abc import Sequence
 from hashlib import file_digest, md5
 from typing import Any, NamedTuple
 
@@ -22,22 +24,84 @@ class Entry(NamedTuple):
     size: int
 
 
-def list_tree(top: str, prefix: str = "") -> list[Entry]:
-    """Everything at and below `top`, parents first and sorted. Links below it are not followed."""
-    status = os.stat(top)
-    entries, pending = [], [Entry(prefix, top, status.st_mode, status.st_size)]
+def list_tree(
+    top: str, prefix: str = "", exclude: Sequence[str] = (), *, as_it_is: bool = False
+) -> list[Entry]:
+    """Everything at and below `top`, parents first and sorted, but for what the globs `exclude`.
+
+    Unless it is wanted `as_it_is`, the list makes a copy that is whole and the same on every checkout: a link
+    that leaves `top` is followed, bytecode is left out, and no mode lets others write, whatever the umask.
+    """
+    excluded = _pattern([*exclude, *(() if as_it_is else ["__pycache__"])])
+    status, mask, inside = os.stat(top), ~0 if as_it_is else ~0o022, os.path.join(os.path.realpath(top), "")
+    # With each entry: its path from the top, and the folders that links have led through on the way to it.
+    pending: list[tuple[Entry, str, tuple[str, ...]]] = [
+        (Entry(prefix, top, status.st_mode & mask, status.st_size), "", ())
+    ]
+    entries = []
     while pending:
-        entries.append(entry := pending.pop())
+        entry, below, through = pending.pop()
+        entries.append(entry)
         if len(entries) > MOST_FILES:
             raise LimitError(f"the folder holds over {MOST_FILES:,} files.", "Name a smaller folder.")
         if stat.S_ISDIR(entry.mode):
             for child in sorted(os.scandir(entry.path), key=lambda child: child.name, reverse=True):
-                status = child.stat(follow_symlinks=False)
+                path, route = below + child.name, through
+                if excluded and excluded.fullmatch(path + "/" * child.is_dir()):
+                    continue
+                is_followed = (
+                    not as_it_is and child.is_symlink() and (bool(through) or _leaves(child, path, inside))
+                )
+                if is_followed:
+                    route = (*through, _destination(child, (inside, *through)))
+                status = child.stat(follow_symlinks=is_followed)
+                mode = status.st_mode if stat.S_ISLNK(status.st_mode) else status.st_mode & mask
                 name = f"{entry.name}/{child.name}" if entry.name else child.name
-                pending.append(Entry(name, child.path, status.st_mode, status.st_size))
+                pending.append((Entry(name, child.path, mode, status.st_size), f"{path}/", route))
         elif not stat.S_ISREG(entry.mode) and not stat.S_ISLNK(entry.mode):
             raise SynthesisError(f"{entry.path} is not a file, a folder or a link.", "Move it away.")
     return entries
+
+
+def _leaves(link: os.DirEntry[str], path: str, inside: str) -> bool:
+    written = os.readlink(link.path)
+    climbs_out = os.path.normpath(os.path.join(os.path.dirname(path), written)).split(os.sep)[0] == ".."
+    return (
+        os.path.isabs(written)
+        or climbs_out
+        or not os.path.join(os.path.realpath(link.path), "").startswith(inside)
+    )
+
+
+def _destination(link: os.DirEntry[str], around: Sequence[str]) -> str:
+    hint = "Mend or remove the link, or leave it out with exclude=."
+    if not os.path.exists(link.path):
+        raise SynthesisError(f"the link {link.path} leads nowhere.", hint)
+    destination = os.path.join(os.path.realpath(link.path), "")
+    if any(
+        folder.startswith(destination)
+        for folder in (*around, os.path.realpath(os.path.dirname(link.path)) + os.sep)
+    ):
+        raise SynthesisError(f"the link {link.path} leads to a folder around itself.", hint)
+    return destination
+
+
+def _pattern(globs: Sequence[str]) -> re.Pattern[str] | None:
+    """As in .gitignore: a slash within a glob ties it to the top, and one at its end to folders."""
+    wild = {"**/": "(?:.*/)?", "**": ".+", "*": "[^/]*", "?": "[^/]"}
+
+    def translated(found: re.Match[str]) -> str:
+        if found[1]:
+            return "[" + re.sub(r"^!", "^", re.sub(r"[\\[&~|]", r"\\\g<0>", found[1])) + "]"
+        return wild.get(found[0]) or re.escape(found[0])
+
+    either = [
+        ("" if "/" in glob.rstrip("/") else "(?:.*/)?")
+        + re.sub(r"(?s)\*\*/?|\[([^]]+)\]|.", translated, glob.removeprefix("./").strip("/"))
+        + ("/" if glob.endswith("/") else "/?")
+        for glob in globs
+    ]
+    return re.compile("|".join(either), re.DOTALL) if either else None
 
 
 def content_hash(entries: list[Entry]) -> str:

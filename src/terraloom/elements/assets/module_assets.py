@@ -1,4 +1,4 @@
-"""Local modules are copied into the stack, so that its folder is whole wherever the engine runs."""
+"""The source of a local module: its place in the project, or CDKTF's copy under a hash."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import stat
+from collections.abc import Collection, Iterator
 
 from terraloom.elements.assets import file_trees
 from terraloom.elements.assets.asset import (
@@ -17,6 +18,7 @@ from terraloom.elements.assets.asset import (
     project_path,
     reading_for,
     wants_canonical_hashes,
+    wants_cdktf_files,
 )
 from terraloom.elements.assets.file_trees import Entry
 from terraloom.elements.nodes import stack_of
@@ -40,8 +42,8 @@ def _within(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
-def _with_neighbours(folders: list[str]) -> list[str]:
-    """The modules, and those that they call by a relative path; none that lies inside another."""
+def called_modules(folders: list[str]) -> list[str]:
+    """The modules, and those that they call by a relative path."""
     found = list(dict.fromkeys(folders))
     for folder in found:
         for source in re.findall(r'\bsource"?\s*[=:]\s*"(\.\.?/[^"$]*)"', "\n".join(module_sources(folder))):
@@ -53,9 +55,22 @@ def _with_neighbours(folders: list[str]) -> list[str]:
                 and len(found) < 1_000
             ):
                 found.append(called)
-    return [
-        folder for folder in found if not any(other != folder and _within(folder, other) for other in found)
-    ]
+    return found
+
+
+def paths_read(modules: list[str]) -> Iterator[str]:
+    """What modules name above themselves with `path.module`, as far as the path is written out."""
+    for folder in modules:
+        for written, end in re.findall(
+            r'\$\{path\.module\}/(\.\./[^"$\\]*)(.)', "\n".join(module_sources(folder))
+        ):
+            path = os.path.normpath(os.path.join(folder, os.path.dirname(written) if end == "$" else written))
+            if os.path.exists(path) and not _within(folder, path):
+                yield path
+
+
+def outermost(paths: Collection[str]) -> list[str]:
+    return [path for path in paths if not any(other != path and _within(path, other) for other in paths)]
 
 
 class _ModulesNode(AssetNode):
@@ -73,7 +88,9 @@ class _ModulesNode(AssetNode):
         # CDKTF's older hash covers all of the common folder. With the output in it, that never settled.
         if wants_canonical_hashes(self.host) or holds_output(self.host, self.source):
             return super().hash()
-        return file_trees.content_hash(list_source(self.host, self.source))
+        return self.minding_names(
+            file_trees.content_hash(list_source(self.host, self.source)), self.entries()
+        )
 
 
 class _ModulesAsset(TerraformAsset):
@@ -82,7 +99,7 @@ class _ModulesAsset(TerraformAsset):
     __node_class__ = _ModulesNode
 
     def __init__(self, scope: Construct, folders: list[str]) -> None:
-        self.folders = _with_neighbours(folders)
+        self.folders = outermost(called_modules(folders))
         fixed = scope.node.try_get_context("cdktfStaticModuleAssetHash")
         common = os.path.commonpath(self.folders)
         super().__init__(scope, "asset", path=common, type=AssetType.DIRECTORY, asset_hash=fixed)
@@ -92,8 +109,8 @@ class _ModulesAsset(TerraformAsset):
         return f"./assets/{self.node.name}" + ("" if below == "." else f"/{below}")
 
 
-def copied_source(module: Construct, source: str) -> str:
-    """The `source` of a local module's copy. The modules that the settings list share one asset."""
+def local_source(module: Construct, source: str) -> str:
+    """The `source` to write for a local module. In CDKTF's way, those in the settings share one asset."""
     stack, folder = stack_of(module.node), project_path(module, source)
     for added in stack.added_files:
         if _within(os.path.normpath(source), os.path.normpath(added.name)):
@@ -101,6 +118,13 @@ def copied_source(module: Construct, source: str) -> str:
         if added.steps_up and _within(folder, added.source):
             below = os.path.relpath(folder, added.source).replace(os.sep, "/")
             return posixpath.normpath(f"{added.name}/{below}")
+    if not wants_cdktf_files(module):
+        with reading_for(module):
+            os.listdir(folder)
+        stack.local_modules[module] = folder
+        # From the usual output folder. Synthesis knows the real one.
+        below = os.path.relpath(folder, project_path(module, ".")).replace(os.sep, "/")
+        return posixpath.normpath(f"../../../{below}")
     listed = module.node.try_get_context("cdktfRelativeModules") or []
     folders = [project_path(module, each if isinstance(each, str) else each["source"]) for each in listed]
     name = "__cdktf_module_asset"

@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from terraloom.errors import ProjectError
-from terraloom.project.file_names import ADDED_FILES, CONFIGURATION_FILES, JSON_FILE
+from terraloom.project.file_names import ADDED_FILES, CONFIGURATION_FILES, JSON_FILE, LOCAL_MODULES
 from terraloom.project.manifest import read_stack_metadata
 
 _REMOTE = "data.terraform_remote_state."
@@ -56,12 +57,28 @@ def added_files(folder: Path) -> list[Path]:
     return [listing, *(folder / name for name in json.loads(listing.read_bytes()))]
 
 
-def digest(folder: Path) -> str:
-    """Changes with the configuration, and so with its assets, whose paths hold their own hashes."""
+def local_modules(folder: Path) -> dict[str, Any]:
+    """From a stack's folder: each local module's `code`, and the names for `copies` of what they need."""
+    listing = folder / LOCAL_MODULES
+    return dict(json.loads(listing.read_bytes())) if listing.exists() else {"code": [], "copies": {}}
+
+
+def _module_code(folder: Path) -> list[Path]:
+    """Not their other files, which a module may write itself."""
+    files = (file for module in local_modules(folder)["code"] for file in sorted((folder / module).glob("*")))
+    return [file for file in files if file.name.endswith((".tf", ".tofu", ".tf.json", ".tofu.json"))]
+
+
+def _digest_of(files: Iterable[Path]) -> str:
     total = hashlib.sha256()
-    for path in (*configuration_files(folder), *added_files(folder)):
+    for path in files:
         total.update(path.read_bytes() if path.is_file() else b"")
     return total.hexdigest()
+
+
+def digest(folder: Path) -> str:
+    """Changes with the configuration and its modules. The paths of assets hold their own hashes."""
+    return _digest_of((*configuration_files(folder), *added_files(folder), *_module_code(folder)))
 
 
 def read_configuration(folder: Path) -> Configuration:
@@ -70,7 +87,10 @@ def read_configuration(folder: Path) -> Configuration:
     try:
         is_json = files[0].name == JSON_FILE
         document = json.loads(files[0].read_bytes()) if is_json else read_stack_metadata(folder)["outline"]
-        return _summary(document, digest(folder))._replace(added_variables=_added_variables(folder))
+        summary = _summary(document, digest(folder))
+        if code := _module_code(folder):
+            summary.requirements.append(_digest_of(code))  # A module may call others, and need providers.
+        return summary._replace(added_variables=_added_variables(folder))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ProjectError(
             f"the output is damaged: {error}.", "Run `terraloom synth`.", where=str(files[0])

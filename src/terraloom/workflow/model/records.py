@@ -21,6 +21,7 @@ from terraloom.project.file_names import METADATA_FILE, PRIVATE_FOLDER
 from terraloom.project.manifest import BackendEntry, StackMetadata
 from terraloom.workflow.model.configuration import added_files, configuration_files
 from terraloom.workflow.model.files import clone_file, clone_tree
+from terraloom.workflow.model.kept_modules import keep_modules, restore_modules
 
 FORMAT = 1
 _ASSETS = "assets"
@@ -101,12 +102,14 @@ class Records:
     def keep_configuration(self, folder: Path) -> None:
         """Keep what is about to be deployed, so that it can be destroyed after its code is gone."""
         _copy_configuration(folder, self._deployed)
+        keep_modules(folder, self._deployed)
         self.update_private({"root": str(self._root)})
 
     def restore_configuration(self, folder: Path) -> None:
         if not configuration_files(self._deployed):
             return
         _copy_configuration(self._deployed, folder)
+        restore_modules(self._deployed, folder)
         # Paths of local state are absolute, and the project may have moved since.
         roots = (self.private.get("root", self._root), self._root)
         for file in (

@@ -38,6 +38,8 @@ _RUN_LOCALLY = (
 # How the name of a file ends that stands for one `--var`.
 GIVEN_VALUE = ".given.tfvars"
 _HINTS = {
+    "no file exists at": "The engine runs in the stack's output folder. Bring a file there with "
+    "stack.add_files(path), or use the path of a TerraformAsset.",
     f'attribute named "{CROSS_STACK_PREFIX}': f"{_DEPLOY_PRODUCER} If it is deployed, the value is null, "
     "which state does not keep: put it in a list in a TerraformLocal there, and read that.",
     "Unable to find remote state": _DEPLOY_PRODUCER,
