@@ -51,7 +51,7 @@ _MODULES = {
     "elements.element": "TerraformElement TerraformFile",
     "elements.marks": "moved_from protect unprotect",
     "elements.encryption": "StateEncryption",
-    "elements.features": "ProviderFeature",
+    "project.features": "ProviderFeature",
     "elements.generator_metadata": "TerraformProviderGeneratorMetadata",
     "compat.interfaces": (
         "AnyListList AnyListMap AnyMap AnyMapList AnyMapMap BooleanList BooleanListList BooleanListMap "
@@ -75,7 +75,9 @@ _MODULES = {
         "WinrmProvisionerConnection"
     ),
     "elements.backends.remote_state": "TerraformRemoteState",
-    "elements.resources": "TerraformDataSource TerraformEphemeralResource TerraformResource",
+    "elements.resources": (
+        "TerraformAction TerraformDataSource TerraformEphemeralResource TerraformResource"
+    ),
     "elements.stack": "Resource TerraformResourceTargets TerraformStack",
     "elements.state_changes": (
         "IImportableConfig ImportableResource MigrateIds TerraformImport TerraformMoved TerraformRemoved"

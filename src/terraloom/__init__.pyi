@@ -128,7 +128,6 @@ from terraloom.elements.backends.stores import (
 from terraloom.elements.checks import TerraformCheck as TerraformCheck
 from terraloom.elements.element import TerraformElement as TerraformElement, TerraformFile as TerraformFile
 from terraloom.elements.encryption import StateEncryption as StateEncryption
-from terraloom.elements.features import ProviderFeature as ProviderFeature
 from terraloom.elements.generator_metadata import (
     TerraformProviderGeneratorMetadata as TerraformProviderGeneratorMetadata,
 )
@@ -163,6 +162,7 @@ from terraloom.elements.provisioners import (
     WinrmProvisionerConnection as WinrmProvisionerConnection,
 )
 from terraloom.elements.resources import (
+    TerraformAction as TerraformAction,
     TerraformDataSource as TerraformDataSource,
     TerraformEphemeralResource as TerraformEphemeralResource,
     TerraformResource as TerraformResource,
@@ -222,6 +222,7 @@ from terraloom.expr.refs import (
 )
 from terraloom.expr.text import literal as literal, template as template
 from terraloom.expr.token import Lazy as Lazy, LazyBase as LazyBase, Token as Token
+from terraloom.project.features import ProviderFeature as ProviderFeature
 from terraloom.synth.app import App as App
 from terraloom.synth.manifest import (
     Manifest as Manifest,

@@ -14,8 +14,8 @@ CDKTF_HOOKS = {
 
 
 def private_names(thing):
-    """Less dunders, and the names that Python keeps apart for each class."""
-    return {name for name in dir(thing) if name.startswith("_") and "__" not in name}
+    """Less dunders, the names that Python keeps apart for each class, and its own."""
+    return {name for name in dir(thing) if name.startswith("_") and "__" not in name} - {"_abc_impl"}
 
 
 def test_no_construct_has_a_private_name_but_cdktfs_hooks(app, stack, tmp_path):

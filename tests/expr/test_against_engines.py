@@ -11,9 +11,9 @@ from programs import deploy, variable
 from support import run
 
 from terraloom import App, Fn, Op, TerraformIterator, TerraformOutput, TerraformStack, Token
-from terraloom.elements.features import FIRST_VERSIONS
 from terraloom.expr.fn_loops import FnLoops
 from terraloom.expr.nodes import Call
+from terraloom.project.features import FIRST_VERSIONS
 
 
 class Expressions:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 import support
@@ -24,6 +25,7 @@ from terraloom import (
     template,
 )
 from terraloom.elements.backends import settings
+from terraloom.synth.linking import without_null_witnesses
 
 
 @pytest.fixture
@@ -53,12 +55,11 @@ def test_export_names_are_cdktfs_and_never_collide(app, base, stack):
     first, second = Password(base, "code", length=4), Password(base, "codemin_", length=4)
     reads = written(stack, [Pet(Construct(base, "naming"), "pet").id, first.min_upper, second.upper])
     state = "data.terraform_remote_state.cross-stack-reference-input-base.outputs"
-    assert reads[:2] == [
-        f"${{{state}.cross-stack-output-random_petnaming_pet_A94CC547id}}",
-        f"${{{state}.cross-stack-output-random_passwordcodemin_upper}}",
-    ]
+    assert reads[0] == f"${{{state}.cross-stack-output-random_petnaming_pet_A94CC547id}}"
+    assert reads[1].startswith(f"${{try({state}.cross-stack-output-random_passwordcodemin_upper, ")
     assert reads[1] != reads[2]
-    assert len({output["value"] for output in config(base)["output"].values()}) == 3
+    values = {each["value"] for name, each in config(base)["output"].items() if not name.endswith("_is_null")}
+    assert len(values) == 3
 
 
 def secret_sources(base, third):
@@ -229,3 +230,78 @@ def test_a_backend_that_the_engine_lacks_is_refused(stack):
     terraloom.OciBackend(stack, bucket="b", namespace="n")
     with refused("OpenTofu does not have the oci backend"):
         config(stack)
+
+
+def test_a_null_crosses_stacks_and_a_missing_producer_is_still_an_error(engine, app, base, stack):
+    unset, given = DataResource(base, "unset"), TerraformVariable(base, "given", default="a")
+    TerraformOutput(stack, "seen", value=[unset.input, given.value])
+    app.synth()
+    Path("terraform.base.tfstate").write_text('{"version": 4, "serial": 1, "lineage": "a", "outputs": {}}')
+    support.run(engine, "init", cwd=folder_of(stack))
+    plan = subprocess.run([engine, "plan", "-no-color"], cwd=folder_of(stack), capture_output=True, text=True)
+    assert "does not have an attribute named" in " ".join(plan.stderr.split())
+    assert deploy(engine, base, stack) == {"seen": [None, "a"]}
+    assert len(json.loads(Path("terraform.base.tfstate").read_text())["outputs"]) == 2
+
+
+def test_another_stack_loops_over_resources_that_hold_a_secret(engine, base, stack):
+    logins = Password(base, "logins", for_each=TerraformIterator.from_list(["api", "cron"]), length=12)
+    login = TerraformIterator.from_resources(logins)
+    public = DataResource(stack, "grants", for_each=login, input=[login.key, login.get_number("length")])
+    TerraformOutput(stack, "public", value=public.input)
+    TerraformOutput(
+        stack, "marks", value=login.to_list(Fn.nonsensitive(Fn.issensitive(login.get_string("result"))))
+    )
+    assert deploy(engine, base, stack) == {"public": [["api", 12], ["cron", 12]], "marks": [True, True]}
+
+
+MODULE_OUTPUTS = {
+    "tls_private_key.a": True,
+    "random_bytes.a.base64": True,
+    "one(aws_db_instance.a)": True,
+    "local.cluster": True,
+    "local.cluster.master_auth[0]": True,
+    "var.on ? { all = [for each in random_bytes.many : each] } : null": True,
+    "{ for key, each in random_bytes.many : key => each.hex }": True,
+    "data.aws_ssm_parameter.a.value": True,
+    "tls_private_key.a.public_key_pem": False,
+    "local.cluster.master_auth[0].cluster_ca_certificate": False,
+    "length(aws_db_instance.a) > 0 ? one(aws_db_instance.a).address : null": False,
+    "{ for key, each in aws_db_instance.a : key => each.address }": False,
+    "google_compute_network.a": False,
+}
+
+
+def test_a_secret_that_a_module_makes_stays_secret(base, stack, tmp_path):
+    (tmp_path / "keys").mkdir()
+    outputs = [f'output "o{place}" {{ value = {code} }}' for place, code in enumerate(MODULE_OUTPUTS)]
+    lines = ["locals { cluster = google_container_cluster.a }", *outputs, ""]
+    (tmp_path / "keys/main.tf").write_text("\n".join(lines))
+    module = TerraformHclModule(base, "keys", source="./keys")
+    reads = written(stack, [module.get(f"o{place}") for place in range(len(outputs))])
+    assert {
+        code: "sensitive(" in read for code, read in zip(MODULE_OUTPUTS, reads, strict=True)
+    } == MODULE_OUTPUTS
+
+
+def test_a_reader_leaves_out_backend_settings_that_only_a_run_knows(app, base, stack):
+    GcsBackend(base, bucket=f"state-{TerraformVariable(base, 'env').value}", prefix="base")
+    TerraformOutput(stack, "o", value=DataResource(base, "d").id)
+    app.synth()
+    (reader,) = on_disk(stack)["data"]["terraform_remote_state"].values()
+    assert reader["config"] == {"prefix": "base"}
+
+
+def test_what_carries_a_null_can_be_taken_out_again(app):
+    def configurations(context):
+        app = App(context=context)
+        producer, reader = TerraformStack(app, "a"), TerraformStack(app, "b")
+        TerraformOutput(reader, "o", value=f"-{TerraformVariable(producer, 'v', sensitive=True).value}")
+        return [config(reader), config(producer)]
+
+    ours, cdktfs = (
+        configurations({}),
+        configurations({"terraloom:strings": "template", "terraloom:files": "cdktf"}),
+    )
+    assert ours != cdktfs
+    assert list(map(without_null_witnesses, ours)) == cdktfs

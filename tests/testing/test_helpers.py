@@ -3,7 +3,7 @@ import json
 import pytest
 from programs import Pet, RandomProvider, refused
 
-from terraloom import Annotations, DataResource, TerraformOutput, TerraformStack, Testing
+from terraloom import Annotations, DataResource, TerraformOutput, TerraformStack, TerraloomError, Testing
 from terraloom.providers.google.container_node_pool import ContainerNodePool
 from terraloom.providers.google.provider import GoogleProvider
 from terraloom.testing import synth
@@ -91,3 +91,16 @@ def test_the_engine_judges_a_full_synthesis(tmp_path, monkeypatch):
     assert Testing.to_be_valid_terraform(Testing.full_synth(stack))
     pet.add_override("no_such_field", 1)
     assert not Testing.to_be_valid_terraform(Testing.full_synth(stack))
+
+
+def test_synth_scope_hides_no_stack(app):
+    def shop(scope, id="shop"):
+        return DataResource(TerraformStack(scope, id), "cart")
+
+    assert Testing.to_have_resource(Testing.synth_scope(shop), "terraform_data")
+    for both in (
+        lambda scope: (shop(scope), shop(scope, "b")),
+        lambda scope: (shop(scope), DataResource(scope, "a")),
+    ):
+        with pytest.raises(TerraloomError, match="fills 2 stacks"):
+            Testing.synth_scope(both)

@@ -46,6 +46,7 @@ from terraloom.elements.argument_types import EphemeralMetaArguments, MetaArgume
 from terraloom.elements.lifecycle import (
     EphemeralLifecycleDict,
     LifecycleDict,
+    ModuleLifecycleDict,
     TerraformEphemeralResourceLifecycle,
     TerraformResourceLifecycle,
 )
@@ -65,6 +66,7 @@ ModuleMeta: TypeAlias = ModuleArguments
 
 class ProviderMeta(TypedDict, total=False):
     alias: str | None
+    for_each: TerraformIterator | None
 
 class ListOfStrings(Protocol):
     """`Sequence[str]`, less `str` itself, whose `__contains__` does not take every object."""
@@ -103,9 +105,11 @@ class EphemeralConfig(_RepeatConfig):
 
 class ProviderConfig(Struct):
     alias: str | None = None
+    for_each: TerraformIterator | None = None
 
 class ModuleConfig(_RepeatConfig):
     providers: (
         Sequence[TerraformProvider | TerraformModuleProvider] | Mapping[str, TerraformProvider] | None
     ) = None
     skip_asset_creation_from_local_modules: bool | None = None
+    lifecycle: ModuleLifecycleDict | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Protocol
 
 from terraloom.bindings import elements, fields, views
 from terraloom.elements.element import TerraformElement
@@ -28,6 +28,21 @@ _VIEWS: dict[str, type] = {
     "ListMap": views.MapView,
 }
 _SUFFIXES = ("", "OutputReference", "Dict", *_VIEWS)
+
+
+class _Twinned(type(Protocol)):  # type: ignore[misc]
+    """Bindings of one provider's type are one class to `isinstance`, whichever package each comes from.
+
+    It extends the metaclass of protocols, so that a user's subclass can still mix in a protocol or an ABC.
+    """
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return cls.__subclasscheck__(type(instance))
+
+    def __subclasscheck__(cls, other: type) -> bool:
+        if provided := cls.__dict__.get("__provided__"):
+            return bool(getattr(other, "__provided__", None) == provided)
+        return type.__subclasscheck__(cls, other)
 
 
 def define(namespace: dict[str, Any], format: int, /, **record: Any) -> None:
@@ -68,6 +83,7 @@ def _define_element(
         ),
     }
     block = _BASES[kind].__block__
+    members["__provided__"] = ("/".join(source.lower().split("/")[-2:]), kind, type)
     if kind == "provider":
         members["terraform_provider_source"] = source
     else:
@@ -119,7 +135,9 @@ class ModuleClasses:
         element.__generated__ = element
 
     def _new_class(self, name: str, base: type, members: dict[str, Any]) -> Any:
-        return type(name, (base,), members | {"__module__": self._namespace["__name__"]})
+        return (_Twinned if "__provided__" in members else type)(
+            name, (base,), members | {"__module__": self._namespace["__name__"]}
+        )
 
     def shape(self, index: int) -> Shape:
         """The shape at this place in the record."""

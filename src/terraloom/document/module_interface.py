@@ -16,6 +16,7 @@ from terraloom.document.hcl import syntax
 from terraloom.document.hcl.files import decode, read_bounded
 from terraloom.document.hcl.reader import read_hcl
 from terraloom.document.hcl.syntax import Attribute, Block, Expression, Keyword, Place, plain_text
+from terraloom.document.secret_attributes import handed_on, is_secret_attribute
 from terraloom.document.secrets import SecretTrace, mentions, reads
 from terraloom.errors import HclError, SchemaError, TerraloomError
 from terraloom.project.secret_names import names_secret
@@ -159,13 +160,18 @@ def _sources(
 ) -> list[tuple[str, ...]] | None:
     """What a path in a module reads. Of a resource only the names are known, so they decide."""
     match path:
+        case "whole", *rest:
+            return _sources_of_whole(rest, declared)
         case "var", name, *_:
             return None if _settings(declared["variable"].get(name, {}))["sensitive"] else []
         case "local", name, *_:
             given = [declared["locals"][""].get(name)]
         case "output", name:
-            given = [declared["output"].get(name, {}).get("value")]
-        case base, *steps if base == "random_password" or any(
+            if not (output := declared["output"].get(name, {}).get("value")):
+                return []
+            named = reads(output.value)
+            return named and [*named, *(("whole", *each) for each in handed_on(output.value))]
+        case base, *steps if is_secret_attribute(path) or any(
             map(names_secret, steps[1 + (base == "data") :])
         ):
             return None
@@ -176,6 +182,15 @@ def _sources(
         case _:
             return []
     return reads(syntax.Call("", tuple(attribute.value for attribute in given if attribute)))
+
+
+def _sources_of_whole(
+    path: list[str], declared: dict[str, dict[str, _Arguments]]
+) -> list[tuple[str, ...]] | None:
+    """For a value that leaves the module with all its attributes, any one of them may be the secret."""
+    if path[0] == "local" and (local := declared["locals"][""].get("".join(path[1:2]))):
+        return [("whole", *each, *path[2:]) for each in handed_on(local.value)]
+    return None if is_secret_attribute(tuple(path), or_holds_one=True) else []
 
 
 def _is_secret_output(call: _Arguments, attributes: list[str], folder: Path) -> bool:

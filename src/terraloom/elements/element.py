@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any, ClassVar, TypeGuard
 
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.features import ProviderFeature
 from terraloom.elements.nodes import BlockType, ElementNode, stack_of
 from terraloom.errors import ConstructError
 from terraloom.expr import data, markers
 from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRef, StringRef, list_of, map_of
+from terraloom.project.features import ProviderFeature
 from terraloom.tree.construct import Construct
 
 

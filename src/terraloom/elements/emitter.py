@@ -12,9 +12,9 @@ that is named for its position.
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from terraloom.elements.features import Targets
 from terraloom.elements.nodes import ElementNode
 from terraloom.expr.nodes import Data
+from terraloom.project.features import Targets
 
 
 class Emitter(Protocol):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Required, TypedDict, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Required, TypedDict, Unpack
 
 from terraloom.errors import FieldError
 from terraloom.expr import data
+from terraloom.expr.protocols import IResolvable
 from terraloom.shapes import Struct
 from terraloom.shapes.declared import DeclaredStruct
 from terraloom.shapes.struct import holding
@@ -48,7 +49,25 @@ def _ignored(value: object) -> Any:
     return names
 
 
-class EphemeralLifecycleDict(TypedDict, total=False):
+class ActionTriggerDict(TypedDict, total=False):
+    """Which `TerraformAction`s run at which events of a resource, and under what `condition`."""
+
+    events: Required[Sequence[Literal["before_create", "after_create", "before_update", "after_update"]]]
+    actions: Required[Sequence[object]]
+    condition: object
+
+
+class ModuleLifecycleDict(TypedDict, total=False):
+    """The `lifecycle` of a module. While `enabled` is false there is no instance, and it reads as null."""
+
+    enabled: bool | IResolvable | None
+
+
+class ModuleLifecycle(DeclaredStruct, keys=ModuleLifecycleDict):
+    """The `lifecycle` of a module."""
+
+
+class EphemeralLifecycleDict(ModuleLifecycleDict, total=False):
     """The `lifecycle` of an ephemeral resource."""
 
     precondition: Sequence[ConditionDict | TerraformCondition] | None
@@ -62,6 +81,7 @@ class LifecycleDict(EphemeralLifecycleDict, total=False):
     prevent_destroy: bool | None
     ignore_changes: Annotated[Sequence[object] | None, _ignored]
     replace_triggered_by: Sequence[object] | None
+    action_trigger: Sequence[ActionTriggerDict] | None
 
 
 class TerraformResourceLifecycle(DeclaredStruct, keys=LifecycleDict):
@@ -94,3 +114,4 @@ Conditions = Sequence[ConditionDict | TerraformCondition]
 check_condition = _struct_of(TerraformCondition)
 check_lifecycle = _struct_of(TerraformResourceLifecycle)
 check_ephemeral_lifecycle = _struct_of(TerraformEphemeralResourceLifecycle)
+check_module_lifecycle = _struct_of(ModuleLifecycle)

@@ -11,6 +11,7 @@ from terraloom.elements.emitter import Emitter
 from terraloom.elements.nodes import BlockType, ElementNode, fixed_index
 from terraloom.errors import FieldError, UnknownValueError, did_you_mean
 from terraloom.expr import data
+from terraloom.expr.nodes import Data
 from terraloom.expr.refs import ListRef
 from terraloom.shapes import Field
 from terraloom.tree.construct import Construct, Dependable
@@ -122,8 +123,8 @@ def apply_settings(element: RepeatableElement, settings: Mapping[str, Any]) -> N
         setattr(element, name, value)
 
 
-def emit_repetition(node: ElementNode, out: Emitter) -> dict[str, Any]:
-    """An element's `count`, `for_each` and `depends_on`, as they are written."""
+def emit_meta_arguments(node: ElementNode, out: Emitter) -> dict[str, Any]:
+    """An element's `count`, `for_each`, `depends_on` and `lifecycle`, as they are written."""
     settings, body = node.settings, {}
     if "count" in settings and "for_each" in settings:
         raise FieldError("count and for_each cannot be used together.", "Keep one of them.")
@@ -132,4 +133,39 @@ def emit_repetition(node: ElementNode, out: Emitter) -> dict[str, Any]:
     if loop := node.loop:
         body["for_each"] = loop.keyed
     body = out.expressions(body)
+    if "lifecycle" in settings:
+        body["lifecycle"] = _emit_lifecycle(node, out, dict(settings["lifecycle"].__values__))
     return body | out.depends_on(settings["depends_on"]) if "depends_on" in settings else body
+
+
+def _emit_lifecycle(node: ElementNode, out: Emitter, values: dict[str, Data]) -> dict[str, Any]:
+    ignored, triggers = values.pop("ignore_changes", None), values.pop("replace_triggered_by", None)
+    actions = values.pop("action_trigger", [])
+    lifecycle: dict[str, Any] = out.expressions({"lifecycle": values})["lifecycle"]
+    if "enabled" in values:
+        out.targets.require("lifecycle.enabled")
+        if node.repetition:
+            problem = f"enabled and {node.repetition} cannot be used together."
+            raise FieldError(problem, f"Put the condition in {node.repetition}.").inside("lifecycle")
+    if ignored is not None:
+        listed = [ignored] if type(ignored) is str else ignored
+        names = [out.address(name).removeprefix(f"{node.address}.") for name in listed]
+        lifecycle["ignore_changes"] = "all" if names == ["all"] else names
+    if triggers is not None:
+        lifecycle["replace_triggered_by"] = [out.address(trigger) for trigger in triggers]
+    for trigger in actions if type(actions) is list else [actions]:
+        lifecycle.setdefault("action_trigger", []).append(_emit_action_trigger(out, trigger))
+    return lifecycle
+
+
+def _emit_action_trigger(out: Emitter, trigger: Data) -> dict[str, Any]:
+    out.targets.require("actions")
+    is_fixed = type(trigger) is dict and type(trigger["actions"]) is type(trigger["events"]) is list
+    actions = [out.address(action) for action in trigger["actions"]] if is_fixed else []
+    if not actions or not all(action.startswith("action.") for action in actions):
+        problem = FieldError("expected a fixed list of events, and one of TerraformActions.")
+        raise problem.inside("action_trigger").inside("lifecycle")
+    return out.arguments({"condition": trigger.get("condition")}) | {
+        "events": trigger["events"],
+        "actions": actions,
+    }

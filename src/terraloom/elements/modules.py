@@ -9,7 +9,14 @@ from typing import Any, NamedTuple, Unpack
 
 from terraloom.elements.argument_types import RepeatArguments
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.meta_arguments import RepeatableElement, apply_settings, emit_repetition, typed
+from terraloom.elements.lifecycle import ModuleLifecycle, ModuleLifecycleDict, check_module_lifecycle
+from terraloom.elements.meta_arguments import (
+    RepeatableElement,
+    Setting,
+    apply_settings,
+    emit_meta_arguments,
+    typed,
+)
 from terraloom.elements.nodes import BlockType
 from terraloom.elements.provider import TerraformProvider, check_provider, provider_name
 from terraloom.errors import FieldError, TerraloomError
@@ -33,6 +40,7 @@ class ModuleArguments(RepeatArguments, total=False):
     # A mapping gives the module's own name for each provider, such as "google.west".
     providers: Sequence[TerraformProvider | TerraformModuleProvider] | Mapping[str, TerraformProvider] | None
     skip_asset_creation_from_local_modules: bool | None
+    lifecycle: ModuleLifecycleDict | None
 
 
 class TerraformModule(RepeatableElement):
@@ -41,6 +49,7 @@ class TerraformModule(RepeatableElement):
     __block__ = BlockType(
         "module", "module", is_object=True, settings=frozenset(ModuleArguments.__annotations__)
     )
+    lifecycle: Setting[ModuleLifecycle, ModuleLifecycleDict] = Setting(check_module_lifecycle)
 
     def __init__(
         self,
@@ -147,11 +156,11 @@ class TerraformModule(RepeatableElement):
         if self.__providers or self.__names_providers:
             body["providers"] = {
                 name: provider_name(
-                    each.provider if isinstance(each, TerraformModuleProvider) else each, self.node
+                    each.provider if isinstance(each, TerraformModuleProvider) else each, self.node, out
                 )
                 for name, each in self.__providers.items()
             }
-        body = out.overridden(self.node, body | emit_repetition(self.node, out))
+        body = out.overridden(self.node, body | emit_meta_arguments(self.node, out))
         body["//"] = {"metadata": {"path": self.node.path, "uniqueId": self.friendly_unique_id}}
         out.section("module")[self.friendly_unique_id] = body
 

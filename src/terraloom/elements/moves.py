@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from terraloom.elements.emitter import Emitter
 from terraloom.elements.nodes import ElementNode
 from terraloom.elements.provider import TerraformProvider, provider_name
-from terraloom.errors import SynthesisError, did_you_mean
-from terraloom.expr.nodes import Data
+from terraloom.errors import FieldError, SynthesisError, did_you_mean
+from terraloom.expr.nodes import Data, For, Loop, LoopVariable
+from terraloom.expr.refs import AnyRef, ListRef, MapRef
+
+_IMPORTS = {
+    None: "Pass one id.",
+    "count": "Pass a list with an id, or None, for each instance; or use TerraformImport.",
+    "for_each": "Pass a dict from keys to ids, or an id made from the iterator; or use TerraformImport.",
+}
 
 
 class TerraformResourceMoveByTarget(NamedTuple):
@@ -34,9 +41,44 @@ class TerraformResourceImport(NamedTuple):
 
 
 def emit_import(node: ElementNode, out: Emitter, id: Data, provider: TerraformProvider | None) -> None:
-    """The `import` block that fills an element from an existing object."""
-    chosen = {"provider": provider_name(provider, node)} if provider else {}
-    out.append("import", out.expressions({"id": id}) | {"to": node.address} | chosen)
+    """The `import` blocks that fill an element, or its instances, from existing objects."""
+    chosen = {"provider": provider_name(provider, node, out)} if provider else {}
+    for block in _import_blocks(node, out, id):
+        if "for_each" in block:
+            out.targets.require("import with for_each")
+        out.append("import", block | chosen)
+
+
+def _import_blocks(node: ElementNode, out: Emitter, id: Data) -> list[dict[str, Any]]:
+    repetition, count = node.repetition, node.overrides.get("count", node.settings.get("count"))
+    if (isinstance(id, dict) and repetition != "for_each") or (
+        isinstance(id, list) and repetition != "count"
+    ):
+        raise FieldError(
+            "import_from takes a dict only under for_each, and a list only under count.", _IMPORTS[repetition]
+        )
+    if isinstance(id, ListRef):
+        # OpenTofu takes a tuple here, and no list.
+        id = ListRef(For(loop := Loop(id), AnyRef(LoopVariable(loop, is_key=False))))
+    if isinstance(id, ListRef | MapRef):
+        return [
+            out.expressions({"for_each": id}) | {"id": "${each.value}", "to": f"{node.address}[each.key]"}
+        ]
+    if isinstance(id, dict | list):
+        if type(count) is int and len(id) > count:
+            raise FieldError(f"import_from has {len(id)} ids, and count is {count}.", _IMPORTS["count"])
+        ids = id.items() if isinstance(id, dict) else enumerate(id)
+        return [
+            out.expressions({"id": each}) | {"to": out.address(node.address, key)}
+            for key, each in ids
+            if each is not None
+        ]
+    block = out.expressions({"id": id})
+    if repetition is None or (repetition == "count" and type(count) is int and count == 1):
+        return [block | {"to": node.address + ("[0]" if repetition else "")}]
+    if node.loop and re.search(r"\$\{.*\beach\.(?:key|value)\b", str(block["id"]), re.DOTALL):
+        return [block | out.expressions({"for_each": node.loop.keyed}) | {"to": f"{node.address}[each.key]"}]
+    raise FieldError(f"import_from has one id, and the resource has {repetition}.", _IMPORTS[repetition])
 
 
 def destination(node: ElementNode, out: Emitter, move: TerraformResourceMoveByTarget | str) -> str:

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeGuard
+from typing import TYPE_CHECKING, Any, Self, TypeGuard
 
 from terraloom.elements.element import TerraformElement
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.features import ProviderFeature
 from terraloom.elements.generator_metadata import GeneratorMetadata, TerraformProviderGeneratorMetadata
-from terraloom.elements.meta_arguments import Setting
+from terraloom.elements.meta_arguments import Setting, check_for_each, emit_meta_arguments
 from terraloom.elements.nodes import BlockType, ElementNode
-from terraloom.errors import FieldError, SynthesisError
-from terraloom.expr import data, markers
+from terraloom.errors import FieldError, SynthesisError, UnknownValueError
+from terraloom.expr import build, data, markers
 from terraloom.expr.nodes import Blocks, Data, is_valid_name
+from terraloom.project.features import ProviderFeature
 from terraloom.shapes import Shape
 from terraloom.shapes.struct import holding
 from terraloom.tree.construct import Construct
+
+if TYPE_CHECKING:
+    from terraloom.expr.iterators import TerraformIterator
 
 
 class ProvidedElement(TerraformElement):
@@ -77,11 +80,17 @@ def _alias(alias: object) -> str:
 
 
 class TerraformProvider(ProvidedElement):
-    """A provider's settings in one stack. Give each further one of the same type an `alias`."""
+    """A provider's settings in one stack. Give each further one of the same type an `alias`.
 
-    __block__ = BlockType("provider", settings=frozenset(["alias"]))
+    In OpenTofu, one that has an alias may have `for_each`, and is then passed on as `provider[key]`.
+    """
+
+    __block__ = BlockType("provider", settings=frozenset(["alias", "for_each"]))
     terraform_provider_source: str | None = None
     alias: Setting[str, str] = Setting(_alias)
+    for_each: Setting[TerraformIterator, TerraformIterator] = Setting(check_for_each)
+    # Of what `provider[key]` gives.
+    __instance_key__: Data = None
 
     def __init__(
         self,
@@ -121,9 +130,24 @@ class TerraformProvider(ProvidedElement):
         name, alias = self.terraform_resource_type, self.node.overrides.get("alias", self.alias)
         return f"{name}.{alias}" if isinstance(alias, str) else name
 
+    def __getitem__(self, key: str) -> Self:
+        """One instance of a provider that has `for_each`, for `provider=` or a module's `providers=`."""
+        if self.for_each is None:
+            raise UnknownValueError("only a provider with for_each has instances.").here(self.node.path)
+        instance = object.__new__(type(self))
+        vars(instance).update(vars(self), __instance_key__=build.operand(key))
+        return instance
+
+    # Python would otherwise loop for ever through `__getitem__`.
+    __iter__ = None
+
     def __emit__(self, out: Emitter) -> None:
         name, metadata = self.terraform_resource_type, self.terraform_generator_metadata
-        body = out.overridden(self.node, emit_arguments(self, out) | self.meta_attributes)
+        body = emit_arguments(self, out) | emit_meta_arguments(self.node, out) | self.meta_attributes
+        if "for_each" in out.overridden(self.node, body):
+            out.targets.require("providers with for_each")
+            if "alias" not in body:
+                raise FieldError("a provider with for_each needs an alias.", "Pass alias=.")
         out.blocks_like(self.node).append(body)
         version = metadata and (metadata.provider_version or metadata.provider_version_constraint)
         wanted = {"source": self.terraform_provider_source, "version": version}
@@ -143,8 +167,12 @@ def check_provider(value: object) -> TerraformProvider:
     return value
 
 
-def provider_name(provider: TerraformProvider, user: ElementNode) -> str:
+def provider_name(provider: TerraformProvider, user: ElementNode, out: Emitter) -> str:
     """The name by which an element chooses a provider, which must be of its own stack."""
     if not isinstance(provider, TerraformProvider) or provider.node.region is not user.region:
         raise SynthesisError("the provider belongs to another stack.", "Create one in this stack too.")
-    return provider.fqn
+    if provider.__instance_key__ is None:
+        if provider.node.loop:
+            raise SynthesisError(f"{provider.node.path} has for_each.", "Pass one instance: provider[key].")
+        return provider.fqn
+    return out.address(provider.fqn, provider.__instance_key__)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard, Unpack
 
 from terraloom._support.lazy import loaded_later
 from terraloom.elements.element import AttributeGetters
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.features import ProviderFeature
 from terraloom.elements.meta_arguments import (
     RepeatableElement,
     Setting,
     apply_settings,
-    emit_repetition,
+    emit_meta_arguments,
     list_of_checked,
+    typed,
 )
 from terraloom.elements.nodes import BlockType, ElementNode
 from terraloom.elements.provider import (
@@ -27,7 +27,7 @@ from terraloom.elements.provider import (
 )
 from terraloom.errors import SynthesisError
 from terraloom.expr import build
-from terraloom.expr.nodes import Data
+from terraloom.project.features import ProviderFeature
 from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
         TerraformResourceMoveByTarget,
     )
     from terraloom.elements.provisioners import Connection, Provisioner
+    from terraloom.expr.iterators import TerraformCount, TerraformIterator
 
 
 _check_lifecycle = loaded_later("elements.lifecycle", "check_lifecycle")
@@ -98,11 +99,9 @@ class _TypedElement(ProvidedElement, RepeatableElement, AttributeGetters):
 
 
 def _emit_settings(node: ElementNode, out: Emitter) -> dict[str, Any]:
-    body, settings = emit_repetition(node, out), node.settings
+    body, settings = emit_meta_arguments(node, out), node.settings
     if "provider" in settings:
-        body["provider"] = provider_name(settings["provider"], node)
-    if "lifecycle" in settings:
-        body["lifecycle"] = _emit_lifecycle(node, out, dict(settings["lifecycle"].__values__))
+        body["provider"] = provider_name(settings["provider"], node, out)
     if "connection" in settings:
         body |= out.arguments({"connection": settings["connection"]})
     if settings.get("provisioners"):
@@ -110,18 +109,6 @@ def _emit_settings(node: ElementNode, out: Emitter) -> dict[str, Any]:
 
         body |= out.expressions({"provisioner": provisioner_blocks(settings["provisioners"])})
     return body
-
-
-def _emit_lifecycle(node: ElementNode, out: Emitter, values: dict[str, Data]) -> dict[str, Any]:
-    ignored, triggers = values.pop("ignore_changes", None), values.pop("replace_triggered_by", None)
-    lifecycle: dict[str, Any] = out.expressions({"lifecycle": values})["lifecycle"]
-    if ignored is not None:
-        listed = [ignored] if type(ignored) is str else ignored
-        names = [out.address(name).removeprefix(f"{node.address}.") for name in listed]
-        lifecycle["ignore_changes"] = "all" if names == ["all"] else names
-    if triggers is not None:
-        lifecycle["replace_triggered_by"] = [out.address(trigger) for trigger in triggers]
-    return lifecycle
 
 
 class TerraformResource(_TypedElement):
@@ -143,8 +130,14 @@ class TerraformResource(_TypedElement):
         """Whether `x` is a `TerraformResource`."""
         return isinstance(x, TerraformResource)
 
-    def import_from(self, id: str, provider: TerraformProvider | None = None) -> None:
-        """Adopt an existing object on the next apply."""
+    def import_from(
+        self, id: str | Mapping[str, str] | Sequence[str], provider: TerraformProvider | None = None
+    ) -> None:
+        """Adopt an existing object on the next apply.
+
+        Under `for_each`, pass a dict from keys to ids, or an id made from the iterator's key or value. Under
+        `count`, pass a list of ids. Synthesis raises `SynthesisError` if the two do not fit.
+        """
         from terraloom.elements.moves import TerraformResourceImport
 
         self.__import = TerraformResourceImport(build.operand(id), provider)
@@ -256,4 +249,39 @@ class TerraformEphemeralResource(_TypedElement):
 
     def __emit__(self, out: Emitter) -> None:
         out.targets.require(ProviderFeature.EPHEMERAL_RESOURCES.value)
+        super().__emit__(out)
+
+
+class TerraformAction(_TypedElement):
+    """An operation of a provider, which a resource's `lifecycle={"action_trigger": [...]}` runs.
+
+    `action_type` is such as "aws_lambda_invoke", and `config` has its arguments under Terraform's names. Only
+    Terraform has actions. Raises `FieldError` for an argument that it does not take.
+    """
+
+    __block__ = BlockType("action", is_object=True, settings=frozenset(["count", "for_each", "provider"]))
+
+    config: Setting[Any, Mapping[str, object]] = Setting(typed(("map", "any")))
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        action_type: str,
+        config: Mapping[str, object] | None = None,
+        count: float | TerraformCount | None = None,
+        for_each: TerraformIterator | None = None,
+        provider: TerraformProvider | None = None,
+    ) -> None:
+        super().__init__(
+            scope, id, terraform_resource_type=action_type, count=count, for_each=for_each, provider=provider
+        )
+        self.config = config
+
+    def _synthesize_attributes(self) -> dict[str, Any]:
+        return {"config": {name: value for name, value in (self.config or {}).items() if value is not None}}
+
+    def __emit__(self, out: Emitter) -> None:
+        out.targets.require("actions")
         super().__emit__(out)

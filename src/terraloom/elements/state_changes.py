@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 from terraloom.elements.element import TerraformElement
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.features import ProviderFeature
 from terraloom.elements.meta_arguments import Setting, check_for_each, typed
 from terraloom.elements.moves import emit_import
 from terraloom.elements.nodes import BlockType
@@ -18,6 +17,7 @@ from terraloom.elements.resources import TerraformResource
 from terraloom.errors import FieldError
 from terraloom.expr import data
 from terraloom.expr.iterators import TerraformIterator
+from terraloom.project.features import ProviderFeature
 from terraloom.project.logical_ids import legacy_logical_id
 from terraloom.tree.construct import Construct
 
@@ -73,7 +73,7 @@ class TerraformImport(TerraformElement):
         )
         body["to"] = out.address(self.to)
         if self.provider:
-            body["provider"] = provider_name(self.provider, self.node)
+            body["provider"] = provider_name(self.provider, self.node, out)
         out.append("import", out.overridden(self.node, body))
 
 

@@ -18,7 +18,7 @@ from terraloom.elements.meta_arguments import (
 from terraloom.elements.nodes import BlockType, ElementNode
 from terraloom.errors import FieldError, SynthesisError, did_you_mean
 from terraloom.expr import data
-from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRef, StringRef
+from terraloom.expr.refs import AnyRef, BoolRef, ListRef, MapRef, NumberRef, StringRef
 from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
@@ -31,7 +31,13 @@ if TYPE_CHECKING:
 _RESERVED = frozenset(
     "source version providers count for_each lifecycle depends_on locals provider _".split()  # noqa: SIM905
 )
-_KINDS: dict[str, Kind] = {"number": NumberRef, "bool": BoolRef, "list": ListRef, "map": MapRef}
+_KINDS: dict[str, Any] = {
+    "string": StringRef,
+    "number": NumberRef,
+    "bool": BoolRef,
+    "list": ListRef,
+    "map": MapRef,
+}
 
 
 class VariableType:
@@ -106,6 +112,7 @@ class TerraformVariable(_NamedValue):
     sensitive: Setting[bool, bool] = Setting(typed("bool"))
     nullable: Setting[bool, bool] = Setting(typed("bool"))
     ephemeral: Setting[bool, bool] = Setting(typed("bool"))
+    const: Setting[bool, bool] = Setting(typed("bool"))
     deprecated: Setting[str, str] = Setting(typed("string"))
     validation: Setting[list[TerraformCondition], Conditions] = Setting(check_conditions)
 
@@ -120,13 +127,14 @@ class TerraformVariable(_NamedValue):
         sensitive: bool | None = None,
         nullable: bool | None = None,
         ephemeral: bool | None = None,
+        const: bool | None = None,
         deprecated: str | None = None,
         validation: Conditions | None = None,
     ) -> None:
         super().__init__(scope, id)
         self.default, self.description, self.type, self.validation = default, description, type, validation
         self.sensitive, self.nullable = sensitive, nullable
-        self.ephemeral, self.deprecated = ephemeral, deprecated
+        self.ephemeral, self.const, self.deprecated = ephemeral, const, deprecated
 
     def add_validation(self, condition_struct: object = None, /, **fields: Unpack[ConditionDict]) -> None:
         """Add a rule: `condition=` and `error_message=`, or one struct that has both."""
@@ -135,7 +143,11 @@ class TerraformVariable(_NamedValue):
     @property
     def value(self) -> Any:
         """A reference whose type follows the declared one."""
-        return _KINDS.get(re.split(r"\W", (self.type or "").strip())[0], AnyRef)(self.node.attribute(""))
+        outer, inner, *_ = [*re.findall(r"\w+", self.type or ""), "", ""]
+        kind, reference = _KINDS.get(outer, AnyRef), self.node.attribute("")
+        return (
+            kind(reference, StringRef) if kind in (ListRef, MapRef) and inner == "string" else kind(reference)
+        )
 
     @property
     def string_value(self) -> str:
@@ -184,6 +196,8 @@ class TerraformVariable(_NamedValue):
             merging.merge(body, out.literals(overrides) | out.overrides(rules))
         if self.node.flag("ephemeral"):
             out.targets.require("ephemeral variables")
+        if "const" in body:
+            out.targets.require("const variables")
         if "deprecated" in body:
             out.targets.require("deprecated variables")
         out.section("variable")[name] = body
@@ -271,6 +285,7 @@ class TerraformOutput(_NamedValue):
 
     value: Setting[Any, object] = Setting(data.snapshot)
     description: Setting[str, str] = Setting(typed("string"))
+    type: Setting[str, str] = Setting(typed("string"))
     sensitive: Setting[bool, bool] = Setting(typed("bool"))
     depends_on: Setting[list[Any], Sequence[object]] = Setting(check_depends_on)
     precondition: Setting[list[TerraformCondition], ConditionDict | TerraformCondition | Conditions] = (
@@ -288,10 +303,11 @@ class TerraformOutput(_NamedValue):
         depends_on: Sequence[object] | None = None,
         precondition: ConditionDict | TerraformCondition | Conditions | None = None,
         static_id: bool | None = None,
+        type: str | None = None,
     ) -> None:
         super().__init__(scope, id)
         self.value, self.description, self.sensitive = value, description, sensitive
-        self.depends_on, self.precondition = depends_on, precondition
+        self.depends_on, self.precondition, self.type = depends_on, precondition, type
         self.node.has_static_id = bool(static_id)
 
     @staticmethod
@@ -311,9 +327,11 @@ class TerraformOutput(_NamedValue):
 
     def __emit__(self, out: Emitter) -> None:
         body = {"value": None} | out.expressions({"value": self.value} | _given(self.node, "precondition"))
-        body |= out.literals(_given(self.node, "description", "sensitive"))
+        body |= out.literals(_given(self.node, "description", "sensitive", "type"))
         if self.depends_on is not None:
             body |= out.depends_on(self.depends_on)
         name = self.friendly_unique_id
         out.section("output")[name] = out.overridden(self.node, body)
+        if "type" in body:
+            out.targets.require("output types")
         out.name_output(self.node.path, name)

@@ -56,9 +56,16 @@ class StackMetadata(TypedDict):
     # Address, such as `random_pet.a`, `data.x.y`, `module.m`, `var.v`, `local.l`, `output.o` or
     # `provider.google`, to its construct path and its `file:line`.
     constructs: dict[str, tuple[str, str]]
-    # Address to the construct's own `node.add_metadata("terraloom:...", data)` entries, by type.
+    # The path of each construct that is no element, to the user's `file:line` that made it.
+    scopes: NotRequired[dict[str, str]]
+    # Address to the construct's own `node.add_metadata("terraloom:...", data)` entries, by type, and to
+    # its protection.
     notes: dict[str, dict[str, list[Any]]]
-    # Each file or folder that its assets, modules and added files come from, from the project's folder.
+    # The folder below which the stack's local state lies, or one that it reads.
+    root: NotRequired[str]
+    # Each part of the language that the stack uses and some engine lacks, to its first `file:line: path`.
+    features: NotRequired[dict[str, str]]
+    # The files and folders that synthesis read for the stack, from the project's root and with "/".
     sources: NotRequired[list[str]]
     # With HCL output: in JSON syntax, the blocks that the commands must know of, so that none parses HCL.
     outline: NotRequired[dict[str, Any]]

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from terraloom.elements.nodes import ElementNode, StackNode
+from terraloom.document.merging import table_at
+from terraloom.elements.nodes import ElementNode, StackNode, names_attribute
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import SynthesisError
 from terraloom.expr.nodes import Attribute
 from terraloom.expr.refs import StringRef
+from terraloom.project.file_names import CROSS_STACK_PREFIX
 from terraloom.synth.index import StackIndex
 
 _CURRENT: ContextVar[Linker] = ContextVar("linker")
@@ -28,8 +32,8 @@ class Linker:
         # What renderers have learnt: strings that need no escaping, and the results of lazy values.
         self.plain_strings: set[str] = set()
         self.produced: dict[Any, Any] = {}
-        # Set at the first reference between stacks.
-        self.is_secret: Callable[[Attribute], bool] | None = None
+        # Marks what is secret in the code that reads another stack. It is set at the first such read.
+        self.marked: Callable[[Attribute, str], str] | None = None
         self._indexes: dict[StackNode, StackIndex] = {}
 
     @staticmethod
@@ -61,7 +65,7 @@ class Linker:
             )
         return target
 
-    def link(self, consumer: StackNode, target: ElementNode, path: str, code: str) -> str:
+    def link(self, consumer: StackNode, target: ElementNode, path: str, code: str, keeps_null: bool) -> str:
         """The consumer's code for a value of another stack."""
         producer = target.region
         if target.block.section == "ephemeral" or (
@@ -81,7 +85,44 @@ class Linker:
                 tree.locked = locks
         state, names = consumer.reads[producer]
         names.add(name)
-        return f"{state.address}.outputs.{name}"
+        outputs = f"{state.address}.outputs"
+        if not keeps_null or not _may_be_null(target, path):
+            return f"{outputs}.{name}"
+        # State drops an output that is null, so a second one is there only then. A producer that was never
+        # deployed has neither, which stays an error.
+        producer.exports[witness := f"{name}_is_null"] = f"{code} == null ? [null] : null"
+        names.add(witness)
+        return f"try({outputs}.{name}, {outputs}.{witness}[0])"
+
+
+def without_null_witnesses(config: dict[str, Any]) -> dict[str, Any]:
+    """A configuration as it would be if no null had to cross stacks. For other values it means the same."""
+    outputs = config.get("output", {})
+    kept = {
+        name: each
+        for name, each in outputs.items()
+        if not re.fullmatch(f"{CROSS_STACK_PREFIX}.*_is_null", name)
+    }
+    text = json.dumps(config | {"output": kept} if outputs else config)
+    plain: dict[str, Any] = json.loads(
+        re.sub(r"try\((data\.terraform_remote_state\.[\w.-]+), \1_is_null\[0\]\)", r"\1", text)
+    )
+    return plain
+
+
+def _may_be_null(target: ElementNode, path: str) -> bool:
+    lifecycle = target.settings.get("lifecycle")
+    if not target.is_object:
+        return target.settings.get("nullable") is not False
+    if not path:
+        return "enabled" in {
+            **(lifecycle.__values__ if lifecycle else {}),
+            **table_at(target.overrides, "lifecycle"),
+        }
+    if target.repetition and names_attribute(path):
+        return False
+    field = target.block.shape.fields.get(path[1:]) if target.block.shape else None
+    return target.block.section == "module" or not (path == ".id" or (field and field.required))
 
 
 def refuse_cycles(stacks: list[TerraformStack]) -> None:

@@ -12,7 +12,6 @@ from terraloom._version import __version__
 from terraloom.document import merging
 from terraloom.elements.element import TerraformElement
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.features import ProviderFeature, Targets
 from terraloom.elements.marks import MOVED_FROM
 from terraloom.elements.nodes import ElementNode, StackNode, names_attribute, stack_of
 from terraloom.elements.stack import TerraformStack
@@ -21,6 +20,7 @@ from terraloom.expr import data, markers
 from terraloom.expr.nodes import Attribute, Data
 from terraloom.expr.refs import Ref
 from terraloom.expr.render import DEEPEST_EXPRESSION, Renderer
+from terraloom.project.features import ProviderFeature, Targets
 from terraloom.shapes import Shape
 from terraloom.synth.index import StackIndex, block_of, stateful_blocks
 from terraloom.synth.linking import Linker
@@ -90,21 +90,20 @@ class _StackRenderer(Renderer):
         code += attribute.path
         if target.region is stack:
             return code
-        read = linker.link(stack, target, attribute.path, code)
+        read = linker.link(stack, target, attribute.path, code, keeps_null=not _as_cdktf(stack))
         if stack.context.get(CROSS_STACK_SECRETS) == "unmarked":
             return read
-        if linker.is_secret is None:
+        if linker.marked is None:
             from terraloom.synth.sensitivity import Sensitivity
 
-            linker.is_secret = Sensitivity(linker, partial(_traced, linker)).is_secret
-        return f"sensitive({read})" if linker.is_secret(attribute) else read
+            linker.marked = Sensitivity(linker, partial(_traced, linker)).marked
+        return linker.marked(attribute, read)
 
     def require_function(self, name: str) -> None:
-        if self._targets.oldest:
-            provided = name.startswith("provider::")
-            self._targets.require(
-                ProviderFeature.PROVIDER_FUNCTIONS.value if provided else f"the function {name}"
-            )
+        provided = name.startswith("provider::")
+        self._targets.require(
+            ProviderFeature.PROVIDER_FUNCTIONS.value if provided else f"the function {name}"
+        )
 
 
 class Lowering(Emitter):
@@ -114,6 +113,8 @@ class Lowering(Emitter):
         self.stack, self.linker = stack, linker
         self.config: dict[str, Any] = {}
         self.output_names: dict[str, Any] = {}
+        # The first user of each part of the language that some engine lacks.
+        self.features: dict[str, ElementNode] = {}
         self._layouts: dict[tuple[str, str], Shape] = {}
         self._groups: dict[object, Any] = {}
         try:
@@ -209,6 +210,8 @@ class Lowering(Emitter):
                 self.targets.require(feature)
         except TerraloomError as error:
             raise error.at(node.site, node.path) from None
+        while self.targets.required:
+            self.features.setdefault(self.targets.required.pop(), node)
 
     def _add_custom(self, element: TerraformElement) -> None:
         node = element.node

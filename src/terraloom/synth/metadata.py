@@ -24,7 +24,7 @@ def stack_metadata(lowering: Lowering, with_outline: bool) -> StackMetadata:
     def line(site: Site) -> str:
         return lines.get(key := (id(site[0]), site[1])) or lines.setdefault(key, describe_site(site))
 
-    metadata: Any = {
+    metadata: StackMetadata = {
         "metadata": config.get("//", {}).get("metadata", {}),
         "outputs": lowering.output_names,
         "backend": {"type": kind, "config": settings},
@@ -40,11 +40,13 @@ def stack_metadata(lowering: Lowering, with_outline: bool) -> StackMetadata:
     }
     for address in metadata["notes"].keys() - index.addresses.keys():
         metadata["constructs"][address] = index.owner(address).path, line(index.owner(address).users_site)
+    if features := lowering.features:
+        metadata["features"] = {name: f"{line(node.site)}: {node.path}" for name, node in features.items()}
     if root := _root_of_states(lowering):
         metadata["root"] = root
     if with_outline:
         metadata["outline"] = _outline(config)
-    return metadata  # type: ignore[no-any-return]
+    return metadata
 
 
 def _notes(lowering: Lowering) -> dict[str, dict[str, list[object]]]:

@@ -31,9 +31,22 @@ class Sensitivity:
         self._bodies: dict[ElementNode, Any] = {}
         self._references: dict[str, _Value] = {}
 
-    def is_secret(self, attribute: Attribute) -> bool:
-        """Whether the attribute draws, however indirectly, on a secret."""
-        return self._trace.is_secret(_value_of(attribute))
+    def marked(self, attribute: Attribute, read: str) -> str:
+        """`read`, the code by which another stack gets the attribute, with what is secret in it marked."""
+        node, _ = value = _value_of(attribute)
+        if not self._trace.is_secret(value):
+            return read
+        if attribute.path or not node.repetition:
+            return f"sensitive({read})"
+        # The engine refuses to loop over a secret, so the instances' keys and public attributes stay plain.
+        item = "sensitive(item)"
+        if node.block.shape and node.block.section != "module":
+            names = [name for name in node.block.shape.fields if self._trace.is_secret((node, (name,)))]
+            marks = ", ".join(f"{name} = sensitive(item.{name})" for name in names)
+            item = f"merge(item, {{{marks}}})" if names else item
+        if node.repetition == "count":
+            return f"[for item in {read}: {item}]"
+        return f"{{for key, item in {read}: key => {item}}}"
 
     def _note(self, attribute: Attribute) -> str:
         """A reference stays a node, whichever stack it names, and so links nothing."""

@@ -10,6 +10,10 @@ from terraloom._support.aside import Aside, recover
 from terraloom.errors import ProjectError
 
 
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
 class Staging:
     """The changes to an output folder that one synthesis will make."""
 
@@ -24,8 +28,8 @@ class Staging:
         return path
 
     def write(self, target: str, text: str) -> None:
-        """Have `target` become a file with this text."""
-        with open(self.path_for(target), "wb", buffering=1 << 13) as file:
+        """Have `target` become a file with this text. It may hold secrets, so only its owner can read it."""
+        with open(self.path_for(target), "wb", buffering=1 << 13, opener=_open_privately) as file:
             file.write(text.encode(errors="backslashreplace"))
 
     def remove(self, target: str) -> None:

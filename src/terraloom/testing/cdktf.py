@@ -11,7 +11,9 @@ from typing import Any
 from terraloom._version import __version__
 from terraloom.compat.config_structs import Keywords
 from terraloom.document.json_writer import write_json
+from terraloom.elements.element import TerraformElement
 from terraloom.elements.stack import TerraformStack
+from terraloom.errors import SynthesisError
 from terraloom.synth.app import App
 from terraloom.synth.manifest import Manifest
 from terraloom.synth.pipeline import synthesize
@@ -23,6 +25,11 @@ from terraloom.tree.construct import Construct
 def _has(received: str, section: str, type_name: str, properties: Mapping[str, object] | None = None) -> bool:
     blocks = blocks_of(json.loads(received), section, type_name).values()
     return any(not any(differences(dict(properties or {}), block)) for block in blocks)
+
+
+def _is_used(stack: TerraformStack) -> bool:
+    nodes = stack.node.find_in_region()
+    return bool(stack.node.overrides) or any(isinstance(node.host, TerraformElement) for node in nodes)
 
 
 def _temporary_folder() -> str:
@@ -90,10 +97,19 @@ class Testing:
 
     @staticmethod
     def synth_scope(fn: Callable[[Construct], object]) -> str:
-        """The JSON of what `fn` makes in the scope that it is given."""
+        """The JSON of what `fn` makes in the scope that it is given, or of the one stack that it makes there.
+
+        Raises `SynthesisError` if that would leave a stack out.
+        """
         stack = TerraformStack(Testing.app(), "stack")
         fn(stack)
-        return Testing.synth(stack)
+        used = [each for each in stack.node.tree.regions if each is not stack.node or _is_used(stack)]
+        if len(used) > 1:
+            raise SynthesisError(
+                f"the function fills {len(used)} stacks, and the result can show only one.",
+                "Make them in Testing.app(), and call Testing.synth on each.",
+            ).at(used[-1].site, used[-1].path)
+        return Testing.synth(used[0].host if used else stack)
 
     @staticmethod
     def full_synth(stack: TerraformStack) -> str:

@@ -23,7 +23,7 @@ def lowered(stack: TerraformStack, validate: bool) -> Lowering:
             stack.run_all_validations()
         lowering = lower_stack(stack, Linker(strict=validate))
     lowering.config.pop("//", None)
-    for section in ("resource", "data", "ephemeral"):
+    for section in ("resource", "data", "ephemeral", "action"):
         for blocks in lowering.config.get(section, {}).values():
             for block in blocks.values():
                 block.pop("//", None)

@@ -91,7 +91,7 @@ class _Advice:
         if stack and was:
             depth = len(ids)
             was, ids = self._outermost(old.stack, was, new.stack, ids)
-            scopes: dict[str, str] = stack.metadata.get("scopes", {})  # type: ignore[assignment]
+            scopes: dict[str, str] = stack.metadata.get("scopes", {})
             source = scopes.get(path.rsplit("/", depth - len(ids))[0], source)
         if stack is None:
             fix = f"moved {{\n  from = {first}\n  to   = {second}\n}}"

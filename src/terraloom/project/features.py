@@ -31,6 +31,11 @@ FIRST_VERSIONS: dict[str, tuple[str | None, str | None]] = {
     "removed blocks": ("1.7", "1.10"),
     "provisioners in removed blocks": ("1.9", "1.10"),
     "deprecated variables": ("1.15", "1.10"),
+    "const variables": ("1.15", "1.12"),
+    "output types": ("1.15", None),
+    "actions": ("1.14", None),
+    "lifecycle.enabled": (None, "1.11"),
+    "providers with for_each": (None, "1.9"),
     "state encryption": (None, "1.7"),
     "references in backend settings": (None, "1.8"),
     "use_lockfile": ("1.10", "1.10"),
@@ -49,6 +54,8 @@ class Targets:
     """The engines that a stack must work on: `targetVersions`, else the project's engine, else any."""
 
     def __init__(self, versions: object, engine: str | None) -> None:
+        # The features that were asked for since this was last emptied.
+        self.required: list[str] = []
         if not versions:
             name = os.path.basename(engine or "").lower()
             known = "opentofu" if "tofu" in name else "terraform" if "terraform" in name else None
@@ -66,8 +73,9 @@ class Targets:
 
     def require(self, feature: str) -> None:
         """Raise `SynthesisError` if an engine or a version that is targeted lacks this feature."""
-        if not self.oldest or feature not in FIRST_VERSIONS:
+        if feature not in FIRST_VERSIONS:
             return
+        self.required.append(feature)
         for (engine, title), first in zip(_ENGINES.items(), FIRST_VERSIONS[feature], strict=True):
             if engine not in self.oldest:
                 continue
@@ -81,3 +89,19 @@ class Targets:
                     f"{title} has {feature} from {first}, but the project targets {oldest[0]}.{oldest[1]}.",
                     f'Set "{engine}" to ">={first}" in targetVersions.',
                 )
+
+
+def refuse_missing_features(features: Mapping[str, str], engine: str, version: tuple[int, ...]) -> None:
+    """Raise `SynthesisError` if the engine that is to run a stack lacks a feature that its metadata lists.
+
+    `engine` is "terraform" or "opentofu".
+    """
+    for feature, where in features.items():
+        firsts = dict(zip(_ENGINES, FIRST_VERSIONS.get(feature, ("0", "0")), strict=True))
+        if (first := firsts[engine]) is None or version < tuple(map(int, first.split("."))):
+            others = " or ".join(f"{_ENGINES[name]} {each}" for name, each in firsts.items() if each)
+            raise SynthesisError(
+                f"{_ENGINES[engine]} {'.'.join(map(str, version))} does not have {feature}.",
+                f"Use {others} or later; the `engine` setting names the program to run.",
+                where=where,
+            )
