@@ -147,6 +147,7 @@ class Gate(Disruptions):
 class Run(Stacks, Backend):
     """For each command that makes a plan."""
 
+    summary = flag("--summary", "Show one line for each resource.")
     engine_output = flag("--engine-output", "Show the engine's own rendering of the plan.")
     targets = texts("--target", "ADDRESS", "Only this address or construct path.")
     terraform_parallelism: int = option(

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Literal
@@ -14,17 +14,21 @@ from terraloom.cli import options
 from terraloom.cli.display.console import Console
 from terraloom.cli.display.prompt import Prompt
 from terraloom.cli.display.runs import show_refusal
-from terraloom.cli.display.terminal import echo, echo_json, is_terminal
+from terraloom.cli.display.terminal import echo, echo_json, is_terminal, warn
 from terraloom.errors import Interrupted, ProjectError, ReviewError, RunError
 from terraloom.plans.gate import Reviewer
-from terraloom.workflow.model.results import Approver, StackResult
+from terraloom.workflow.model.results import Approver, StackOutput, StackResult
 from terraloom.workflow.project import Project
+from terraloom.workflow.stack.outputs import write_outputs
 
 
 @contextmanager
 def opened(given: options.App, *, keep_stdout_clean: bool = False) -> Iterator[tuple[Project, Console]]:
     """The project, reporting to the screen. A run that a signal stopped exits as the shell expects."""
-    with Console(keep_stdout_clean=keep_stdout_clean) as console:
+    summary = isinstance(given, options.Run) and given.summary
+    if isinstance(given, options.Run) and summary and given.engine_output:
+        raise click.UsageError("Choose one of --summary and --engine-output.")
+    with Console(keep_stdout_clean=keep_stdout_clean, summary=summary) as console:
         project = Project(given.settings, observer=console)
         try:
             yield project, console
@@ -56,6 +60,18 @@ def prompt(project: Project, console: Console, verb: str) -> Prompt:
             "there is no terminal to ask for approval.", "Pass --auto-approve to go on unasked."
         )
     return Prompt(console, project.stop, verb)
+
+
+def save_outputs(given: options.OutputsFile, outputs: Mapping[str, Sequence[StackOutput]]) -> None:
+    if not given.outputs_file or not outputs:
+        return
+    write_outputs(given.outputs_file, outputs, sensitive=given.with_sensitive)
+    for stack, found in () if given.with_sensitive else outputs.items():
+        for name in ("/".join((stack, *each.path)) for each in found if each.masked is not None):
+            warn(
+                f"the output {name} repeats a secret, which is masked in {given.outputs_file}. To write it, "
+                "pass --outputs-file-include-sensitive-outputs or wrap the value in Fn.nonsensitive."
+            )
 
 
 def carry_out(

@@ -7,7 +7,7 @@ from pathlib import Path
 # Not the HCL parser, which takes longer to load than a small plan takes to run.
 _TOKEN = re.compile(
     r"""(?P<skipped> [ \t\r]+ | (?:\#|//)[^\n]* | /\*.*?(?:\*/|\Z) )
-    | <<-?(?P<end>[\w-]+)\r?\n (?:.*?^[ \t]*(?P=end)[ \t\r]*$|.*)
+    | <<-?(?P<end>[\w-]+)[ \t\r]*\n (?:.*?^[ \t]*(?P=end)[ \t\r]*$|.*)
     | "(?:[^"\\\n]|\\.)*+"? | [\w.-]+ | .""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

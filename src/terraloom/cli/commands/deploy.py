@@ -4,8 +4,7 @@ from functools import partial
 
 from terraloom.cli import options
 from terraloom.cli.arguments import text
-from terraloom.cli.running import approver, carry_out, opened, reviewers
-from terraloom.workflow.stack.outputs import write_outputs
+from terraloom.cli.running import approver, carry_out, opened, reviewers, save_outputs
 
 
 class Deploy(options.Approval, options.OutputsFile, options.Changes):
@@ -21,6 +20,5 @@ def command(given: Deploy) -> int:
         results, code = carry_out(
             lambda: deploy(*given.stacks, plan=given.plan), console, as_json=given.as_json
         )
-        if given.outputs_file and (done := {each.stack: each.outputs for each in results if each.succeeded}):
-            write_outputs(given.outputs_file, done, sensitive=given.with_sensitive)
+        save_outputs(given, {each.stack: each.outputs for each in results if each.succeeded})
         return code

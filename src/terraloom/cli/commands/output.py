@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from terraloom.cli import options
 from terraloom.cli.arguments import text
 from terraloom.cli.display.terminal import echo_json, echo_value
-from terraloom.cli.running import opened
+from terraloom.cli.running import opened, save_outputs
 from terraloom.errors import ProjectError, did_you_mean
 from terraloom.workflow.model.results import StackOutput
-from terraloom.workflow.stack.outputs import nested_outputs, write_outputs
+from terraloom.workflow.stack.outputs import nested_outputs
 
 
 class Output(options.Json, options.OutputsFile, options.Stacks, options.Backend):
@@ -21,8 +21,7 @@ def command(given: Output) -> None:
     """Show the outputs of deployed stacks."""
     with opened(given, keep_stdout_clean=bool(given.as_json or given.name)) as (project, console):
         outputs = project.outputs(*given.stacks, options=given.options)
-    if given.outputs_file:
-        write_outputs(given.outputs_file, outputs, sensitive=given.with_sensitive)
+    save_outputs(given, outputs)
     if given.name:
         value = _named(outputs, given.name).value
         echo_value(value if isinstance(value, str) and not given.as_json else json.dumps(value, indent=2))

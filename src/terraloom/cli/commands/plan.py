@@ -29,7 +29,7 @@ def command(given: Plan) -> int:
     if given.as_json:
         echo_json(reports.plans_json(plans))
     elif given.markdown:
-        echo(reports.plans_markdown(plans))
+        echo(reports.plans_markdown(plans, summary=given.summary))
     else:
         show_plans(console, plans)
     if failed := [plan.stack for plan in plans if plan.status == "failed"]:

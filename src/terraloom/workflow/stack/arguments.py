@@ -36,8 +36,7 @@ def invocation(workdir: Workdir, command: str, *rest: str) -> tuple[list[str], C
     close_to_others(
         workdir.folder
     )  # The engine copies the backend's credentials there, and at worst a state.
-    is_saved_plan = command == "apply" and any((workdir.folder / word).is_file() for word in rest[-1:])
-    if is_saved_plan and not apply_needs_variables(workdir):
+    if command == "apply" and _ends_in_a_plan(workdir, rest) and not apply_needs_variables(workdir):
         # OpenTofu refuses a plan while a TF_VAR_ variable disagrees with it, even one that had lost.
         return ["apply", *rest], variable_environment(workdir, withheld=True)
     flags = _variable_flags(workdir) if needs_variables(workdir, command) else []
@@ -55,6 +54,11 @@ def apply_variable_flags(workdir: Workdir) -> list[str]:  # OLD
 
 def early_variable_flags(workdir: Workdir) -> list[str]:  # OLD
     return invocation(workdir, "init")[0][1:]
+
+
+def _ends_in_a_plan(workdir: Workdir, words: Sequence[str]) -> bool:
+    *_, before, last = ("", "", *words)
+    return before.lstrip("-") not in ("var-file", "state", "backup") and (workdir.folder / last).is_file()
 
 
 def _inherited(options: Options, *names: str) -> list[str]:

@@ -30,7 +30,8 @@ def stack_outputs(stack: Stack, state: State, secrets: Secrets | None = None) ->
             is_copy = (
                 not sensitive and bool(unmarked.found_in(value)) and not is_declassified(stack.folder, name)
             )
-            found.append(StackOutput(paths.get(name, (name,)), name, value, sensitive or is_copy))
+            masked = unmarked.masked(value) if is_copy else None
+            found.append(StackOutput(paths.get(name, (name,)), name, value, sensitive or is_copy, masked))
     return tuple(found)
 
 
@@ -53,11 +54,11 @@ def nested_outputs(
     for stack, found in outputs.items():
         tree[stack] = {}
         for output in found:
-            if sensitive or not output.sensitive:
+            if (is_whole := sensitive or not output.sensitive) or output.masked is not None:
                 level = tree[stack]
                 for key in output.path[:-1]:
                     level = level.setdefault(key, {})
-                level[output.path[-1]] = output.value
+                level[output.path[-1]] = output.value if is_whole else output.masked
     return tree
 
 
