@@ -165,7 +165,8 @@ def deployed(tmp_path_factory):
     box = Sandbox(tmp_path_factory.mktemp("aws") / "project")
     (box.root / "main.py").write_text(PROGRAM, encoding="utf-8")
     with moto() as environment:
-        box.env = without_aws(box.env) | environment
+        # This provider lives long enough to need its garbage collected.
+        box.env = without_aws(box.env) | environment | {"GOGC": "100"}
         for _ in range(2):  # moto drops the tags that a bucket is created with.
             run(box, "deploy", "--auto-approve", "--terraform-parallelism", "30")
         assert len(box.resources("prod")) == 57

@@ -50,7 +50,7 @@ def test_a_replacement_starts_with_its_cause_and_names_what_it_deletes():
         "  -/+ t.db",
         '      zone = "a" -> "b"  # forces replacement',
         "      size = 1 -> 2",
-        '      deletes the old object (name = "orders", id = "db-1"), then creates the new',
+        '      first deletes name = "orders", id = "db-1"',
         "      from empty to null: public",
         "      (known after apply): arn, id",
     ]

@@ -4,7 +4,10 @@ from markdown_it import MarkdownIt
 
 from terraloom.cli.display.markdown import COMMENT_LIMIT, Piece, Rank, Section, comment
 from terraloom.cli.display.reports import plans_markdown
+from terraloom.cli.display.review import show_review
 from terraloom.cli.display.terminal import printable
+from terraloom.plans.findings import Finding
+from terraloom.plans.gate import Verdict
 from terraloom.workflow import AttributeChange, Change, Diagnostic, StackPlan
 
 PIECES = ["`", "```", "\n", "|", "<b>", "</details>", "*a*", "_a_", "[a](b)", "\x1b", "\r", "&lt;", "a"]
@@ -71,6 +74,16 @@ def test_any_comment_fits_and_is_cut_only_if_it_must_be(sections):
     assert len(text) <= COMMENT_LIMIT
     assert ("too long" in text) == (text.count("end") < sum(map(len, sections)))
     assert "too long" not in text or whole > COMMENT_LIMIT - 1500
+
+
+def test_a_review_of_thousands_of_findings_fits_and_keeps_the_disruption(capsys):
+    found = [Finding(f"t.r{n}", "rule", "It breaks a rule. " * 5) for n in range(2000)]
+    show_review(
+        Verdict((*found, Finding("t.db", "loss", "It goes.", "disruption"))), as_json=False, markdown=True
+    )
+    text = capsys.readouterr().out
+    assert COMMENT_LIMIT - 1000 < len(text) <= COMMENT_LIMIT + 1
+    assert "It goes." in text
 
 
 def test_an_error_cannot_close_the_fence():

@@ -105,9 +105,8 @@ def entries(change: Change, width: int) -> list[Entry]:
     found += (_new if change.action in ("create", "read") else _differences)(attributes, width)
     found += map(_note, _remarks(change))
     if change.action == "replace":
-        old = f"the old object ({identity(change)})".removesuffix(" ()")
-        first = f"creates the new object, then deletes {old}"
-        found.append(_note(first if change.creates_first else f"deletes {old}, then creates the new", "red"))
+        order = "creates the new object, then deletes" if change.creates_first else "first deletes"
+        found.append(_note(f"{order} {identity(change) or 'the old object'}", "red"))
     return found + [
         _note(label + listed(names, width - len(INDENT + label))) for label, names in folded.items() if names
     ]
@@ -303,16 +302,17 @@ def _sensitivity(each: AttributeChange) -> str:
 
 
 def _swap(start: str, before: Any, after: Any, style: str, remarks: list[str], width: int) -> Iterator[Line]:
-    old, new = shown(before), shown(after)
+    old, new, name = shown(before), shown(after), start.lstrip()
+    indent = start.removesuffix(name)
     if after is UNKNOWN or after is SENSITIVE:
         old = clipped(old, 60)
     elif type(before) is type(after) is str and len(start + old + new) > width:
         old, new = contrasted(before, after)
     if len(line := f"{start}{old} -> {new}") <= width or len(old + new) < 40 or after is UNKNOWN:
-        yield from _commented(style, [line], remarks)
+        on_it = 1 if len(line) + sum(len(each) + 3 for each in remarks) >= width else len(remarks)
+        yield from _commented(style, [line], remarks[:on_it])
+        yield from (("dim", f"{indent}    # {each}") for each in remarks[on_it:])
         return
-    name = start.lstrip()
-    indent = start.removesuffix(name)
     removed: Iterable[str] = laid_out(f"{indent}- {name}", before, width)
     added: Iterable[str] = laid_out(f"{indent}+ {name}", after, width)
     if type(before) is type(after) is str:

@@ -131,9 +131,7 @@ def finding_pieces(found: Iterable[Finding]) -> Iterator[Piece]:
 
 
 def pool_pieces(review: Sequence[PoolChange]) -> Iterator[Piece]:
-    """The summary, and a piece for each pool."""
-    if review:
-        yield Piece(Rank.ERROR, f"**{pool_review.summary(review)}**", is_markdown=True)
+    """A piece for each pool."""
     for pool in review:
         text = pool_review.terminal([pool], color=False, width=100).partition("\n\n")[2]
         rank = Rank.DESTRUCTIVE if pool.effect in ("replace", "delete") else Rank.UPDATE
@@ -162,7 +160,9 @@ def _pieces(plan: StackPlan, summary: bool) -> Iterator[Piece]:
     yield from finding_pieces(plan.findings)
     for action, lines, brief in plan_text.passages(plan, summary=summary):
         yield Piece(_RANKS.get(action, Rank.OTHER), _as_diff(lines), _as_diff(brief))
-    yield from pool_pieces(pool_review.among(plan.reviews))
+    if review := pool_review.among(plan.reviews):
+        yield Piece(Rank.STOPPING, f"**{pool_review.summary(review)}**", is_markdown=True)
+        yield from pool_pieces(review)
 
 
 def _as_diff(lines: Iterable[plan_text.Line]) -> str:

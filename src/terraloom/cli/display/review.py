@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from terraloom.cli.display import findings, pool_review
+from terraloom.cli.display.markdown import Section, comment
+from terraloom.cli.display.reports import finding_pieces, pool_pieces
 from terraloom.cli.display.terminal import echo, paint, write
 from terraloom.plans.findings import Finding
 from terraloom.plans.gate import Verdict
@@ -20,7 +22,8 @@ def show_review(verdict: Verdict, *, as_json: bool, markdown: bool) -> None:
         entries = ",\n ".join(map(json.dumps, _entries(pools, verdict.findings)))
         write(sys.stdout, f"[{entries}]\n")
     elif markdown:
-        echo(pool_review.markdown(pools, findings.text(verdict.findings)))
+        pieces = [*finding_pieces(verdict.findings), *pool_pieces(pools)]
+        echo(comment(f"**{pool_review.summary(pools)}**", [Section("", pieces)]))
     else:
         write(sys.stdout, pool_review.terminal(pools) + "\n")
         _show((each for each in verdict.findings if not each.stops), sys.stdout)
