@@ -43,7 +43,9 @@ def test_a_new_project_tests_and_deploys(box):
         "main.py",
         "test_main.py",
         "pyproject.toml",
+        "terraloom-locks/.gitattributes",
         "terraloom-locks/dev/stack.json",
+        "terraloom-locks/dev/states.jsonl",
     }
     assert "a project here already" in box.run("init", code=1)
 

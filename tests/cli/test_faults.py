@@ -137,7 +137,7 @@ def test_errored_state_blocks_until_it_is_pushed(each_box, server):
         DataResource(main, "thing")
     """)
     errored, recovery = (
-        box.root / "cdktf.out/stacks/main/errored.tfstate",
+        box.root / "terraform.main.tfstate.d/errored.default.tfstate",
         "exec main -- state push errored.tfstate",
     )
     server.refuses = True

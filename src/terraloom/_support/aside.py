@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -90,7 +91,14 @@ def remove_tree(folder: AnyPath) -> None:
     """Delete as much of a folder as can be deleted."""
     import shutil
 
-    shutil.rmtree(folder, ignore_errors=True)
+    def unlock(function: Callable[..., object], path: str, _: object) -> None:
+        """Windows refuses to delete a file that is read-only."""
+        if function in (os.unlink, os.remove, os.rmdir) and not os.path.islink(path):
+            with suppress(OSError):
+                os.chmod(path, 0o700)
+                function(path)
+
+    shutil.rmtree(folder, onerror=unlock)
 
 
 def _scratch_path(folder: str) -> str:

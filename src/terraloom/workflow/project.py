@@ -36,15 +36,12 @@ from terraloom.workflow.model.stacks import Stack, select, upstream
 from terraloom.workflow.plan.planner import Planner
 from terraloom.workflow.plan.policies import loaded_policies
 from terraloom.workflow.stack import removed
-from terraloom.workflow.stack.arguments import variable_flags
-from terraloom.workflow.stack.initialising import keep_lock
 from terraloom.workflow.stack.outputs import stack_outputs
+from terraloom.workflow.stack.passthrough import pass_through
 from terraloom.workflow.stack.session import Session
 from terraloom.workflow.stack.state_reading import read_state
-from terraloom.workflow.stack.workdir import ERRORED_STATE
 
 _DEFAULTS = Options()
-_TAKE_VARIABLES = ("plan", "apply", "destroy", "refresh", "import", "console", "test")
 
 
 class Project:
@@ -99,7 +96,7 @@ class Project:
         Raises `PlanError` if a stack cannot be planned, and `GuardError` if its state is in doubt.
         """
         options = with_inherited_flags(options, "plan")
-        with self._session(options) as session, self._reviewers(reviewer) as reviewers:
+        with self._session(options, only_looks=True) as session, self._reviewers(reviewer) as reviewers:
             planner = Planner(session, select(session.stacks, stacks), reviewers, only_shown=True)
             wanted = set(planner.chosen)
             if not options.ignore_missing_stack_dependencies and not options.targets:
@@ -222,37 +219,20 @@ class Project:
             name, *others = select(session.stacks, [stack], session.removed)
             if others:
                 raise ProjectError(f'"{stack}" matches {len(others) + 1} stacks, and exec runs in just one.')
-            workdir = session.open(name, recovering=True)
-            command, *rest = arguments
-            is_saved_plan = command == "apply" and any(
-                (workdir.folder / word).is_file() for word in rest[-1:]
-            )
-            if command in _TAKE_VARIABLES and not is_saved_plan:
-                rest[:0] = variable_flags(workdir)
-            code = session.engine.attach(workdir.folder, command, *rest)
-            keep_lock(workdir)
-            errored = workdir.folder / ERRORED_STATE
-            pushed = workdir.folder / arguments[-1]
-            if (
-                code == 0
-                and list(arguments[:2]) == ["state", "push"]
-                and errored.exists()
-                and pushed.resolve() == errored.resolve()
-            ):
-                errored.rename(errored.with_name(f"recovered-{errored.stat().st_mtime_ns}.tfstate"))
-            return code
+            return pass_through(session, name, arguments)
 
     def forget(self, stack: str, *, options: Options = _DEFAULTS) -> None:
         """Stop guarding a stack that has left the app. Its state and resources stay as they are."""
         with self._session(options) as session:
             if stack not in session.removed:
                 raise ProjectError(f'"{stack}" is not a stack that has left the app.')
-            if (state := self.root / default_state_file(stack)).exists():
-                self.observer.warning("", f"{state.name} is guarded for as long as it is in the project.")
+            for state in (self.root / default_state_file(stack), session.workdir(stack).files.home):
+                if state.exists():
+                    self.observer.warning("", f"{state.name} is guarded for as long as it is in the project.")
             removed.forget(session.workdir(stack), locks=True)
 
     @contextmanager
-    def _session(self, options: Options) -> Iterator[Session]:
+    def _session(self, options: Options, *, only_looks: bool = False) -> Iterator[Session]:
         if not options.skip_synth:
             app_command(self.settings)
         with project_lock(self.root, self.outdir, options.lock_timeout, self.observer):
@@ -266,7 +246,14 @@ class Project:
                 tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=private_folder(self.root)) as scratch,
             ):
                 yield Session(
-                    self.settings, self.root, stacks, options, self.observer, Path(scratch), self.stop
+                    self.settings,
+                    self.root,
+                    stacks,
+                    options,
+                    self.observer,
+                    Path(scratch),
+                    self.stop,
+                    only_looks,
                 )
 
     @contextmanager

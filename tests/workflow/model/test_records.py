@@ -8,6 +8,7 @@ from hypothesis import given, settings, strategies as st
 from terraloom.errors import ProjectError
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.records import Records
+from terraloom.workflow.model.stacks import Stack
 
 RECORD = {"format": 1, "engine": "opentofu", "backend": {"type": "local", "config": {"path": "a.tfstate"}}}
 
@@ -20,7 +21,7 @@ def root(tmp_path_factory):
 def recorded_place(root, text):
     (file := root / "terraloom-locks/main/stack.json").parent.mkdir(parents=True, exist_ok=True)
     file.write_text(text, encoding="utf-8", newline="")
-    backend = backends.with_credentials(Records(root, "main").shared["backend"], root)
+    backend = backends.with_credentials(Records(root, Stack("main", root)).shared["backend"], root)
     return backends.describe(backends.location(backend, root, root))
 
 

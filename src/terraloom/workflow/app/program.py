@@ -83,6 +83,7 @@ def _environment(settings: Settings, outdir: str, hcl: bool | None) -> dict[str,
         CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS="true",
         TERRALOOM_BRIEF_ERRORS=environment.get("TERRALOOM_BRIEF_ERRORS", "1"),
     )
+    environment.setdefault("PYTHONIOENCODING", "utf-8")  # On Windows a pipe would get the ANSI code page.
     if hcl is not None:
         environment["SYNTH_HCL_OUTPUT"] = json.dumps(hcl)
     return environment

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import os
-import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
-from terraloom._support.aside import SCRATCH_PREFIX, write_file
+from terraloom._support.aside import SCRATCH_PREFIX, remove_tree, write_file
 from terraloom._support.locks import FileLock
-from terraloom.errors import ProjectError, SynthesisError
+from terraloom.errors import GuardError, ProjectError, SynthesisError
 from terraloom.project import Settings
 from terraloom.project.file_names import MANIFEST_FILE, STACKS_FOLDER
 from terraloom.project.manifest import read_manifest
 from terraloom.workflow.app.program import app_command, run_app
 from terraloom.workflow.model.options import Options
-from terraloom.workflow.model.records import private_folder
+from terraloom.workflow.model.records import Records, private_folder
 from terraloom.workflow.model.results import Observer
 from terraloom.workflow.model.stacks import Stack, load_stacks
+from terraloom.workflow.model.state_files import StateFiles
 
 
 @contextmanager
@@ -41,7 +41,9 @@ def project_lock(root: Path, outdir: Path, timeout: float, observer: Observer) -
         write_file(holder, f"{user}, process {os.getpid()}, since {time.strftime('%Y-%m-%d %H:%M:%S')}")
         for folder in (private, outdir / STACKS_FOLDER):
             for scratch in folder.glob(f"{SCRATCH_PREFIX}*"):
-                shutil.rmtree(scratch, ignore_errors=True)
+                remove_tree(scratch)
+        for folder in (outdir / STACKS_FOLDER).glob("*/"):
+            StateFiles(root, folder).rescue()
         yield
 
 
@@ -50,14 +52,20 @@ def synth(settings: Settings, observer: Observer, *, hcl: bool | None = None) ->
     root = Path(os.path.realpath(settings.root))
     app_command(settings)
     # A read-only project, with its output elsewhere, can have no deploy going on to disturb.
-    lock = project_lock(root, root / settings.output, Options().lock_timeout, observer)
-    with lock if os.access(root, os.W_OK) else nullcontext():
+    if not os.access(root, os.W_OK):
         return list(synthesize(settings, root / settings.output, observer, hcl=hcl).values())
+    with project_lock(root, root / settings.output, Options().lock_timeout, observer):
+        stacks = synthesize(settings, root / settings.output, observer, hcl=hcl).values()
+        for stack in stacks:
+            Records(root, stack).note_synthesis()
+            StateFiles(root, stack.folder).move_out(stack.metadata["backend"], link=True)
+        return list(stacks)
 
 
 def synthesize(
     settings: Settings, outdir: Path, observer: Observer, *, hcl: bool | None = None
 ) -> dict[str, Stack]:
+    observer.phase("", "running the app")
     try:
         run = run_app(settings, hcl=hcl)
     except SynthesisError as error:
@@ -65,6 +73,8 @@ def synthesize(
         if "ModuleNotFoundError" in error.hint and (settings.providers or settings.modules):
             error.hint += "\nIf that module holds bindings, run `terraloom get` to generate them."
         raise
+    finally:
+        observer.phase("", "")
     if run.printed:
         observer.app_printed(run.printed)
     return _checked(load_stacks(run.manifest, outdir), observer)
@@ -85,6 +95,12 @@ def check_bindings(settings: Settings, observer: Observer) -> None:
 def last_output(root: Path, outdir: Path, observer: Observer) -> dict[str, Stack]:
     """For --skip-synth, which is the user's word that the output is the one they mean."""
     stacks = _checked(load_stacks(read_manifest(outdir), outdir), observer)
+    for stack in stacks.values():
+        if os.path.realpath(origin := str(stack.metadata.get("root", root))) != str(root):
+            raise GuardError(
+                f'the output of stack "{stack.name}" was made in {origin}, and names the state files there.',
+                "Leave out --skip-synth, or run `terraloom synth` here.",
+            )
     written = (outdir / MANIFEST_FILE).stat().st_mtime
     sources = {
         site.rpartition(":")[0]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from terraloom.project.file_names import default_state_file
 from terraloom.project.manifest import BackendEntry
@@ -22,20 +23,49 @@ _LOCATING = {
     *("workspaces", "secret_suffix", "namespace", "host", "config_context", "container"),
     "storage_custom_endpoint",
 }
-_PASSWORD_SETTING = re.compile(r"[&\s]?\b(?:ssl)?password\s*=\s*('(?:[^'\\]|\\.)*'|\S*)")
+_ADDRESSES = ("address", "endpoint", "host", "hostname", "storage_custom_endpoint")
+_PASSWORD_SETTING = re.compile(r"[&\s]?\b(?:ssl)?password\s*=\s*('(?:[^'\\]|\\.)*'|(?:\\.|\S)*)")
 
 
 def default_backend(root: Path, stack: str) -> BackendEntry:
     return {"type": "local", "config": {"path": str(root / default_state_file(stack))}}
 
 
-def location(backend: BackendEntry, root: Path, folder: Path) -> BackendEntry:
-    """The backend without its secrets, and with a local path made relative to the project if it is in it."""
+def is_backend(value: object) -> TypeGuard[BackendEntry]:
+    match value:
+        case {"type": str(), "config": dict(config)}:
+            return all(isinstance(config.get(key, ""), str) for key in ("path", "workspace_dir"))
+    return False
+
+
+def public(backend: BackendEntry) -> BackendEntry:
+    """Only the settings that say where the state is, with the secrets taken out of them."""
     config = {key: _public(key, value) for key, value in backend["config"].items() if key in _LOCATING}
-    if backend["type"] == "local":
-        path = Path(os.path.realpath(folder / (config.get("path") or "terraform.tfstate")))
-        config["path"] = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
     return {"type": backend["type"], "config": {key: value for key, value in config.items() if value}}
+
+
+def location(backend: BackendEntry, root: Path, folder: Path) -> BackendEntry:
+    """The public settings, with a local path made relative to the project if it is in it."""
+    place = public(backend)
+    if backend["type"] == "local" and not (given := place["config"].get("path", "")).startswith("${"):
+        path = Path(os.path.normpath(folder / (given or "terraform.tfstate")))
+        path = Path(os.path.realpath(path)) if not path.is_relative_to(folder.parent) else path
+        place["config"]["path"] = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    return place
+
+
+def place_id(backend: BackendEntry) -> str:
+    """Stands for a location where that may not be shown."""
+    return hashlib.sha256(json.dumps(public(backend), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def has_workspaces(backend: BackendEntry) -> bool:
+    return backend["type"] != "http" and "name" not in (backend["config"].get("workspaces") or ())
+
+
+def selecting(workspace: str) -> dict[str, str | None]:
+    """The environment that selects a workspace. Not every backend lets the default one be named."""
+    return {"TF_WORKSPACE": None if workspace == "default" else workspace}
 
 
 def identity(backend: BackendEntry, place: BackendEntry) -> object:
@@ -54,7 +84,8 @@ def with_credentials(
     """A usable backend for a location, borrowing the way in from another backend of its type."""
     config = dict(place["config"])
     if place["type"] == "local":
-        config["path"] = str(root / config.get("path", ""))
+        if not (path := config.get("path", "")).startswith("${"):
+            config["path"] = str(root / path)
     elif credentials and credentials["type"] == place["type"]:
         for key, value in credentials["config"].items():
             if key not in _LOCATING or _public(key, value) == config.get(key):
@@ -96,16 +127,24 @@ def initialised_backend(folder: Path) -> BackendEntry | None:
 
 
 def _public(key: str, value: Any) -> Any:
-    if not isinstance(value, str):
-        return _without_nulls(value)
+    if isinstance(value, dict):
+        return {
+            name: _public("address" if key == "endpoints" else name, item)
+            for name, item in value.items()
+            if item is not None
+        }
+    if not isinstance(value, str) or (key != "conn_str" and "://" not in value and key not in _ADDRESSES):
+        return value
+    if key == "conn_str" and not re.match(r"\s*\w+://", value):
+        return _PASSWORD_SETTING.sub("", value).strip()
+    # People leave `@`, `/`, `?` and `&` in passwords unescaped, so everything up to the last `@` is one.
+    scheme, rest = re.fullmatch(r"(?s)(.*?://)?(.*)", value).groups("")  # type: ignore[union-attr]
     if key != "conn_str":
         # In a web address even the user's name or the query may be a token.
-        return re.sub(r"(?<=://)[^/]*@", "", value).partition("?")[0] if "://" in value else value
-    if "://" not in value:
-        return _PASSWORD_SETTING.sub("", value).strip()
-    address, _, query = re.sub(r"(://[^:/@]*):.*@", r"\1@", value).partition("?")
-    kept = "&".join(item for item in query.split("&") if item and "password=" not in item)
-    return f"{address}?{kept}" if kept else address
+        is_query_first = re.match(r"[\w.-]+(:\d+)?(/[^@?]*)?\?", rest)
+        return scheme + (rest if is_query_first else rest.rpartition("@")[2]).partition("?")[0]
+    rest = re.sub(r"(?s)(?<=[?&])(ssl)?password=.*?(&(?=\w+=)|$)", "", rest).rstrip("?&")
+    return scheme + re.sub(r"(?s)^(?![\w.@-]+:\d+/[\w-]*\?)([^:]*):.*@", r"\1@", rest)
 
 
 def _without_nulls(value: Any) -> Any:

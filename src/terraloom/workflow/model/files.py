@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from terraloom._support.aside import SCRATCH_PREFIX
+from terraloom._support.aside import SCRATCH_PREFIX, remove_tree
 
 
 def shown_path(path: Path) -> str:
@@ -27,6 +27,7 @@ def sibling_folder(folder: Path) -> Iterator[Path]:
 def clone_file(source: str | Path, target: str | Path) -> None:
     """Copy by a hard link where possible: assets may be large, and are never changed in place."""
     os.makedirs(os.path.dirname(target), exist_ok=True)
+    Path(target).unlink(missing_ok=True)
     try:
         os.link(source, target, follow_symlinks=False)
     except (OSError, NotImplementedError):
@@ -34,5 +35,5 @@ def clone_file(source: str | Path, target: str | Path) -> None:
 
 
 def clone_tree(source: Path, target: Path) -> None:
-    shutil.rmtree(target, ignore_errors=True)
+    remove_tree(target)
     shutil.copytree(source, target, symlinks=True, copy_function=clone_file)

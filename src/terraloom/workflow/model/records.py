@@ -8,46 +8,43 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict
 
-from terraloom._support.aside import write_file
+from terraloom._support.aside import remove_tree, write_file
 from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE
 from terraloom.errors import ProjectError
 from terraloom.plans.protection import protected_now
 from terraloom.project.file_names import METADATA_FILE, PRIVATE_FOLDER
 from terraloom.project.manifest import BackendEntry, StackMetadata
+from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import added_files, configuration_files
+from terraloom.workflow.model.deployments import Deployment, Deployments
 from terraloom.workflow.model.files import clone_file, clone_tree
 from terraloom.workflow.model.kept_modules import keep_modules, restore_modules
+from terraloom.workflow.model.stacks import Stack
+from terraloom.workflow.model.state_files import StateFiles
 
 FORMAT = 1
 _ASSETS = "assets"
 
 
 class SharedRecord(TypedDict, total=False):
-    engine: str
+    engine: str  # Not until one has run.
     backend: BackendEntry  # Only the settings that say where the state is.
+    since: list[BackendEntry]  # Later backends that only synthesis has seen, but CI may have deployed to.
     protected: dict[str, str]  # Construct paths, by address.
-
-
-class Deployment(TypedDict):
-    """A state as this machine last left it."""
-
-    lineage: str
-    serial: int
-    resources: int
-    reads: dict[str, list[str]] | None  # Outputs by producer; None after a partial apply.
 
 
 class PrivateRecord(TypedDict, total=False):
     backend: BackendEntry
     location: BackendEntry
+    backend_options: list[str]  # What `-backend-config` was given in `exec STACK -- init`.
+    resolved: dict[str, BackendEntry]  # The real backend, under a digest of what it was worked out from.
+    workspace: str  # The selected one, which the engine keeps only in the output folder.
     dependencies: list[str]
     root: str  # Where the project was when its configuration was kept.
-    deployments: dict[str, Deployment]  # By workspace.
 
 
 def private_folder(root: Path) -> Path:
@@ -67,18 +64,43 @@ def recorded_stacks(root: Path) -> set[str]:
 
 
 class Records:
-    def __init__(self, root: Path, stack: str) -> None:
-        self._root = root
-        self.shared_file = root / LOCKS_FOLDER / stack / RECORD_FILE
-        self._private_file = root / PRIVATE_FOLDER / "stacks" / stack / RECORD_FILE
+    def __init__(self, root: Path, stack: Stack) -> None:
+        self._root, self._stack = root, stack
+        self.shared_file = root / LOCKS_FOLDER / stack.name / RECORD_FILE
+        self._private_file = root / PRIVATE_FOLDER / "stacks" / stack.name / RECORD_FILE
         self._deployed = self._private_file.with_name("deployed")
-        self.shared: SharedRecord = _read(self.shared_file)
-        self.private: PrivateRecord = _read(self._private_file)
+        self.shared: SharedRecord = _read(self.shared_file, "backend")
+        private = _read(self._private_file)
+        listed = private.pop("deployments", {})
+        self.private: PrivateRecord = private
+        self.deployments = Deployments(self.shared_file.parent, self._private_file.parent)
+        if listed:
+            self._upgrade(listed)
 
-    def update_shared(self, changes: SharedRecord) -> None:
-        if (record := self.shared | changes) != self.shared:
-            self.shared = record
-            _write(self.shared_file, record)
+    def _upgrade(self, listed: dict[str, Any]) -> None:
+        """Earlier releases kept the deployments in the private record, all for its one backend."""
+        backend, files = self.private["backend"], StateFiles(self._root, self._stack.folder)
+        for workspace, fields in listed.items():
+            if backend["type"] == "local":
+                local = backends.with_credentials(self.private["location"], self._root)
+                backend = backends.location(
+                    files.in_workspace(local, workspace), self._root, self._stack.folder
+                )
+            # Where a template put the state was not recorded.
+            if "${" not in json.dumps(backends.public(backend)):
+                name = workspace if backends.has_workspaces(backend) else "default"
+                self.deployments.record(Deployment(name, backend, **fields), backend)
+        _write(self._private_file, self.private, private=True)
+
+    def note_synthesis(self) -> None:
+        """Put the stack's backend and protection on record. An earlier backend stays there too."""
+        place = backends.location(self._stack.metadata["backend"], self._root, self._stack.folder)
+        since = self.shared.get("since", [])
+        if "backend" not in self.shared:
+            self.update_shared({"backend": place})
+        elif place not in (backends.public(self.shared["backend"]), *since):
+            self.update_shared({"since": [*since, place]})
+        self.note_protection(self._stack.metadata)
 
     @property
     def protected(self) -> dict[str, str]:
@@ -87,17 +109,22 @@ class Records:
     def note_protection(self, metadata: StackMetadata) -> None:
         """Take in what the program now protects, or has let go of."""
         protected = protected_now(self.protected, metadata["notes"], metadata["constructs"])
-        if protected != self.protected:
-            self.update_shared({"protected": protected})
+        self.update_shared({"protected": protected})
 
     def protect(self, more: dict[str, str]) -> None:
-        if more:
-            self.update_shared({"protected": self.protected | more})
+        self.update_shared({"protected": self.protected | more})
+
+    def update_shared(self, changes: SharedRecord) -> None:
+        """An empty value removes its key."""
+        record: Any = {key: value for key, value in (self.shared | changes).items() if value}
+        if record != self.shared:
+            self.shared = record
+            _write(self.shared_file, record)
 
     def update_private(self, changes: PrivateRecord) -> None:
         if (record := self.private | changes) != self.private:
             self.private = record
-            _write(self._private_file, record)
+            _write(self._private_file, record, private=True)
 
     def keep_configuration(self, folder: Path) -> None:
         """Keep what is about to be deployed, so that it can be destroyed after its code is gone."""
@@ -124,8 +151,9 @@ class Records:
             write_file(file, content)
 
     def forget(self) -> None:
-        shutil.rmtree(self._private_file.parent, ignore_errors=True)
-        self.shared_file.unlink(missing_ok=True)
+        remove_tree(self._private_file.parent)
+        for file in (self.shared_file, *self.shared_file.parent.glob("*.jsonl")):
+            file.unlink(missing_ok=True)
         with suppress(OSError):
             self.shared_file.parent.rmdir()
 
@@ -141,7 +169,7 @@ def _copy_configuration(source: Path, target: Path) -> None:
         clone_tree(source / _ASSETS, target / _ASSETS)
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path, *required: str) -> Any:
     hint = "Restore it from version control, or delete it to accept the stack's present backend."
     try:
         record = json.loads(path.read_bytes())
@@ -152,11 +180,16 @@ def _read(path: Path) -> Any:
     match record:
         case {"format": int(number)} if number > FORMAT:
             raise ProjectError("a newer terraloom wrote this file.", "Upgrade terraloom.", where=str(path))
-        case {"format": int(), "backend": {"type": str(), "config": dict(config)}}:
-            if isinstance(config.get("path", ""), str):
-                return record
+        case {"format": int()} if record.keys() >= {*required}:
+            places = [record[key] for key in ("backend", "location") if key in record]
+            match record.get("since", []), record.get("protected", {}):
+                case list(since), dict(protected) if all(map(backends.is_backend, [*places, *since])):
+                    if all(isinstance(path, str) for path in protected.values()):
+                        return record
     raise ProjectError("this is not the record of a stack.", hint, where=str(path))
 
 
-def _write(path: Path, record: SharedRecord | PrivateRecord) -> None:
-    write_file(path, json.dumps({**record, "format": FORMAT}, indent=2, sort_keys=True) + "\n")
+def _write(path: Path, record: SharedRecord | PrivateRecord, *, private: bool = False) -> None:
+    write_file(
+        path, json.dumps({**record, "format": FORMAT}, indent=2, sort_keys=True) + "\n", private=private
+    )

@@ -30,7 +30,7 @@ from terraloom.workflow.move.places import address_moves, read_place
 from terraloom.workflow.plan.planner import Planner
 from terraloom.workflow.stack.commands import read
 from terraloom.workflow.stack.session import Session
-from terraloom.workflow.stack.state_reading import local_state_file
+from terraloom.workflow.stack.state_reading import read_state
 from terraloom.workflow.stack.workdir import Workdir
 
 _Document = dict[str, Any]
@@ -129,6 +129,7 @@ def _push(workdir: Workdir, state: _Document) -> None:
     write_file(file, json.dumps(state), private=True)
     with workdir.phase("moving"):
         read(workdir, f"state push -lock-timeout={workdir.context.options.lock_timeout:.3f}s", str(file))
+    workdir.remember(workdir.target().holding(read_state(workdir)))
 
 
 def _change(
@@ -150,7 +151,7 @@ def _change(
 
 def _back_up(workdir: Workdir, state: _Document, folder: Path) -> None:
     # A local file is copied as it is, so that an encrypted one stays so.
-    file = local_state_file(workdir, workdir.backend)
+    file = workdir.state_file
     content = file.read_bytes() if file and file.exists() else json.dumps(state, indent=2)
     write_file(folder / f"{workdir.stack.name}.tfstate", content, private=True)
 

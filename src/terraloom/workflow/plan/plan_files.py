@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from terraloom._support.aside import write_file
 from terraloom.engine.runner import Event
 from terraloom.errors import EngineError
 from terraloom.plans.reading import Plan
+from terraloom.project.file_names import CROSS_STACK_PREFIX
 from terraloom.workflow.model.results import Diagnostic, StackFailure
 from terraloom.workflow.plan.previews import PlannedOutputs, preview_folder
-from terraloom.workflow.stack.arguments import common_flags, variable_flags
+from terraloom.workflow.stack.arguments import common_flags
 from terraloom.workflow.stack.commands import needs_init, read, stream
+from terraloom.workflow.stack.guards import check_state
 from terraloom.workflow.stack.initialising import initialise
-from terraloom.workflow.stack.workdir import Workdir
+from terraloom.workflow.stack.workdir import Workdir, extra_file
 
 GENERATED_FILE = "generated_resources.tf"
-RETAINED_FILE = "terraloom_retained.tf.json"
+_LINK_IS_MISSING = re.compile(f'Unable to find remote state|attribute named\\s+"{CROSS_STACK_PREFIX}')
 
 
 class PlanFile:
@@ -53,6 +56,9 @@ class PlanFile:
             self._document = Plan(document, secrets, stack.name, stack.metadata["constructs"])
         return self._document
 
+    def imports(self) -> set[str]:
+        return {change.address for change in self.document().changes if change.imported}
+
     def rendering(self, folder: Path | None = None) -> str:
         """The engine's own text for this plan, which hides only what the engine has marked."""
         if self._rendering is None:
@@ -71,12 +77,19 @@ def make_plan_file(
     """Plan a stack: against `planned_outputs` if it is a preview, and keeping the `retained` outputs."""
     with workdir.busy:
         try:
-            return _attempt(workdir, flags, planned_outputs, retained, generate)
+            plan_file = _attempt(workdir, flags, planned_outputs, retained, generate)
         except StackFailure as failure:
-            if not needs_init(failure.diagnostics):
+            if needs_init(failure.diagnostics):
+                initialise(workdir, force=True)
+            elif "-destroy" in flags and _LINK_IS_MISSING.search(str(failure)):
+                # Deleting needs only what the stack's own state holds, but a refresh works out everything.
+                flags = [*flags, "-refresh=false"]
+            else:
                 raise
-        initialise(workdir, force=True)
-        return _attempt(workdir, flags, planned_outputs, retained, generate)
+            plan_file = _attempt(workdir, flags, planned_outputs, retained, generate)
+        if plan_file.has_changes and not workdir.is_checked and not plan_file.generated:
+            check_state(workdir, plan_file.imports())
+        return plan_file
 
 
 def _attempt(
@@ -95,7 +108,8 @@ def _attempt(
     (workdir.folder / GENERATED_FILE).unlink(missing_ok=True)
     with ExitStack() as during:
         during.enter_context(workdir.phase("planning"))
-        during.enter_context(_retaining(workdir.folder, retained))
+        during.enter_context(extra_file(workdir, "retained", _retaining(retained or {})))
+        during.enter_context(extra_file(workdir, "links_override", workdir.links))
         folder = (
             during.enter_context(preview_folder(workdir.folder, planned_outputs))
             if planned_outputs
@@ -104,7 +118,7 @@ def _attempt(
         actions: set[str] = set()
         code, diagnostics = stream(
             workdir,
-            [*command, *variable_flags(workdir)],
+            command,
             folder,
             lambda event: actions.update(_actions(event)),
         )
@@ -124,7 +138,7 @@ def _attempt(
         elif file.exists() and code != 0:
             with suppress(StackFailure, EngineError):
                 plan_file.document(folder)  # Even a failed plan tells which values its errors must not show.
-        plan_file.warnings = [item for item in diagnostics() if not _is_noise(item)]
+        plan_file.warnings = diagnostics()
     if plan_file.generated:
         write_file(plan_file.generated, generated.read_bytes(), private=True)
     if code not in (0, 2):
@@ -136,18 +150,9 @@ def _attempt(
     return plan_file
 
 
-@contextmanager
-def _retaining(folder: Path, outputs: Mapping[str, str] | None) -> Iterator[None]:
-    """A plan keeps its own copy of the configuration, so the file is needed only while it is made."""
-    file = folder / RETAINED_FILE
-    file.unlink(missing_ok=True)
-    if outputs:
-        blocks = {name: {"value": f"${{{value}}}", "sensitive": True} for name, value in outputs.items()}
-        write_file(file, json.dumps({"output": blocks}), private=True)
-    try:
-        yield
-    finally:
-        file.unlink(missing_ok=True)
+def _retaining(outputs: Mapping[str, str]) -> dict[str, object]:
+    blocks = {name: {"value": f"${{{value}}}", "sensitive": True} for name, value in outputs.items()}
+    return {"output": blocks} if blocks else {}
 
 
 def _actions(event: Event) -> list[str]:
@@ -157,8 +162,3 @@ def _actions(event: Event) -> list[str]:
         return [event["change"]["action"]]
     outputs = event["outputs"].values() if event.get("type") == "outputs" else ()
     return [output.get("action", "noop") for output in outputs]
-
-
-def _is_noise(item: Diagnostic) -> bool:
-    # One variable file serves every stack, so each is bound to find values there that it does not declare.
-    return item.severity == "warning" and "for undeclared variable" in item.summary

@@ -29,7 +29,6 @@ from terraloom.workflow.plan.retention import outputs_to_retain
 from terraloom.workflow.plan.reviews import Reviews
 from terraloom.workflow.stack.arguments import resolve_addresses
 from terraloom.workflow.stack.commands import validate_stack
-from terraloom.workflow.stack.guards import check_state_is_known
 from terraloom.workflow.stack.producers import producers_of
 from terraloom.workflow.stack.session import Session
 from terraloom.workflow.stack.state_reading import read_state
@@ -223,8 +222,6 @@ class Planner:
     ) -> Planned:
         name = plan_file.workdir.stack.name
         try:
-            if plan_file.has_changes and not plan_file.document().starts_from_something:
-                check_state_is_known(plan_file.workdir)
             values, readers = outputs_to_retain(plan_file, self.session)
             if values:
                 if isinstance(again := self._try(name, planned_outputs, values), StackFailure):

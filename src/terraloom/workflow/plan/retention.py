@@ -41,10 +41,12 @@ def _still_read(session: Session, consumer: str, producer: str, outputs: set[str
         seen = outputs & {name for names in state.remote_outputs.values() for name in names}
         if not seen:
             return seen
-        deployed = workdir.records.private.get("deployments", {}).get(workdir.workspace)
-        is_ours = deployed and (deployed["lineage"], deployed["serial"]) == (state.lineage, state.serial)
-        if deployed and is_ours and deployed["reads"] is not None:
-            return seen.intersection(deployed["reads"].get(producer, ()))
+        for deployed in workdir.records.deployments.of(workdir.workspace):
+            if deployed.reads is not None and (deployed.lineage, deployed.serial) == (
+                state.lineage,
+                state.serial,
+            ):
+                return seen.intersection(deployed.reads.get(producer, ()))
         # Deployed from elsewhere. If it matches the app, which no longer reads them, then neither does it.
         return seen if consumer not in session.stacks or make_plan_file(workdir, ()).has_changes else set()
     except Interrupted:

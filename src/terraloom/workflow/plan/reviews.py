@@ -17,7 +17,6 @@ from terraloom.workflow.model.results import StackPlan
 from terraloom.workflow.plan import renames
 from terraloom.workflow.plan.plan_files import PlanFile, make_plan_file
 from terraloom.workflow.stack.session import Session
-from terraloom.workflow.stack.state_reading import state_at
 
 
 class Reviews:
@@ -86,8 +85,7 @@ class Reviews:
                 continue
             if namesakes := {each for each in stack.metadata["constructs"] if _likeness(each) in deleted}:
                 try:
-                    workdir = session.workdir(name)
-                    if namesakes - set(map(block_address, state_at(workdir, workdir.backend).resources)):
+                    if namesakes - set(map(block_address, session.state_of(name).resources)):
                         yield make_plan_file(session.open(name), ()).document()
                 except Interrupted:
                     raise

@@ -14,6 +14,8 @@ from terraloom._support.aside import write_file
 from terraloom.errors import GuardError, ProjectError
 from terraloom.plans.gate import Reviewer
 from terraloom.workflow.model.stacks import select
+from terraloom.workflow.plan import circumstances
+from terraloom.workflow.plan.circumstances import PLAN_AGAIN
 from terraloom.workflow.plan.plan_files import PlanFile
 from terraloom.workflow.plan.planner import Planned, Planner
 from terraloom.workflow.stack.session import Session
@@ -23,7 +25,6 @@ FORMAT = 1
 _INDEX = "terraloom-plan.json"
 _INDEX_KEYS = {"engine": str, "partial": bool, "refresh_only": bool, "stacks": dict}
 _ENTRY_KEYS = {"file": str, "changes": bool, "configuration": str, "inputs": str, "retained": dict}
-_PLAN_AGAIN = "Nothing was applied. Plan again."
 
 
 def save_plans(session: Session, planned: Mapping[str, Planned], file: Path) -> None:
@@ -41,6 +42,7 @@ def save_plans(session: Session, planned: Mapping[str, Planned], file: Path) -> 
                     "configuration": plan_file.workdir.configuration.digest,
                     "inputs": _planned_inputs(session, plan_file),
                     "retained": plan_file.retained,
+                    "circumstances": circumstances.of(plan_file),
                 }
         index = {
             "format": FORMAT,
@@ -66,18 +68,18 @@ def load_plans(
             f"the plan of {', '.join(previews)} is only a preview, which cannot be applied.",
             f"Apply the rest with `terraloom deploy --plan {file} {ready}`, then plan again."
             if ready
-            else _PLAN_AGAIN,
+            else PLAN_AGAIN,
             where=str(file),
         )
     if index["engine"] != (engine := f"{session.engine.title} {session.engine.version}"):
         raise GuardError(
-            f"the plan was made by {index['engine']}, not {engine}.", _PLAN_AGAIN, where=str(file)
+            f"the plan was made by {index['engine']}, not {engine}.", PLAN_AGAIN, where=str(file)
         )
     for name, entry in entries.items():
         if name not in session.stacks or session.workdir(name).configuration.digest != entry["configuration"]:
-            raise GuardError(
-                f'stack "{name}" has changed since it was planned.', _PLAN_AGAIN, where=str(file)
-            )
+            raise GuardError(f'stack "{name}" has changed since it was planned.', PLAN_AGAIN, where=str(file))
+        circumstances.check_workspace(session.workdir(name), entry.get("circumstances"))
+    session.check_variables(names)
     session.require_open(names)
 
     session.options = session.options._replace(refresh_only=index["refresh_only"])
@@ -86,13 +88,14 @@ def load_plans(
     for number, (name, entry) in enumerate(entries.items()):
         if _inputs(session, name, {}) != entry["inputs"]:
             raise GuardError(
-                f'a value that stack "{name}" reads has changed since it was planned.', _PLAN_AGAIN
+                f'a value that stack "{name}" reads has changed since it was planned.', PLAN_AGAIN
             )
         plan_file = PlanFile(
             session.workdir(name), session.scratch / f"saved-{number}.tfplan", entry["changes"]
         )
         plan_file.file.write_bytes(contents[entry["file"]])
         plan_file.retained = entry["retained"]
+        circumstances.check(plan_file, entry.get("circumstances"))
         planned[name] = Planned(planner.describe(plan_file), plan_file)
     return planner, planned
 
@@ -111,6 +114,9 @@ def _read(file: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
                 for entry in _checked(index, _INDEX_KEYS)["stacks"].values()
                 if entry is not None and _checked(entry, _ENTRY_KEYS)
             }
+            for entry in filter(None, index["stacks"].values()):
+                if "circumstances" in entry:  # Earlier releases saved none.
+                    _checked(entry["circumstances"], circumstances.KEYS)
             return index, contents
     except ProjectError:
         raise

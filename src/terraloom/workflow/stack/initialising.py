@@ -4,33 +4,81 @@ import hashlib
 import json
 import os
 import re
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from terraloom._support.aside import write_file
 from terraloom.engine import LOCKS_FOLDER, lock_path
-from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, read_lock
-from terraloom.errors import EngineError
+from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
+from terraloom.errors import EngineError, GuardError, ProjectError
+from terraloom.project.versions import meets_constraint
 from terraloom.workflow.model import backends
-from terraloom.workflow.stack.arguments import early_variable_flags
+from terraloom.workflow.model.files import shown_path
+from terraloom.workflow.model.state_files import WORKSPACES, unlink
+from terraloom.workflow.stack.arguments import invocation
 from terraloom.workflow.stack.workdir import Workdir
 
 _DATA = ".terraform"
 _STAMP = "terraloom-init"
+_INIT_FLAGS = "TF_CLI_ARGS_init"
+_FOREIGN_HASHES = re.compile(r"match\s+any\s+of\s+the\s+checksums")
 _LOCK_CONFLICT = re.compile(r"locked\s+provider\s+(\S+)\s+\S+\s+does\s+not\s+match")
 
 
-def initialise(workdir: Workdir, *arguments: str, force: bool = False) -> None:
+def initialise(workdir: Workdir, *, force: bool = False) -> None:
     """Connect the folder to its backend. The caller has made sure that no state is left behind."""
     workdir.context.secrets.add(backends.private_settings(workdir.backend["config"]))
-    if arguments or force or not _is_current(workdir, _DATA):
-        if workdir.backend["type"] == "cloud" and not arguments:
+    workdir.prepare_home()
+    if force or "-upgrade" in _init_flags() or not _is_current(workdir, _DATA):
+        flags = [
+            f"-backend-config={key}={home}" for key, (_, home) in workdir.files.moves(workdir.backend).items()
+        ]
+        if workdir.backend["type"] == "cloud":
             # It refuses -reconfigure, and forgetting the old settings does the same.
             (workdir.folder / backends.BACKEND_STATE).unlink(missing_ok=True)
-            _init(workdir, _DATA)
         else:
-            _init(workdir, _DATA, *(arguments or ["-reconfigure"]))
-    workdir.records.update_private({"backend": workdir.backend, "location": workdir.location})
-    workdir.records.update_shared({"engine": workdir.context.engine.kind, "backend": workdir.location})
+            flags.append("-reconfigure")
+        # The engine would offer to migrate the workspaces that it finds there.
+        unlink(workdir.folder / WORKSPACES)
+        _init(workdir, _DATA, *flags, options=backend_options(workdir))
+    workdir.files.move_out(workdir.backend, link=True)
+
+
+@contextmanager
+def by_hand(workdir: Workdir) -> Iterator[None]:
+    """For the user's own `init` and the like: lend the lock file, and do not rely on the outcome."""
+    if lock := read_lock(_kept_lock(workdir)):
+        write_file(workdir.folder / WORKING_LOCK, lock)
+    (workdir.folder / _DATA / _STAMP).unlink(missing_ok=True)
+    if not (workdir.folder / backends.BACKEND_STATE).exists():
+        unlink(workdir.folder / WORKSPACES)
+    yield
+    keep_lock(workdir)
+
+
+def backend_options(workdir: Workdir) -> list[str]:
+    """The values of `-backend-config`: those of the last `exec STACK -- init`, then the environment's."""
+    options = [*workdir.records.private.get("backend_options", ()), *split_backend_options(_init_flags())[0]]
+    return [option if "=" in option else os.path.normpath(workdir.folder / option) for option in options]
+
+
+def split_backend_options(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    options, others, rest = [], [], iter(words)
+    for word in rest:
+        if found := re.fullmatch(r"(?s)--?backend-config(=.*)?", word):
+            options.append(found[1][1:] if found[1] else next(rest, ""))
+        else:
+            others.append(word)
+    return [option for option in options if option], others
+
+
+def _init_flags() -> list[str]:
+    try:
+        return shlex.split(os.environ.get(_INIT_FLAGS, ""))
+    except ValueError as error:
+        raise ProjectError(f"{_INIT_FLAGS} cannot be split into words: {error}.") from None
 
 
 def initialise_offline(workdir: Workdir) -> dict[str, str]:
@@ -48,32 +96,83 @@ def _is_current(workdir: Workdir, data: str) -> bool:
 
 
 def _stamp(workdir: Workdir) -> str:
-    facts = [workdir.context.engine.kind, workdir.configuration.requirements, read_lock(_kept_lock(workdir))]
-    facts.append(os.environ.get("TF_CLI_ARGS_init", ""))  # noqa: SIM112
+    facts: list[object] = [workdir.context.engine.kind, workdir.configuration.requirements]
+    facts += [read_lock(_kept_lock(workdir)), workdir.workspace]
+    facts += [_init_flags(), backend_options(workdir), workdir.files.outside(workdir.backend)]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
-def _init(workdir: Workdir, data: str, *arguments: str) -> None:
+def _init(workdir: Workdir, data: str, *flags: str, options: Sequence[str] = ()) -> None:
     (stamp := workdir.folder / data / _STAMP).unlink(missing_ok=True)
+    lock = starting_lock(workdir)
     with workdir.phase("initialising"):
-        install(workdir, workdir.folder, starting_lock(workdir), *arguments, data=data)
+        install(
+            workdir, workdir.folder, lock, *flags, workspace=workdir.workspace, options=options, data=data
+        )
+    _check_nothing_lowered(workdir, lock)
     keep_lock(workdir)
     write_file(stamp, _stamp(workdir))
 
 
-def install(workdir: Workdir, folder: Path, lock: str, *arguments: str, data: str = _DATA) -> None:
-    """Run `init` in the stack's folder or in one beside it, starting from a lock file's text."""
+def install(
+    workdir: Workdir,
+    folder: Path,
+    lock: str,
+    *flags: str,
+    workspace: str,
+    options: Sequence[str],
+    data: str = _DATA,
+) -> None:
+    """Run `init` in the stack's folder or in one beside it, with these `-backend-config` options."""
     write_file(folder / WORKING_LOCK, lock)
+    # In the environment, because they may hold secrets.
+    given = [*split_backend_options(_init_flags())[1], *(f"-backend-config={option}" for option in options)]
+    env = {"TF_DATA_DIR": data, _INIT_FLAGS: shlex.join(given) or None, **backends.selecting(workspace)}
     try:
-        flags = (*arguments, *early_variable_flags(workdir))
-        workdir.context.engine.init(folder, *flags, env={"TF_DATA_DIR": data})
+        (_, *words), variables = invocation(workdir, "init", *flags)
+        workdir.context.engine.init(folder, *words, env={**variables, **env})
     except EngineError as error:
         # Only a provider whose constraint has moved is chosen anew; `-upgrade` would move them all.
-        entries = lock_entries(lock)
-        if not (conflicts := entries.keys() & set(_LOCK_CONFLICT.findall(error.hint))):
-            raise workdir.failure(error.hint or error.message) from None
-        lock = "\n".join(entry for name, entry in entries.items() if name not in conflicts)
-        install(workdir, folder, lock, *arguments, data=data)
+        entries, said = lock_entries(lock), error.hint or error.message
+        if conflicts := entries.keys() & set(_LOCK_CONFLICT.findall(said)):
+            lock = "\n".join(entry for name, entry in entries.items() if name not in conflicts)
+            return install(workdir, folder, lock, *flags, workspace=workspace, options=options, data=data)
+        if _FOREIGN_HASHES.search(said):
+            name = shlex.quote(workdir.stack.name)
+            said += (
+                f"\n\nThe lock file is {shown_path(_kept_lock(workdir))}. If it was made on another "
+                f"platform, add this one with `terraloom exec {name} -- providers lock`."
+            )
+        raise workdir.failure(said) from None
+
+
+def _check_nothing_lowered(workdir: Workdir, lock: str) -> None:
+    """Bindings pin their provider. A state that a newer one has written may be beyond an older one."""
+    settings, chosen = workdir.context.settings, lock_entries(read_lock(workdir.folder / WORKING_LOCK))
+    for address, entry in lock_entries(lock).items():
+        old, new = locked_version(entry), locked_version(chosen.get(address, ""))
+        if not old or not new or meets_constraint(new, f">= {old}"):
+            continue
+        from terraloom.schema import provider_source
+        from terraloom.workflow.get import binding_states, bundled_bindings
+
+        source, kept = provider_source(address), _kept_lock(workdir)
+        providers = (each for each in binding_states(settings) if each.kind == "provider")
+        listed = [each for each in providers if provider_source(each.dependency.source) == source]
+        bundled = None if listed or not kept.exists() else bundled_bindings(source)
+        if any(each.state == "stale" for each in listed):
+            way_on = "Run `terraloom get`."
+        elif bundled and bundled.version == new:
+            way_on = (
+                f"Upgrade terraloom, or run `terraloom provider add {source}@{old}` and use those bindings."
+            )
+        else:
+            continue
+        raise GuardError(
+            f"{source} is locked at {old}, but its bindings are for {new}, which is older.",
+            f"{way_on} To go back on purpose, delete the provider's entry in the lock file.",
+            where=shown_path(kept),
+        )
 
 
 def starting_lock(workdir: Workdir) -> str:
@@ -81,7 +180,7 @@ def starting_lock(workdir: Workdir) -> str:
     if kept := read_lock(_kept_lock(workdir)):
         return kept
     kind = workdir.context.engine.kind
-    left = "" if workdir.records.private else read_lock(workdir.folder / WORKING_LOCK)
+    left = "" if "backend" in workdir.records.private else read_lock(workdir.folder / WORKING_LOCK)
     if not lock_entries(left) or set(lock_engines(left)) - {kind}:
         left = "".join(map(read_lock, sorted(workdir.context.root.glob(f"{LOCKS_FOLDER}/*/{kind}.lock.hcl"))))
     return "\n".join(lock_entries(left).values())

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import shlex
-import shutil
+from contextlib import suppress
 from typing import Any
 
-from terraloom._support.aside import write_file
+from terraloom._support.aside import remove_tree, write_file
 from terraloom.engine import LOCKS_FOLDER
 from terraloom.errors import GuardError, Interrupted, TerraloomError
 from terraloom.errors.wording import counted
@@ -16,14 +17,15 @@ from terraloom.project.manifest import BackendEntry
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import configuration_files
 from terraloom.workflow.stack.guards import check_errored_state
-from terraloom.workflow.stack.state_migration import known_backends
-from terraloom.workflow.stack.state_reading import local_state_file, state_at
+from terraloom.workflow.stack.resolving import is_templated
+from terraloom.workflow.stack.state_migration import UNREADABLE, Place, known_backends, recorded_places
+from terraloom.workflow.stack.state_reading import workspaces_at
 from terraloom.workflow.stack.workdir import Workdir
 
 
 def complaint(workdir: Workdir) -> GuardError | None:
-    """What stops a deploy if the stack has resources, or might. One that has none is forgotten."""
-    gone, quoted = f'stack "{workdir.stack.name}" has left the app', shlex.quote(workdir.stack.name)
+    """What stops a deploy if the stack has resources, or might."""
+    gone, quoted = f"{workdir.title} has left the app", shlex.quote(workdir.stack.name)
     ways_on = (
         f"Run `terraloom destroy {quoted}`, or put the stack back. If it is managed elsewhere, run "
         f"`terraloom forget {quoted}`, or pass --ignore-removed-stack {quoted}."
@@ -36,16 +38,37 @@ def complaint(workdir: Workdir) -> GuardError | None:
         raise
     except TerraloomError as error:
         return GuardError(f"{gone}, and may still have resources.", f"{error}\n{ways_on}")
-    if not any(backend["type"] == "local" for backend in _backends(workdir)):
-        forget_if_unused(workdir)  # Looking into a remote backend is slow, so it is done once.
+    if not workdir.context.only_looks:
+        # Looking into a remote backend is slow, so it is done once. A local state may be on another machine.
+        is_remote = all(backend["type"] != "local" for backend in _backends(workdir))
+        if is_remote or "engine" not in workdir.records.shared:
+            forget_if_unused(workdir)
     return None
 
 
-def resources_left(workdir: Workdir) -> int:
+def resources_left(workdir: Workdir, workspace: str | None = None) -> int:
+    """In one workspace, by default the present one. Raises where that cannot be told."""
+    workspace, deployments = workspace or workdir.workspace, workdir.records.deployments
+    places = recorded_places(workdir, workspace, workdir.records.private.get("backend"))
+    is_chosen = any(each.choice for each in (*deployments.private, *deployments.shared))
+    for backend in _backends(workdir):
+        there = workdir.target(backend, workspace)
+        # What the app said may then be only half a backend.
+        if not is_chosen and (workspace == "default" or backends.has_workspaces(backend)):
+            usable = None if is_templated(workdir, backend) else backend
+            places.setdefault(there.place, Place(backends.public(there.backend), usable, workspace))
     # A stack that was only renamed has handed its state on.
-    in_use = [Workdir(workdir.context, stack).location for stack in workdir.context.stacks.values()]
-    own = (backend for backend in _backends(workdir) if workdir.locate(backend) not in in_use)
-    return max((len(state_at(workdir, backend).resources) for backend in own), default=0)
+    for other in (Workdir(workdir.context, stack) for stack in workdir.context.stacks.values()):
+        places.pop(other.target(other.declared, workspace).place, None)
+        for each in other.records.deployments.of(workspace):
+            places.pop(each.place, None)
+    states = [place.read(workdir) for place in places.values()]
+    unsaved = [
+        each
+        for each in deployments.unsaved()
+        if each.workspace == workspace and not any(map(each.is_in, states))
+    ]
+    return max((len(state.resources) for state in states), default=0) + len(unsaved)
 
 
 def is_empty(workdir: Workdir) -> bool:
@@ -74,29 +97,34 @@ def restore(workdir: Workdir) -> None:
 
 def forget_if_unused(workdir: Workdir, *, locks: bool = False) -> None:
     """For a stack that is empty in this workspace, but was perhaps deployed in others too."""
-    deployments = workdir.records.private.get("deployments", {})
-    if not any(each["resources"] for name, each in deployments.items() if name != workdir.workspace):
-        forget(workdir, locks=locks)
+    deployments = workdir.records.deployments
+    with suppress(*UNREADABLE):
+        workspaces = {each.workspace for each in (*deployments.private, *deployments.shared)}
+        workspaces |= {each.workspace for each in deployments.unsaved()}
+        if not any(each.choice for each in (*deployments.private, *deployments.shared)):
+            workspaces.update(*(workspaces_at(workdir, backend) for backend in _backends(workdir)))
+        # The present one too, since variables may have chosen several places in it.
+        if not any(resources_left(workdir, name) for name in sorted(workspaces)):
+            forget(workdir, locks=locks)
 
 
 def forget(workdir: Workdir, *, locks: bool = False) -> None:
     """Drop what terraloom knows of a stack. No state is touched."""
     if locks:
-        shutil.rmtree(workdir.context.root / LOCKS_FOLDER / workdir.stack.name, ignore_errors=True)
+        remove_tree(workdir.context.root / LOCKS_FOLDER / workdir.stack.name)
     workdir.records.forget()
     for file in (*configuration_files(workdir.folder), workdir.folder / METADATA_FILE):
         file.unlink(missing_ok=True)
-    shutil.rmtree(workdir.folder / ".terraform", ignore_errors=True)
+    remove_tree(workdir.folder / ".terraform")
 
 
 def _backends(workdir: Workdir) -> list[BackendEntry]:
-    found = list(known_backends(workdir))
-    if not workdir.records.private and (left := _backend_left_by_cdktf(workdir)):
+    found = known_backends(workdir)
+    if "backend" not in workdir.records.private and (left := _backend_left_by_cdktf(workdir)):
         found.append(left)
-    distinct = {json.dumps(workdir.locate(backend), sort_keys=True): backend for backend in reversed(found)}
     default = backends.default_backend(workdir.context.root, workdir.stack.name)
-    is_guess = len(distinct) > 1 and not ((file := local_state_file(workdir, default)) and file.exists())
-    return [each for each in distinct.values() if not (each == default and is_guess)]
+    is_unused = not workdir.files.home.exists() and not os.path.exists(default["config"]["path"])
+    return [each for each in found if each != default or len(found) == 1 or not is_unused]
 
 
 def _backend_left_by_cdktf(workdir: Workdir) -> BackendEntry | None:
