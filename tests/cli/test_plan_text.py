@@ -178,6 +178,23 @@ def test_a_change_far_down_is_still_shown(wrap):
     assert "".join(text(plan)).count("new") == 2
 
 
+def test_a_cause_inside_a_block_is_not_buried_under_what_merely_becomes_unknown():
+    before, after = {"disk": [{"id": "d-1", "size": 1}]}, {"disk": [{"size": 2}]}
+    marks = {"after_unknown": {"disk": [{"id": True}]}, "replace_paths": [["disk"]]}
+    lines = text(planned(entry("a", "delete create", before, after, **marks)))
+    assert (lines[1], lines[-1]) == (
+        "      disk[0].size = 1 -> 2  # forces replacement",
+        "      (known after apply): disk[0].id",
+    )
+
+
+def test_an_empty_block_or_table_is_not_lost_from_something_new():
+    assert text(planned(entry("a", "create", None, {"filter": [{"prefix": ""}]})))[1:] == [
+        '      filter[0].prefix = ""'
+    ]
+    assert updated([], [{"emptyDir": {}, "path": None}]) == ["+ v[0] = {emptyDir = {}}"]
+
+
 def test_a_failed_replacement_says_that_the_old_object_is_gone(capsys):
     steps = [Progress("main", "t.db", "", *each) for each in (("delete", "done"), ("create", "failed"))]
     plan = planned(REPLACED, entry("later", "create", None, {}))

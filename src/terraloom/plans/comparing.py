@@ -101,7 +101,7 @@ class Comparer:
     def whole(self, name: str, old: Side, new: Side) -> AttributeChange:
         """How an output changes, as one difference."""
         place = _Place(name, is_part=True)
-        found = self._between(old, new, place)
+        found = [] if old.value is _MISSING else self._between(old, new, place)
         return found[0] if found and not found[0].path else self._around(found, old, new, place)
 
     def leaves(self, side: Side) -> Iterator[tuple[str, Steps, Any]]:

@@ -1,7 +1,6 @@
 """JSON documents inside text values, such as policies and container definitions."""
 
 import json
-from decimal import Decimal
 from typing import Any
 
 # Deeper documents are compared as text, so that no walk over one runs out of stack.
@@ -31,6 +30,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _exact(text: str) -> float:
+    from decimal import Decimal
+
     if Decimal(text) != Decimal(repr(number := float(text))):
         raise ValueError
     return number

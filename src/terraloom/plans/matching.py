@@ -143,7 +143,7 @@ def _alike(gone: dict[int, Any], come: dict[int, Any]) -> Iterator[Pair]:
         votes = Counter(only_new[leaf] for leaf in content if leaf in only_old and leaf in only_new)
         for j in sorted(votes, key=lambda j: (-votes[j], j))[:1]:
             shared = 2 * len(content & now[j]) / (len(content) + len(now[j]))
-            if shared >= _ALIKE and _name(gone[i]) == _name(come[j]):
+            if shared >= _ALIKE and not _are_named_apart(gone[i], come[j]):
                 yield i, j
 
 
@@ -152,15 +152,22 @@ def _is_successor(old: Any, new: Any) -> bool:
     if type(old) is not type(new):
         return False
     if type(old) is dict:
-        return _name(old) == _name(new) or bool(_content(old) & _content(new))
+        return not _are_named_apart(old, new) or bool(_content(old) & _content(new))
     return type(old) is list or bool(_content(old) & _content(new))
 
 
-def _name(item: Any) -> Hashable:
-    fields = sorted(item.items()) if type(item) is dict else ()
-    return tuple(
+def _name(item: Any) -> tuple[str, Any] | None:
+    """A field that names a block, and its value. An id or a rank does only for want of a real name."""
+    fields = item.items() if type(item) is dict else ()
+    names = [
         (key, value) for key, value in fields if type(value) in (str, int) and value and NAMING.fullmatch(key)
-    )
+    ]
+    return min(names, key=lambda name: (not name[0].lower().endswith(("name", "sid")), name[0]), default=None)
+
+
+def _are_named_apart(old: Any, new: Any) -> bool:
+    was, now = _name(old), _name(new)
+    return bool(was and now and was[0] == now[0] and was != now)
 
 
 def _fingerprint(value: Any) -> Hashable:

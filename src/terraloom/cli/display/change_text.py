@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import filterfalse, groupby
+from itertools import accumulate, filterfalse, groupby, takewhile
 from typing import Any
 
 from terraloom.cli.display.value_text import clipped, contrasted, filled, laid_out, listed, shown
@@ -34,7 +34,7 @@ USUAL_WIDTH = 110
 # Providers repeat what the program set in these, together with their own defaults.
 _MIRRORS = {"tags_all", "effective_labels", "terraform_labels", "effective_annotations"}
 _CONTEXT_LINES = 2
-# What is only named, on one line for each.
+# What is only named.
 _UNSET, _LEFT_OUT, _LATER = (
     "from empty to null: ",
     "empty lists left out of the JSON: ",
@@ -85,31 +85,47 @@ def entries(change: Change, width: int) -> list[Entry]:
     """All that stands under the headline: the cause first, and last what is known only after apply."""
     if change.action == "delete":
         return [tuple(_deletion(change, width))]
-    attributes: list[AttributeChange] = []
-    folded: dict[str, list[str]] = {_UNSET: [], _LEFT_OUT: [], _LATER: []}
-    for each in _unrepeated(change.attributes):
-        if each.form == "json" and any(not _is_padding(part) for part in each.parts):
-            folded[_LEFT_OUT] += (
-                part.name.removeprefix(each.name) for part in each.parts if _is_padding(part)
-            )
-            attributes.append(each._replace(parts=tuple(filterfalse(_is_padding, each.parts))))
-        elif each.forces_replacement:
-            attributes.append(each)
-        elif each.computed and (change.action != "update" or is_blank(each.before)):
-            folded[_LATER].append(each.name)
-        elif each.kind == "change" and each.after is None and _was_empty(each.before, change.action):
-            folded[_UNSET].append(each.name)
-        else:
-            attributes.append(each)
+    attributes, folded = _sorted_out(change)
     found = [_note(_why(change), "bold red")] if change.action == "replace" and change.reason else []
     found += (_new if change.action in ("create", "read") else _differences)(attributes, width)
     found += map(_note, _remarks(change))
     if change.action == "replace":
         order = "creates the new object, then deletes" if change.creates_first else "first deletes"
         found.append(_note(f"{order} {identity(change) or 'the old object'}", "red"))
+    # Of an object that exists, more is at stake than of a new one.
+    most = 1 if change.action in ("create", "read") else 3
     return found + [
-        _note(label + listed(names, width - len(INDENT + label))) for label, names in folded.items() if names
+        tuple(_few_lines(INDENT + label, names, width, most)) for label, names in folded.items() if names
     ]
+
+
+def _sorted_out(change: Change) -> tuple[list[AttributeChange], dict[str, list[str]]]:
+    """What is shown in full, and what is only named."""
+
+    def label(each: AttributeChange) -> str:
+        if each.computed:
+            # That an address or a version of something that stays will change is news.
+            is_news = change.action == "update" and each.before and len(shown(each.before)) <= 60
+            return "" if is_news else _LATER
+        # Providers keep a zero in state for what was never set, and a successor starts without it.
+        was_empty = not each.before if change.action == "replace" else is_blank(each.before)
+        return _UNSET if each.kind == "change" and each.after is None and was_empty else ""
+
+    labelled = [(each, label(each)) for each in _unrepeated(change.attributes)]
+    explained = {each.path[:1] for each, fold in labelled if each.forces_replacement and not fold}
+    attributes = []
+    folded: dict[str, list[str]] = {_UNSET: [], _LEFT_OUT: [], _LATER: []}
+    for each, fold in labelled:
+        if each.form == "json" and not all(map(_is_padding, each.parts)):
+            folded[_LEFT_OUT] += (
+                part.name.removeprefix(each.name) for part in filter(_is_padding, each.parts)
+            )
+            attributes.append(each._replace(parts=tuple(filterfalse(_is_padding, each.parts))))
+        elif fold and (not each.forces_replacement or each.path[:1] in explained):
+            folded[fold].append(each.name)
+        else:
+            attributes.append(each)
+    return attributes, folded
 
 
 def _differences(attributes: Iterable[AttributeChange], width: int) -> Iterator[Entry]:
@@ -121,11 +137,11 @@ def _differences(attributes: Iterable[AttributeChange], width: int) -> Iterator[
 def output_lines(change: Change, width: int) -> Iterator[Line]:
     (attribute,) = change.attributes
     sign, style = ACTIONS[change.action]
-    if attribute.parts:
+    if attribute.parts and attribute.form != "lines":
         yield style, f"  {sign} output {attribute.name}"
         yield from _edits([attribute], width)
     else:
-        (_, first), *rest = _edit(attribute, f"output {attribute.name}", "  ", width)
+        (_, first), *rest = _edit(attribute, f"output {attribute.name}", "    ", width)
         yield from [(style, f"  {sign} {first.lstrip(' +-')}"), *rest]
 
 
@@ -152,11 +168,6 @@ def drift_lines(changes: Sequence[Change], width: int, *, is_brief: bool) -> Ite
 def _is_padding(part: AttributeChange) -> bool:
     """An empty list that a cloud adds to the JSON that it hands back."""
     return part.kind == "remove" and part.before == [] and type(part.path[-1]) is str
-
-
-def _was_empty(before: Any, action: str) -> bool:
-    """Providers keep a zero in state for what was never set, and a successor starts without it."""
-    return not before if action == "replace" else is_blank(before)
 
 
 def _note(text: str, style: str = "dim") -> Entry:
@@ -207,11 +218,18 @@ def _deletion(change: Change, width: int) -> Iterator[Line]:
 
 def _gist(start: str, fields: dict[str, Any], width: int, end: str = "") -> Iterator[Line]:
     words = [f"{key} = {clipped(shown(value), 60)}" for key, value in fields.items()]
+    return _few_lines(start, words, width, 2, end)
+
+
+def _few_lines(start: str, words: Sequence[str], width: int, most: int, end: str = "") -> Iterator[Line]:
+    """As many words as `most` lines hold, and how many they do not."""
     indent = " " * (len(start) - len(start.lstrip()) + 4)
-    count = min(len(words), width // 2)
+    count = max(
+        1, sum(1 for _ in takewhile((width * most).__ge__, accumulate(len(word) + 2 for word in words)))
+    )
     while words:
         more = [f"and {len(words) - count:,} more"] if count < len(words) else []
-        if len(lines := filled(start, [*words[:count], *more], indent, width)) <= 2 or count == 1:
+        if len(lines := filled(start, [*words[:count], *more], indent, width)) <= most or count == 1:
             yield from (("dim", line) for line in (*lines[:-1], lines[-1] + end))
             return
         count -= 1
@@ -226,9 +244,10 @@ def _new(attributes: Sequence[AttributeChange], width: int) -> Iterator[Entry]:
         )
         if not is_field:
             groups[each.name] = [each]
-        elif each.after != "":
+        else:
             groups.setdefault(each.name.rpartition(".")[0], []).append(each)
     for name, group in groups.items():
+        group = [each for each in group if each.after != ""] or group
         if len(group) == 1:
             name, value = group[0].name, group[0].after
         else:
@@ -277,7 +296,7 @@ def _edit(each: AttributeChange, name: str, indent: str, width: int) -> Iterator
     if each.kind in ("add", "remove"):
         sign, colour, value = ("+", "green", after) if each.kind == "add" else ("-", "red", before)
         if each.path and type(each.path[-1]) is int and type(value) is dict:
-            value = {key: item for key, item in value.items() if not is_blank(item)}
+            value = {key: item for key, item in value.items() if item not in (None, "", [])}
         yield from _commented(colour, laid_out(f"{indent}{sign} {name} = ", value, width), remarks)
     elif each.kind == "move":
         line = f"{start}{clipped(shown(after), 60)}"

@@ -250,7 +250,9 @@ class Planner:
         document = plan_file.document()
         outputs = list(output_changes(document))
         own = [change for change in outputs if not change.address.startswith(f"output.{CROSS_STACK_PREFIX}")]
-        if shared := len(outputs) - len(own):
+        # Beside each value that may be null stands a witness, which is no value of its own.
+        others = {each.address for each in outputs} - {each.address for each in own}
+        if shared := len({address.removesuffix("_is_null") for address in others}):
             note = f"{counted(shared, 'value')} for other stacks will change."
             plan = plan._replace(notes=(*plan.notes, note))
         changes = resource_changes(document)
