@@ -11,6 +11,7 @@ from terraloom import (
     DataResource,
     TerraformCheck,
     TerraformDataSource,
+    TerraformElement,
     TerraformFile,
     TerraformHclModule,
     TerraformIterator,
@@ -88,6 +89,22 @@ def test_the_chain_joins_moves_that_are_written_by_hand(stack):
     assert sorted(moves(stack)) == [
         ("terraform_data.a", "terraform_data.b"),
         ("terraform_data.b", "terraform_data.new"),
+    ]
+
+
+class ByHand(TerraformElement):
+    def to_terraform(self):
+        return {"resource": {"random_pet": {self.friendly_unique_id: {}, "fixed": {}}}}
+
+
+def test_blocks_that_are_written_by_hand_or_moved_away_follow_too(stack):
+    moved_from(ByHand(stack, "pet"), "old_pet")
+    DataResource(stack, "heir")
+    moved_from(DataResource(stack, "gone"), "old").move_to_id("terraform_data.heir")
+    assert sorted(moves(stack)) == [
+        ("random_pet.old_pet", "random_pet.pet"),
+        ("terraform_data.gone", "terraform_data.heir"),
+        ("terraform_data.old", "terraform_data.gone"),
     ]
 
 

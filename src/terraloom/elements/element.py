@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar, TypeGuard
 
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.nodes import BlockType, ElementNode, stack_of
+from terraloom.elements.nodes import EMPTY, BlockType, ElementNode, stack_of
 from terraloom.errors import ConstructError
 from terraloom.expr import data, markers
 from terraloom.expr.refs import AnyRef, BoolRef, Kind, ListRef, MapRef, NumberRef, StringRef, list_of, map_of
@@ -60,7 +60,7 @@ class TerraformElement(Construct):
         else:
             Construct.__init__(self, scope, id)
         node = self.node
-        node.block = block
+        node.block, node.name, node.values = block, None, EMPTY
         if node.region is None or "{" in node.path:
             try:
                 stack_of(node)

@@ -20,7 +20,7 @@ from terraloom.tree.construct import Node
 PROJECT_FOLDER = "terraloom:project-folder"
 Checked = TypeVar("Checked")
 # Shared by all nodes, and so replaced and never changed.
-_EMPTY: Any = {}
+EMPTY: Any = {}
 
 
 class BlockType(NamedTuple):
@@ -46,7 +46,7 @@ class BlockType(NamedTuple):
 
 class _Overridable(Node):
     # Defaults live on the class, so that a node costs only what it uses.
-    overrides: dict[str, Any] = _EMPTY
+    overrides: dict[str, Any] = EMPTY
 
     def checked(self, check: Callable[[Any], Checked], value: object, argument: str = "") -> Checked:
         """`check(value)`, whose error names the caller's line, the construct and the argument."""
@@ -103,22 +103,24 @@ def stack_of(node: Node) -> StackNode:
 class ElementNode(_Overridable):
     """The node of an element. It is also what a reference to the element points at."""
 
+    # What every element has. The rest has its default on the class, so most nodes need no dict.
+    __slots__ = ("block", "name", "values")
     region: StackNode
     block: BlockType
     # The name in the configuration, once it is chosen or first asked for.
-    name: str | None = None
+    name: str | None
     # What the name is unless it is overridden, if that does not follow from the path.
     given_name: str | None = None
     has_static_id = is_moved_away = False
     # Meta-arguments, and the other arguments under Terraform's names; both are checked.
-    settings: Mapping[str, Any] = _EMPTY
-    values: dict[str, Data] = _EMPTY
+    settings: Mapping[str, Any] = EMPTY
+    values: dict[str, Data]
     # Whether `values` was changed in part since it was checked as a whole.
     is_changed = False
     engine_features: tuple[str, ...] = ()
     # So that reading an attribute again gives the same expression, at once.
-    field_references: dict[object, Any] = _EMPTY
-    _attributes: dict[str, Attribute] = _EMPTY
+    field_references: dict[object, Any] = EMPTY
+    _attributes: dict[str, Attribute] = EMPTY
 
     @property
     def address(self) -> str:

@@ -12,11 +12,12 @@ from typing import Any
 from terraloom.document.merging import table_at
 from terraloom.elements.nodes import ElementNode, StackNode, names_attribute
 from terraloom.elements.stack import TerraformStack
-from terraloom.errors import SynthesisError
+from terraloom.errors import SynthesisError, describe_site
 from terraloom.expr.nodes import Attribute
 from terraloom.expr.refs import StringRef
 from terraloom.project.file_names import CROSS_STACK_PREFIX
 from terraloom.synth.index import StackIndex
+from terraloom.tree.construct import Node
 
 _CURRENT: ContextVar[Linker] = ContextVar("linker")
 
@@ -34,6 +35,7 @@ class Linker:
         self.produced: dict[Any, Any] = {}
         # Marks what is secret in the code that reads another stack. It is set at the first such read.
         self.marked: Callable[[Attribute, str], str] | None = None
+        self._lines: dict[tuple[int, int], str] = {}
         self._indexes: dict[StackNode, StackIndex] = {}
 
     @staticmethod
@@ -53,6 +55,11 @@ class Linker:
     def index(self, stack: StackNode) -> StackIndex:
         """The stack's index, which is made once."""
         return self._indexes.get(stack) or self._indexes.setdefault(stack, StackIndex(stack))
+
+    def line_of(self, node: Node) -> str:
+        """The user's `file:line` that made a construct. One line mostly makes many, in many stacks."""
+        code, offset = site = node.users_site
+        return self._lines.get(key := (id(code), offset)) or self._lines.setdefault(key, describe_site(site))
 
     def target_of(self, attribute: Attribute, consumer: StackNode) -> ElementNode:
         """The element that a reference names. Raises `SynthesisError` if it is not in the app."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from terraloom.elements.backends.backend import STATE_FOLDER
 from terraloom.elements.nodes import ElementNode
-from terraloom.errors import Site, describe_site
+from terraloom.errors import describe_site
 from terraloom.synth.lowering import Lowering
 from terraloom.synth.protection import protection_notes
 
@@ -19,11 +19,7 @@ def stack_metadata(lowering: Lowering, with_outline: bool) -> StackMetadata:
     """`with_outline` is for HCL output."""
     index, config = lowering.index, lowering.config
     kind, settings = lowering.backend()
-    lines: dict[tuple[int, int], str] = {}
-
-    def line(site: Site) -> str:
-        return lines.get(key := (id(site[0]), site[1])) or lines.setdefault(key, describe_site(site))
-
+    line = lowering.linker.line_of
     metadata: StackMetadata = {
         "metadata": config.get("//", {}).get("metadata", {}),
         "outputs": lowering.output_names,
@@ -32,16 +28,16 @@ def stack_metadata(lowering: Lowering, with_outline: bool) -> StackMetadata:
             producer.id: {"dataSource": state.host.friendly_unique_id, "outputs": sorted(names)}
             for producer, (state, names) in index.stack.reads.items()
         },
-        "constructs": {
-            address: (node.path, line(node.users_site)) for address, node in index.addresses.items()
-        },
-        "scopes": {node.path: line(node.users_site) for node in index.scopes},
+        "constructs": {address: (node.path, line(node)) for address, node in index.addresses.items()},
+        "scopes": {node.path: line(node) for node in index.scopes},
         "notes": _notes(lowering),
     }
     for address in metadata["notes"].keys() - index.addresses.keys():
-        metadata["constructs"][address] = index.owner(address).path, line(index.owner(address).users_site)
+        metadata["constructs"][address] = index.owner(address).path, line(index.owner(address))
     if features := lowering.features:
-        metadata["features"] = {name: f"{line(node.site)}: {node.path}" for name, node in features.items()}
+        metadata["features"] = {
+            name: f"{describe_site(node.site)}: {node.path}" for name, node in features.items()
+        }
     if root := _root_of_states(lowering):
         metadata["root"] = root
     if with_outline:

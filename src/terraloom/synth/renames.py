@@ -32,18 +32,21 @@ def moves_of_renames(index: StackIndex, config: dict[str, Any]) -> Iterator[dict
     sources = {move.get("to"): move.get("from") for move in by_hand}
     mentioned = {*sources, *sources.values()}
     heirs: dict[str, ElementNode] = {}
-    for address, node in index.addresses.items():
+    for address in [*written, *(node.address for node in index.elements if node.is_moved_away)]:
+        node, (kind, _, own_name) = index.owner(address), address.rpartition(".")
+        if not isinstance(node, ElementNode) or own_name != node.host.friendly_unique_id:
+            continue
         chain: list[str] = []
-        for path, line in paths[node].items() if address in written else ():
+        for path, line in paths[node].items():
             if not path or not line:
                 continue
             name = path[-1] if path[:-1] in files else _name_at(node, path)
-            old = f"{node.block.prefix}.{name}"
+            old = f"{kind}.{name}"
             if not is_valid_name(name) or old == address or old in chain:
                 continue
             if old in written or heirs.setdefault(old, node) is not node:
                 # A name that does not follow from the path most likely did not before, either.
-                if node.name != node.region.host.get_logical_id(node.host) and path[:-1] not in files:
+                if own_name != node.region.host.get_logical_id(node.host) and path[:-1] not in files:
                     continue
                 raise _contested(node, old, heirs.get(old) or index.owner(old), line)
             if old not in mentioned:
