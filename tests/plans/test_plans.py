@@ -203,6 +203,13 @@ def test_a_change_of_sensitivity_is_a_difference_and_shows_no_value():
     assert "pin" not in repr((gained, shifted))
 
 
+def test_a_name_that_becomes_sensitive_does_not_identify_its_object():
+    change = changed(
+        {"name": "pin", "id": "i-1"}, {"name": "pin", "id": "i-1"}, after_sensitive={"name": True}
+    )
+    assert change.identity == (("id", "i-1"),)
+
+
 def test_an_empty_block_of_a_new_resource_is_kept():
     change = changed(None, {"action": [{"allow": [{"headers": []}], "block": []}]}, ("create",))
     assert [each[:3] for each in change.attributes] == [("action[0].allow[0]", None, {})]

@@ -123,7 +123,7 @@ def _change(plan: Plan, comparer: Comparer, change: ResourceChange) -> Change:
         action,
         tuple(_with_origins(attributes, plan, change.address)),
         *(change.reason, change.moved_from, change.imported, change.creates_first, path, source),
-        identity=() if action == "create" else _identity(comparer, change.type, old),
+        identity=() if action == "create" else _identity(comparer, change.type, Side(change.masked().before)),
     )
 
 
