@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given, strategies as st
 
 from terraloom.workflow.model import backends
 
@@ -64,3 +65,29 @@ def test_the_secrets_among_a_backends_settings():
         secret["conn_str"],
         "five",
     ]
+
+
+@given(
+    st.sampled_from(["me", "me@team"]),
+    st.lists(st.sampled_from([*"@/?&:#= '", "hunter"]), max_size=5).map("".join),
+    st.sampled_from(
+        [
+            ("conn_str", "postgres://{0}:{1}@db:5432/x?sslmode=disable"),
+            ("conn_str", "postgres://{0}@db:5432/x?password={2}&sslmode=disable"),
+            ("conn_str", "host=db password='{3}' dbname=x"),
+            ("address", "https://{0}:{1}@db/x"),
+            ("address", "{0}:{1}@db:8500"),
+            ("address", "https://db/x?token={1}"),
+        ]
+    ),
+)
+def test_no_part_of_a_password_is_left_in_a_location(user, middle, form):
+    setting, template = form
+    password = f"hunter{middle}hunter"
+    value = template.format(user, password, password.replace("&", "%26"), password.replace("'", "\\'"))
+    place = backends.public(
+        {"type": "any", "config": {setting: value, "endpoints": {"s3": f"https://{user}:{password}@db"}}}
+    )
+    assert "hunter" not in str(place)
+    assert "db" in place["config"][setting]
+    assert backends.public(place) == place

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from terraloom._support.aside import write_file
+from terraloom._version import __version__
 from terraloom.errors import GuardError, ProjectError
 from terraloom.plans.gate import Reviewer
+from terraloom.workflow.model.configuration import configuration_files
 from terraloom.workflow.model.stacks import select
 from terraloom.workflow.plan import circumstances
 from terraloom.workflow.plan.circumstances import PLAN_AGAIN
@@ -20,6 +22,7 @@ from terraloom.workflow.plan.plan_files import PlanFile
 from terraloom.workflow.plan.planner import Planned, Planner
 from terraloom.workflow.stack.session import Session
 from terraloom.workflow.stack.state_reading import read_state
+from terraloom.workflow.stack.workdir import Workdir
 
 FORMAT = 1
 _INDEX = "terraloom-plan.json"
@@ -76,7 +79,7 @@ def load_plans(
             f"the plan was made by {index['engine']}, not {engine}.", PLAN_AGAIN, where=str(file)
         )
     for name, entry in entries.items():
-        if name not in session.stacks or session.workdir(name).configuration.digest != entry["configuration"]:
+        if name not in session.stacks or not _is_unchanged(session.workdir(name), entry["configuration"]):
             raise GuardError(f'stack "{name}" has changed since it was planned.', PLAN_AGAIN, where=str(file))
         circumstances.check_workspace(session.workdir(name), entry.get("circumstances"))
     session.check_variables(names)
@@ -98,6 +101,15 @@ def load_plans(
         circumstances.check(plan_file, entry.get("circumstances"))
         planned[name] = Planned(planner.describe(plan_file), plan_file)
     return planner, planned
+
+
+def _is_unchanged(workdir: Workdir, digest: str) -> bool:
+    """A configuration names the release that wrote it, which is no reason to refuse the first one's plans."""
+    if workdir.configuration.digest == digest:
+        return True
+    content = b"".join(map(Path.read_bytes, configuration_files(workdir.folder)))
+    as_then = content.replace(f'"version": "{__version__}"'.encode(), b'"version": "0.1.0"', 1)
+    return hashlib.sha256(as_then).hexdigest() == digest
 
 
 def _read(file: Path) -> tuple[dict[str, Any], dict[str, bytes]]:

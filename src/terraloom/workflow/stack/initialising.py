@@ -13,6 +13,7 @@ from terraloom._support.aside import write_file
 from terraloom.engine import LOCKS_FOLDER, lock_path
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
 from terraloom.errors import EngineError, GuardError, ProjectError
+from terraloom.project.features import refuse_missing_features
 from terraloom.project.versions import meets_constraint
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.files import shown_path
@@ -24,12 +25,14 @@ _DATA = ".terraform"
 _STAMP = "terraloom-init"
 _INIT_FLAGS = "TF_CLI_ARGS_init"
 _FOREIGN_HASHES = re.compile(r"match\s+any\s+of\s+the\s+checksums")
+_NO_SUCH_WORKSPACE = re.compile(r"Currently selected workspace .* does not exist")
 _LOCK_CONFLICT = re.compile(r"locked\s+provider\s+(\S+)\s+\S+\s+does\s+not\s+match")
 
 
 def initialise(workdir: Workdir, *, force: bool = False) -> None:
     """Connect the folder to its backend. The caller has made sure that no state is left behind."""
     workdir.context.secrets.add(backends.private_settings(workdir.backend["config"]))
+    _check_features(workdir)
     workdir.prepare_home()
     if force or "-upgrade" in _init_flags() or not _is_current(workdir, _DATA):
         flags = [
@@ -42,7 +45,8 @@ def initialise(workdir: Workdir, *, force: bool = False) -> None:
             flags.append("-reconfigure")
         # The engine would offer to migrate the workspaces that it finds there.
         unlink(workdir.folder / WORKSPACES)
-        _init(workdir, _DATA, *flags, options=backend_options(workdir))
+        with workdir.selection_kept():
+            _init(workdir, _DATA, *flags, options=backend_options(workdir))
     workdir.files.move_out(workdir.backend, link=True)
 
 
@@ -54,7 +58,8 @@ def by_hand(workdir: Workdir) -> Iterator[None]:
     (workdir.folder / _DATA / _STAMP).unlink(missing_ok=True)
     if not (workdir.folder / backends.BACKEND_STATE).exists():
         unlink(workdir.folder / WORKSPACES)
-    yield
+    with workdir.selection_kept():
+        yield
     keep_lock(workdir)
 
 
@@ -83,11 +88,20 @@ def _init_flags() -> list[str]:
 
 def initialise_offline(workdir: Workdir) -> dict[str, str]:
     """Install providers and modules with no backend, and return the environment that selects them."""
+    _check_features(workdir)
     # Apart from the usual data, whose backend even `init -backend=false` would connect to.
     data = _DATA if _is_current(workdir, _DATA) else f"{_DATA}/offline"
     if not _is_current(workdir, data):
         _init(workdir, data, "-backend=false")
     return {"TF_DATA_DIR": data}
+
+
+def _check_features(workdir: Workdir) -> None:
+    if features := workdir.stack.metadata.get("features"):
+        engine = workdir.context.engine
+        refuse_missing_features(
+            features, engine.kind, tuple(map(int, re.findall(r"\d+", engine.version)[:3]))
+        )
 
 
 def _is_current(workdir: Workdir, data: str) -> bool:
@@ -97,7 +111,7 @@ def _is_current(workdir: Workdir, data: str) -> bool:
 
 def _stamp(workdir: Workdir) -> str:
     facts: list[object] = [workdir.context.engine.kind, workdir.configuration.requirements]
-    facts += [read_lock(_kept_lock(workdir)), workdir.workspace]
+    facts += [read_lock(_kept_lock(workdir))]
     facts += [_init_flags(), backend_options(workdir), workdir.files.outside(workdir.backend)]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
@@ -137,6 +151,10 @@ def install(
         if conflicts := entries.keys() & set(_LOCK_CONFLICT.findall(said)):
             lock = "\n".join(entry for name, entry in entries.items() if name not in conflicts)
             return install(workdir, folder, lock, *flags, workspace=workspace, options=options, data=data)
+        if _NO_SUCH_WORKSPACE.search(said) and workspace != "default":
+            # Only `init` minds. The first command that writes the state makes the workspace.
+            write_file(folder / data / "environment", "default")
+            return install(workdir, folder, lock, *flags, workspace="default", options=options, data=data)
         if _FOREIGN_HASHES.search(said):
             name = shlex.quote(workdir.stack.name)
             said += (

@@ -121,6 +121,18 @@ class Workdir:
         is_fixed = initialised and not backends.has_workspaces(initialised)
         return ("" if is_fixed else file.read_text("utf-8-sig").strip()) or "default"
 
+    @contextmanager
+    def selection_kept(self) -> Iterator[None]:
+        """Around `init`, which selects another workspace by itself where the backend lacks this one."""
+        self.keep_selection()
+        selected = self._selection()
+        try:
+            yield
+        finally:
+            # Where `default` cannot be used, the engine's choice is all that there is.
+            if self._selection() != selected and self.declared["type"] not in ("cloud", "remote"):
+                write_file(self.folder / _SELECTED_WORKSPACE, selected)
+
     def keep_selection(self) -> None:
         """Have both the engine's folder and the private record name the selected workspace."""
         if (selected := self._selection()) != self.records.private.get("workspace", "default"):
