@@ -94,6 +94,9 @@ MISTAKES = {
     ),
     "a list with an id": lambda stack: DataResource(stack, "a", count=2).import_from("x"),
     "3 ids": lambda stack: DataResource(stack, "a", count=2).import_from(["x", "y", "z"]),
+    'Did you mean "web"': lambda stack: DataResource(
+        stack, "a", for_each=TerraformIterator.from_list(["web"])
+    ).import_from({"wep": "x"}),
     "Pass one id": lambda stack: DataResource(stack, "a").import_from({"a": "x"}),
     "TerraformImport": lambda stack: DataResource(
         stack, "a", for_each=TerraformIterator.from_list(["a"])

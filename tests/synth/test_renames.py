@@ -120,7 +120,8 @@ def test_an_address_cannot_have_two_owners(stack):
 
 
 @pytest.mark.parametrize(
-    ("path", "words"), [("../other/a", "terraloom move"), ("", "fixed"), ("/a", "fixed")]
+    ("path", "words"),
+    [("../other/a", "terraloom move"), ("", "fixed"), ("/a", "fixed"), ("terraform_data.b", "an address")],
 )
 def test_a_path_that_leads_nowhere_is_refused(stack, path, words):
     with refused(words):

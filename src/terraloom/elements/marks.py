@@ -54,6 +54,11 @@ def moved_from(construct: Marked, old_id: str) -> Marked:
                 "moved_from works inside one stack, and another stack has another state.",
                 "Use `terraloom move OLDSTACK/path NEWSTACK/path`.",
             ).here(node.path)
+        if isinstance(node, ElementNode) and old_id.startswith(f"{node.block.prefix}."):
+            raise ConstructError(
+                f'"{old_id}" is an address, and moved_from takes the former id.',
+                "Pass the id that the constructor had, or give the address to TerraformMoved.",
+            ).here(node.path)
     return _mark(construct, MOVED_FROM, old_id)
 
 

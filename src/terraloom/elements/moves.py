@@ -9,8 +9,9 @@ from terraloom.elements.emitter import Emitter
 from terraloom.elements.nodes import ElementNode
 from terraloom.elements.provider import TerraformProvider, provider_name
 from terraloom.errors import FieldError, SynthesisError, did_you_mean
-from terraloom.expr.nodes import Data, For, Loop, LoopVariable
-from terraloom.expr.refs import AnyRef, ListRef, MapRef
+from terraloom.expr import data
+from terraloom.expr.nodes import Call, Data, For, Loop, LoopVariable
+from terraloom.expr.refs import AnyRef, ListRef, MapRef, Ref
 
 _IMPORTS = {
     None: "Pass one id.",
@@ -50,7 +51,10 @@ def emit_import(node: ElementNode, out: Emitter, id: Data, provider: TerraformPr
 
 
 def _import_blocks(node: ElementNode, out: Emitter, id: Data) -> list[dict[str, Any]]:
-    repetition, count = node.repetition, node.overrides.get("count", node.settings.get("count"))
+    repetition, count = (
+        node.repetition,
+        node.overrides.get("count", data.snapshot(node.settings.get("count"))),
+    )
     if (isinstance(id, dict) and repetition != "for_each") or (
         isinstance(id, list) and repetition != "count"
     ):
@@ -67,6 +71,11 @@ def _import_blocks(node: ElementNode, out: Emitter, id: Data) -> list[dict[str, 
     if isinstance(id, dict | list):
         if type(count) is int and len(id) > count:
             raise FieldError(f"import_from has {len(id)} ids, and count is {count}.", _IMPORTS["count"])
+        keys = _fixed_keys(node)
+        if keys is not None and (
+            key := next((each for each in id if "{" not in each and each not in keys), "")
+        ):
+            raise FieldError(f'import_from names "{key}", which for_each lacks.', did_you_mean(key, keys))
         ids = id.items() if isinstance(id, dict) else enumerate(id)
         return [
             out.expressions({"id": each}) | {"to": out.address(node.address, key)}
@@ -79,6 +88,15 @@ def _import_blocks(node: ElementNode, out: Emitter, id: Data) -> list[dict[str, 
     if node.loop and re.search(r"\$\{.*\beach\.(?:key|value)\b", str(block["id"]), re.DOTALL):
         return [block | out.expressions({"for_each": node.loop.keyed}) | {"to": f"{node.address}[each.key]"}]
     raise FieldError(f"import_from has one id, and the resource has {repetition}.", _IMPORTS[repetition])
+
+
+def _fixed_keys(node: ElementNode) -> set[str] | None:
+    """The keys of an element's instances, if the program has written them out."""
+    keys: Any = node.loop.keyed if node.loop and "for_each" not in node.overrides else None
+    if isinstance(keys, Ref) and isinstance(call := keys.__node__, Call) and call.name == "toset":
+        keys = call.arguments[0]
+    is_fixed = type(keys) in (list, dict) and all(type(key) is str and "{" not in key for key in keys or ())
+    return set(keys or ()) if is_fixed else None
 
 
 def destination(node: ElementNode, out: Emitter, move: TerraformResourceMoveByTarget | str) -> str:

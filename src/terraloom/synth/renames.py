@@ -10,12 +10,15 @@ from typing import Any
 from terraloom.elements.element import TerraformFile
 from terraloom.elements.marks import MOVED_FROM, followed
 from terraloom.elements.nodes import ElementNode
+from terraloom.elements.stack import TerraformStack
 from terraloom.errors import LimitError, SynthesisError
 from terraloom.expr.nodes import is_valid_name
+from terraloom.project.logical_ids import logical_id
 from terraloom.synth.index import StackIndex, stateful_blocks
 from terraloom.tree.construct import Construct, Node
 
 MOST_FORMER_PATHS = 256
+_NAMING_HOOKS = ("get_logical_id", "_allocate_logical_id")
 
 # Each path that a construct may have had below its stack, with the line that says so; "" for its present one.
 _Paths = dict[tuple[str, ...], str]
@@ -78,6 +81,8 @@ def _paths_of(node: Node, above: _Paths) -> _Paths:
 def _name_at(node: ElementNode, path: tuple[str, ...]) -> str:
     """A stack may name elements in its own way, so it is asked about a stand-in that has the former path."""
     scope = node.region.host
+    if all(getattr(type(scope), hook) is getattr(TerraformStack, hook) for hook in _NAMING_HOOKS):
+        return logical_id("/".join(path))
     for depth, id in enumerate(path, 1):
         host = copy(node.host) if depth == len(path) else object.__new__(Construct)
         host.node = stand_in = copy(node)
