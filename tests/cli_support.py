@@ -14,7 +14,7 @@ from pathlib import Path
 COMMAND = [sys.executable, "-m", "terraloom"]
 # On one line, so that a program's line numbers are one more than in its text.
 PRELUDE = "import os; from terraloom import *; app = App(); stack = lambda name: TerraformStack(app, name)\n"
-_FORKS = multiprocessing.get_context("forkserver")
+_FORKS = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 # Each fork runs the script that started the tests again, so pytest is among them.
 _FORKS.set_forkserver_preload(
     ["pytest", "terraloom.cli.main", "terraloom.cli.commands.watch", "terraloom.pools.review.reviewer"]

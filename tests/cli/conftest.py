@@ -1,5 +1,6 @@
 import pytest
 from cli_support import Sandbox
+from postgres import database, postgres  # noqa: F401
 
 
 @pytest.fixture

@@ -266,7 +266,7 @@ def test_every_command_has_help_and_refuses_unknown_flags(command, capsys):
 @pytest.mark.parametrize("page", ["cli.md", "ci.md"])
 def test_the_commands_in_the_docs_parse(page):
     blocks = re.findall(r"^```(?:sh|yaml)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
-    lines = re.findall(r"^ *(?:- run: )?terraloom (.+)", "".join(blocks), re.M)
+    lines = re.findall(r"^ *(?:- run: )?(?:exec )?terraloom (.+)", "".join(blocks), re.M)
     assert lines
     for line in lines:
         name, *words = shlex.split(line.partition(" > ")[0], comments=True)

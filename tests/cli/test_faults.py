@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import signal
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from cli_support import Terminal, eventually, finish, instances
+from support import ROOT
 
 
 def slow_app(box):
@@ -47,6 +50,19 @@ def test_signals_stop_the_engine_once(each_box, number):
     shown = finish(deploy, 128 + number)
     assert "main  interrupted" in shown
     assert "next  skipped" in shown
+    assert_stopped_cleanly(box)
+
+
+def test_the_steps_in_the_manual_stop_cleanly_when_only_their_shell_is_signalled(box):
+    steps = re.findall(r"- run: (.*terraloom deploy .*)", (ROOT / "docs/ci.md").read_text())
+    assert len(steps) > 1
+    assert all(step.startswith("exec terraloom ") and "|" not in step for step in steps)
+    (slow_app(box).root / "step.sh").write_text(f"terraloom --version\n{steps[0]}\n")
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    shell = subprocess.Popen(["bash", "-e", "step.sh"], cwd=box.root, env=box.env, **output)
+    box.wait_at("slow")
+    shell.send_signal(signal.SIGINT)
+    finish(shell, 130)
     assert_stopped_cleanly(box)
 
 

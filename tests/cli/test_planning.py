@@ -286,13 +286,6 @@ def test_an_action_that_would_run_is_in_the_plan(tmp_path):
     assert "action.local_command.greet will run after create of terraform_data.thing." in box.run("plan")
 
 
-def test_a_null_crosses_stacks_as_the_error_says(box):
-    program = """
-        base = stack("base"); value = DataResource(base, "source").input
-        held = TerraformLocal(base, "held", [value])
-        TerraformOutput(stack("top"), "seen", value=[{}])
-    """
-    assert "the value is null" in box.write(program.format("value")).deploy("*", code=1)
-    assert (
-        "seen = [null]" in box.write(program.format("held.as_list[0]")).deploy("*").partition("outputs:")[2]
-    )
+def test_a_null_crosses_stacks(box):
+    box.write('TerraformOutput(stack("top"), "seen", value=[DataResource(stack("base"), "source").input])')
+    assert "seen = [null]" in box.deploy("*").partition("outputs:")[2]

@@ -9,6 +9,7 @@ import pytest
 from support import TOOLS
 
 from terraloom.engine import Stop, find_engine, plugin_cache
+from terraloom.engine.install import installed_program
 from terraloom.engine.lockfiles import lock_entries, locked_version, read_lock
 from terraloom.engine.process import run_process
 from terraloom.errors import EngineError
@@ -140,3 +141,40 @@ def test_a_relative_cli_configuration_is_found_from_a_stacks_folder(engine, tmp_
     monkeypatch.setenv("TF_CLI_CONFIG_FILE", "own.tfrc")
     _, out, err = find_engine(name=engine).call(tmp_path / "stack", "version")
     assert "Error parsing" in out + err
+
+
+@pytest.mark.parametrize("banner", ["Terraform v0.12.31", "Terraform v1.4.7", "OpenTofu v1.8.11"])
+def test_an_old_engine_is_refused_by_its_version(tmp_path, banner):
+    old = tmp_path / "old"
+    old.write_text(f'#!/bin/sh\n[ "$1" = version ] && echo "{banner}" && exit\necho "$1" >> calls; exit 1\n')
+    old.chmod(0o755)
+    engine, refusal = find_engine(name=str(old)), f"{banner.replace(' v', ' ')} is too old"
+    with pytest.raises(EngineError, match=refusal):
+        engine.init(tmp_path)
+    assert not (tmp_path / "calls").exists()
+    with pytest.raises(EngineError, match=refusal):
+        engine.run(tmp_path, "show")
+
+
+def test_the_cache_in_the_users_settings_is_used_and_guarded(engine, cache, tmp_path, monkeypatch):
+    monkeypatch.delenv("TF_PLUGIN_CACHE_DIR")
+    monkeypatch.delenv("TF_CLI_CONFIG_FILE")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    settings = (
+        '# plugin_cache_dir = "/old"\nplugin_cache_dir = "$HOME/mine"\n' + (tmp_path / "rc").read_text()
+    )
+    (tmp_path / ".terraformrc").write_text(settings)
+    with plugin_cache.using(plugin_cache.cache_folder(plugin_cache.configured_folder()), Stop()):
+        find_engine(name=engine).init(configured(tmp_path / "meanwhile"))
+    assert not list(tmp_path.glob("mine/*/hashicorp"))
+    find_engine(name=engine).init(configured(tmp_path / "alone"))
+    assert list(tmp_path.glob("mine/*/hashicorp/null"))
+    assert not (tmp_path / ".terraform.d/plugin-cache").exists()
+
+
+def test_the_newest_installed_opentofu_is_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("TERRALOOM_CACHE_DIR", str(tmp_path))
+    for version in ("1.9.1", "1.11.5", "1.10.12"):
+        (folder := tmp_path / f"opentofu-{version}/bin").mkdir(parents=True)
+        (folder / "tofu").touch(0o755)
+    assert installed_program() == str(tmp_path / "opentofu-1.11.5/bin/tofu")

@@ -38,6 +38,7 @@ def test_quoted_and_single_lines_of_a_secret_are_hidden():
     assert {secrets.hide(text) for text in (json.dumps(key), as_jsonencode)} == {f'"{MASK}"'}
     assert secrets.hide("on second line of the key") == f"on {MASK}"
     assert secrets.hide("postgres://me:p@ss@host/db") == f"postgres://me:{MASK}@host/db"
+    assert secrets.hide(text := '{"url":"http://h:80","owner":"a@b.c"}') == text
 
 
 @pytest.mark.parametrize(
@@ -70,8 +71,10 @@ def test_an_ordinary_word_is_hidden_only_where_it_may_be_a_copy(secret, copies, 
     assert [secrets.hide(text) for text in unrelated] == unrelated
 
 
-def test_every_word_counts_in_a_map_of_passwords():
-    assert knowing({"ann": "sunshine"}, "user_passwords").hide("sunshine") == MASK
+def test_a_word_under_any_key_counts_where_it_may_be_the_secret():
+    assert knowing({"ann": "sunshine", "bob": "x7Kq-93hT"}, "user_passwords").hide("sunshine") == MASK
+    assert knowing({"db": "sunshine"}).hide("sunshine") == MASK
+    assert knowing({"db": "Summer24", "env": "staging"}).hide("Summer24 staging") == f"{MASK} staging"
 
 
 def test_a_state_tells_which_secrets_its_outputs_may_repeat_unmarked():

@@ -20,7 +20,7 @@ SHORTEST = 6
 _SHORTEST_LINE = 16
 _LONGEST_NAME = 20
 _LONGEST_ADDRESS = 100
-_URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+(?=@)")
+_URL_PASSWORD = re.compile(r'(://[^/\s:@"]*:)[^/\s"]+(?=@)')
 _SECRET_KEY = re.compile(
     r"(?<![a-z])(?:pwd?|pass|pin|keys?|auth|salt|seed|phrase|value)(?![a-z])", re.IGNORECASE
 )
@@ -52,9 +52,10 @@ class Secrets:
         """Remember a sensitive value, also as it looks when quoted or printed line by line.
 
         One secret makes a whole map sensitive, with the regions and user names beside it. So an ordinary word
-        in a map counts only if its key, or the `name` of the map, speaks of secrets.
+        in a map counts only if its key, or the `name` of the map, speaks of secrets, or if the map holds
+        nothing that looks more like one.
         """
-        self._remember(list(_secret_texts(value, name, words_count=True)))
+        self._remember(list(_secret_texts(value, name, words_count=True)) or list(_texts(value)))
 
     def add_marked(self, value: Any, marks: Any, name: str = "") -> None:
         """Remember the parts of a value where `marks`, which mirrors it, holds true."""
@@ -121,7 +122,12 @@ def _secret_texts(value: object, name: str, *, words_count: bool) -> Iterator[st
         for item in value:
             yield from _secret_texts(item, name, words_count=words_count)
     else:
-        yield from (text for text in _texts(value) if words_count or not _is_ordinary(text))
+        yield from (text for text in _texts(value) if words_count or _looks_secret(text))
+
+
+def _looks_secret(text: str) -> bool:
+    is_weak_password = re.fullmatch(r"[A-Za-z]{4,}\d+", text) or may_name_secret(text)
+    return bool(is_weak_password) or not _is_ordinary(text)
 
 
 def _is_secret_key(key: str) -> bool:

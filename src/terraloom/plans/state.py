@@ -69,9 +69,6 @@ def _parse(document: dict[str, Any], secrets: Secrets) -> State:
         name: Output(output["value"], bool(output.get("sensitive")), output.get("type"))
         for name, output in (document.get("outputs") or {}).items()
     }
-    for name, output in outputs.items():
-        if output.sensitive:
-            secrets.add(output.value, name)
     lineage, serial = document.get("lineage", ""), document.get("serial", 0)
     if type(lineage) is not str or type(serial) is not int:
         raise TypeError

@@ -100,7 +100,7 @@ def apply_plan_file(
         stack.name, "failed", plan, "", diagnostics, (), time.monotonic() - started, (*ended,)
     )
     if code == 0 and state is not None and not problems:
-        return result._replace(status=success, outputs=stack_outputs(stack, state))
+        return result._replace(status=success, outputs=stack_outputs(stack, state, context.secrets))
     if context.stop.requested and not problems:
         # The engine reports being stopped as an error of each resource that was in flight.
         return result._replace(status="interrupted", reason="its state is saved")

@@ -15,7 +15,7 @@ from terraloom.workflow.stack.variables import (
     apply_needs_variables,
     needs_variables,
     variable_environment,
-    variable_flags as _variable_flags,
+    variable_flags,
 )
 from terraloom.workflow.stack.workdir import Workdir
 
@@ -39,21 +39,9 @@ def invocation(workdir: Workdir, command: str, *rest: str) -> tuple[list[str], C
     if command == "apply" and _ends_in_a_plan(workdir, rest) and not apply_needs_variables(workdir):
         # OpenTofu refuses a plan while a TF_VAR_ variable disagrees with it, even one that had lost.
         return ["apply", *rest], variable_environment(workdir, withheld=True)
-    flags = _variable_flags(workdir) if needs_variables(workdir, command) else []
+    flags = variable_flags(workdir) if needs_variables(workdir, command) else []
     flags += _inherited(workdir.context.options, "refresh") if command == "plan" else []
     return [*command.split(), *flags, *rest], variable_environment(workdir)
-
-
-def variable_flags(workdir: Workdir) -> list[str]:  # OLD
-    return _variable_flags(workdir)
-
-
-def apply_variable_flags(workdir: Workdir) -> list[str]:  # OLD
-    return []
-
-
-def early_variable_flags(workdir: Workdir) -> list[str]:  # OLD
-    return invocation(workdir, "init")[0][1:]
 
 
 def _ends_in_a_plan(workdir: Workdir, words: Sequence[str]) -> bool:

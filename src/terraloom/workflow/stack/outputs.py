@@ -17,14 +17,14 @@ from terraloom.workflow.model.results import StackOutput
 from terraloom.workflow.model.stacks import Stack
 
 
-def stack_outputs(stack: Stack, state: State, secrets: Secrets | None = None) -> tuple[StackOutput, ...]:
+def stack_outputs(stack: Stack, state: State, secrets: Secrets) -> tuple[StackOutput, ...]:
     """Without those that only carry values to other stacks. `secrets` are all that the run knows."""
     # The tree starts at the app, so each path runs through the stack's own id.
     paths = {
         name: path[path.index(stack.name) + 1 :] if stack.name in path[:-1] else path
         for name, path in _paths(stack.metadata["outputs"], ())
     }
-    unmarked, found = state.unmarked_secrets(secrets or Secrets()), []
+    unmarked, found = state.unmarked_secrets(secrets), []
     for name, (value, sensitive, _) in sorted(state.outputs.items()):
         if not name.startswith(CROSS_STACK_PREFIX):
             is_copy = (
