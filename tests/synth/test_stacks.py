@@ -305,3 +305,13 @@ def test_what_carries_a_null_can_be_taken_out_again(app):
     )
     assert ours != cdktfs
     assert list(map(without_null_witnesses, ours)) == cdktfs
+
+
+def test_secrets_that_are_read_unmarked_are_listed(app, base, stack):
+    stack.node.set_context("terraloom:cross-stack-secrets", "unmarked")
+    values = [TerraformVariable(base, name, sensitive=name == "key").value for name in ("key", "zone")]
+    TerraformOutput(stack, "o", value=values)
+    app.synth()
+    assert "sensitive(" not in str(on_disk(stack))
+    reads = json.loads((folder_of(stack) / "metadata.json").read_text())["reads"]
+    assert reads["base"]["secrets"] == ["cross-stack-output-varkey"]

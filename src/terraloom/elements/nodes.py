@@ -74,6 +74,8 @@ class StackNode(_Overridable):
         # Output name to code, for what other stacks read here; and what this stack reads of others.
         self.exports: dict[str, str] = {}
         self.reads: dict[StackNode, tuple[ElementNode, set[str]]] = {}
+        # Those of the outputs that it reads which are secret, where the configuration must not say so.
+        self.unmarked_secrets: dict[StackNode, set[str]] = {}
 
     def export(self, identifier: str, code: str) -> str:
         """The name of the output that holds `code`. It is CDKTF's, unless another export has that name."""

@@ -42,6 +42,8 @@ class ReadEntry(TypedDict):
 
     dataSource: str
     outputs: list[str]
+    # Those that are secret, where the stack reads them unmarked as CDKTF did.
+    secrets: NotRequired[list[str]]
 
 
 class StackMetadata(TypedDict):

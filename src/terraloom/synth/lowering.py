@@ -91,13 +91,16 @@ class _StackRenderer(Renderer):
         if target.region is stack:
             return code
         read = linker.link(stack, target, attribute.path, code, keeps_null=not _as_cdktf(stack))
-        if stack.context.get(CROSS_STACK_SECRETS) == "unmarked":
-            return read
         if linker.marked is None:
             from terraloom.synth.sensitivity import Sensitivity
 
             linker.marked = Sensitivity(linker, partial(_traced, linker)).marked
-        return linker.marked(attribute, read)
+        marked = linker.marked(attribute, read)
+        if marked == read or stack.context.get(CROSS_STACK_SECRETS) != "unmarked":
+            return marked
+        name = target.region.export(target.address + attribute.path, code)
+        stack.unmarked_secrets.setdefault(target.region, set()).add(name)
+        return read
 
     def require_function(self, name: str) -> None:
         provided = name.startswith("provider::")

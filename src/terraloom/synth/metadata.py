@@ -34,6 +34,8 @@ def stack_metadata(lowering: Lowering, with_outline: bool) -> StackMetadata:
     }
     for address in metadata["notes"].keys() - index.addresses.keys():
         metadata["constructs"][address] = index.owner(address).path, line(index.owner(address))
+    for producer, names in index.stack.unmarked_secrets.items():
+        metadata["reads"][producer.id]["secrets"] = sorted(names)
     if features := lowering.features:
         metadata["features"] = {
             name: f"{describe_site(node.site)}: {node.path}" for name, node in features.items()
