@@ -4,7 +4,9 @@ Each name loads its module on first use, so a program pays only for what it impo
 same names for type checkers, and a test holds the two together.
 """
 
-from terraloom._support.lazy import export_lazily
+from os import environ as _environ
+
+from terraloom._support.lazy import export_lazily, load as _load
 from terraloom._version import __version__ as __version__
 
 _MODULES = {
@@ -98,7 +100,11 @@ _MODULES = {
     ),
     "expr.refs": "AnyRef BoolRef ListRef MapRef NumberRef StringRef",
     "expr.text": "literal template",
+    "expr.unknowns": "unchecked",
     "expr.token": "Lazy LazyBase Token",
     "testing.cdktf": "Testing TestingAppConfig",
 }
 export_lazily(globals(), _MODULES)
+
+if _environ.get("TERRALOOM_CHECKS") == "on":
+    _load("checks.loading", "restart_if_unchecked")()

@@ -222,6 +222,7 @@ from terraloom.expr.refs import (
 )
 from terraloom.expr.text import literal as literal, template as template
 from terraloom.expr.token import Lazy as Lazy, LazyBase as LazyBase, Token as Token
+from terraloom.expr.unknowns import unchecked as unchecked
 from terraloom.project.features import ProviderFeature as ProviderFeature
 from terraloom.synth.app import App as App
 from terraloom.synth.manifest import (

@@ -105,11 +105,11 @@ def test_a_mistake_in_the_app_is_brief(box):
 
 def test_validate_finds_hashed_references_and_engine_errors(either_box):
     box = either_box.write("""
-        import hashlib
+        import uuid
         good, hashed, wrong = stack("good"), stack("hashed"), stack("wrong")
         PgBackend(good, conn_str="postgres://127.0.0.1:1/nowhere")
         source = DataResource(hashed, "source")
-        DataResource(hashed, "digest", input=hashlib.md5(f"a{source.id}".encode()).hexdigest())
+        DataResource(hashed, "digest", input=f"{source.id}-{uuid.uuid4()}")
         DataResource(wrong, "typo").add_override("inptu", 1)
     """)
     found = {each["name"]: each["diagnostics"] for each in box.json("validate", code=1)["stacks"]}
@@ -123,29 +123,13 @@ def test_validate_finds_hashed_references_and_engine_errors(either_box):
     }
 
 
-@pytest.mark.parametrize(
-    ("value", "severity", "words"),
-    [
-        ("len(name)", "error", "main.py:4 main/use this depends on the length"),
-        ("name if len(name) < 64 else 'short'", "error", "main.py:4 main/use this depends on the length"),
-        ("name[:63]", "error", "main.py:4: main/use: input  Python slices text"),
-        ("[name][len(name) // 64]", "warning", "checks the length"),
-        ("yaml.dump({name: f'run {name} and then a few more words {name}'})", None, ""),
-    ],
-)
-def test_validate_finds_text_with_a_reference_that_python_measures(box, value, severity, words):
-    box.write(f"""
-        import yaml
-        main = stack("main"); name = "pool-" + DataResource(main, "source").id
-        DataResource(main, "use", input={value})
+def test_the_app_runs_with_checks(box):
+    box.write("""
+        name = "pool-" + DataResource(stack("main"), "source").id
+        name[:63]
     """)
-    (stack,) = box.json("validate", "--no-engine", code=int(severity == "error"))["stacks"]
-    assert [item["severity"] for item in stack["diagnostics"]] == [severity] * bool(severity)
-    assert all(words in "{source} {construct_path} {summary}".format(**item) for item in stack["diagnostics"])
-    file = box.root / "cdktf.out/stacks/main/cdk.tf.json"
-    left = file.read_text()
-    box.run("synth")
-    assert file.read_text() == left
+    said = box.run("synth", code=1)
+    assert "main.py:3: a reference has no value" in str(said)
 
 
 def test_the_old_tools_version_variable_means_nothing(box):

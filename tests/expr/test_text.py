@@ -154,12 +154,14 @@ def test_damaged_numbers_and_printed_lists_are_refused(stack):
         TerraformOutput(stack, "o", value=float.__mul__(value.number_value, 2.0))
 
 
-def test_quoting_libraries_carry_references(app):
-    stack = TerraformStack(App(), "main")
+def test_cdktfs_reading_keeps_its_text_from_quoting_libraries(app):
+    stack = template_stack(app)
     name, size = variable(stack, "name").string_value, variable(stack, "size").number_value
     assert written(stack, f"echo {shlex.quote(str(name))}") == "echo '${var.name}'"
     for dump in (yaml.dump, yaml.safe_dump):
         assert written(stack, dump({"a": name, "b": size})) == 'a: "${var.name}"\nb: ${var.size}\n'
+    assert written(stack, json.dumps([name, json.dumps(name)])) == r'["${var.name}", "\"${var.name}\""]'
+    assert written(stack, repr(name)) == "'${var.name}'"
 
 
 def test_a_lone_surrogate_is_refused(stack):

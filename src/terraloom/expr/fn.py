@@ -63,8 +63,13 @@ class Fn(FnGenerated, FnLoops):
         return AnyRef(Access(build.operand(input_map), steps))
 
     @staticmethod
-    def range(start: Number, limit: Number, step: Number | None = None) -> ListRef[Any]:
-        """The numbers from `start` up to, but without, `limit`, `step` apart. At most 1,024."""
+    def range(start: Number, limit: Number | None = None, step: Number | None = None) -> ListRef[Any]:
+        """The numbers from `start` up to, but without, `limit`, `step` apart. At most 1,024.
+
+        As in Python, one argument alone is the limit.
+        """
+        if limit is None:
+            start, limit = 0, start
         return ListRef(call("range", start, limit, 1 if step is None else step), NumberRef)
 
     @staticmethod

@@ -6,24 +6,28 @@ import os
 import re
 from _thread import allocate_lock
 from binascii import b2a_base64
+from collections.abc import Callable
 
 from terraloom.errors import TextError
-from terraloom.expr.nodes import Node
+from terraloom.expr.nodes import Escaped, Node
 
 # Random for each process, so text from outside cannot name a reference. Mixed case shows up a change of case.
 _NONCE = "".join(chr((65, 97)[place % 2] + byte % 26) for place, byte in enumerate(os.urandom(10)))
 # Under one half, so that rounding never changes the 7 by which a damaged number marker is known.
 _DIGITS = f"{int.from_bytes(os.urandom(3)) % 50_000:05}"
 
-# `terraloom validate` asks for longer markers, to find a program that measures or cuts text that holds one.
-_PADDING = "_" * 300 if "TERRALOOM_LONG_MARKERS" in os.environ else ""
-# The punctuation makes shell and URL quoting act on a marker as they would on an unknown value.
-_PREFIX, _SUFFIX = f"${{Ref[{_NONCE}.", f".{_PADDING}{_NONCE}]}}"
+# The punctuation makes shell and URL quoting act on a marker as they would on an unknown value. The `\"`
+# shows how often the text was escaped for JSON since: each time doubles the backslashes and adds one.
+_PREFIX, _SUFFIX = f"${{Ref[{_NONCE}.", f'\\"{_NONCE}]}}'
 _KEY_LENGTH = 8 + len(_SUFFIX)
 MARKER_LENGTH = len(_PREFIX) + _KEY_LENGTH
+# What follows the prefix: the node's number, what has become of the `\"`, and `)` for a value of any type.
+_KEY = rf"(\d{{8}})([^$]{{0,200}}?){_NONCE}([\])])\}}"
+# By what the `\"` has become, how many escapes are owed. Reading JSON takes the last backslash away.
+_DEPTHS = {'"': 0} | {"\\" * (2 ** (depth + 1) - 1) + '"': depth for depth in range(7)}
 # A number marker has 15 digits, which a float keeps exactly; `json.dumps` writes it into text.
 _NUMBER_MARKER = rf"-7\.{_DIGITS}(\d{{8}})1e\+289"
-_IN_YAML = rf"!!int ['\"]({re.escape(_PREFIX)}\d+{re.escape(_SUFFIX)})['\"]"
+_ANY_MARKER = rf"{re.escape(_PREFIX)}{_KEY}|{_NUMBER_MARKER}"
 # No real setting comes near this size, so a larger number is what arithmetic left of a marker.
 LARGEST_NUMBER = 1e200
 
@@ -73,15 +77,38 @@ def number_marker_of(node: Node) -> float:
     return float(f"-7.{_DIGITS}{marker_of(node)[len(_PREFIX) : -len(_SUFFIX)]}1e289")
 
 
+def untyped_marker_of(node: Node) -> str:
+    """The marker of a value that need not be a string. `str` gives the usual one, for its text."""
+    return marker_of(node)[:-2] + ")}"
+
+
 def has_marker(text: str) -> bool:
     """Whether the text holds a reference."""
     text = str.__str__(text)
     return _PREFIX in text or ("e+289" in text and re.search(_NUMBER_MARKER, text) is not None)
 
 
+def replaced(text: str, replacement: Callable[[Node, int], str | None]) -> str:
+    """The text with what `replacement` gives, unless None, for each marker's node and depth of escapes."""
+
+    def replace(found: re.Match[str]) -> str:
+        node = _nodes.get(f"{found[1] or found[4]}{_SUFFIX}")
+        new = replacement(node, _DEPTHS.get(found[2], 0)) if node else None
+        return found[0] if new is None else new
+
+    return re.sub(_ANY_MARKER, replace, str.__str__(text))
+
+
 def readable(text: str) -> str:
     """Text for a person, and the same in every run."""
-    return re.sub(rf"{re.escape(_PREFIX)}\d+{re.escape(_SUFFIX)}|{_NUMBER_MARKER}", "<reference>", text)
+    return replaced(text, lambda *_: "<reference>")
+
+
+def parts(text: str) -> list[str]:
+    """The text cut at its markers: fixed text at the even places, and markers at the odd ones."""
+    text = str.__str__(text)
+    cuts = [cut for found in re.finditer(_ANY_MARKER, text) for cut in found.span()]
+    return [text[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(text)], strict=True)]
 
 
 def node_of(text: str) -> Node | None:
@@ -89,22 +116,41 @@ def node_of(text: str) -> Node | None:
     if len(text := str.__str__(text)) > MARKER_LENGTH or not has_marker(text):
         return None
     texts, nodes = split(text)
-    return nodes[0] if texts == ["", ""] else None
+    return nodes[0] if texts == ["", ""] and type(nodes[0]) is not Escaped else None
 
 
 def split(text: str) -> tuple[list[str], list[Node]]:
     """The texts around the markers, and the markers' expressions; there is always one text more."""
     if "e+289" in (text := str.__str__(text)):
         text = re.sub(_NUMBER_MARKER, lambda found: f"{_PREFIX}{found[1]}{_SUFFIX}", text)
-    if "!!int " in text:
-        text = re.sub(_IN_YAML, lambda found: found[1] if found[1] in PRINTED else f'"{found[1]}"', text)
-    texts, nodes = text.split(_PREFIX), []
+    texts: list[str] = text.split(_PREFIX)
+    nodes: list[Node] = []
     for place in range(1, len(texts)):
-        if (node := _nodes.get(texts[place][:_KEY_LENGTH])) is None:
-            raise _damaged()
+        node = _nodes.get(texts[place][:_KEY_LENGTH])
+        if node is None or "!!int" in texts[place - 1]:
+            node, texts[place - 1], texts[place] = _quoted(texts[place - 1], texts[place])
+        else:
+            texts[place] = texts[place][_KEY_LENGTH:]
         nodes.append(node)
-        texts[place] = texts[place][_KEY_LENGTH:]
     return texts, nodes
+
+
+def _quoted(before: str, rest: str) -> tuple[Node, str, str]:
+    """Read a marker that has been through JSON, YAML or other quoting: its node, and the texts beside it."""
+    key = re.match(_KEY, rest)
+    if key is None or (node := _nodes.get(f"{key[1]}{_SUFFIX}")) is None:
+        raise _damaged()
+    after, depth = rest[key.end() :], _DEPTHS.get(key[2])
+    # `refs` has YAML libraries write a reference as an int, in quotes of their choice.
+    if tag := re.search(r"""!!int (?:'|(\\*"))\Z""", before[-300:]):
+        quote = tag[1] or "'"
+        if depth is None or not after.startswith(quote):
+            raise _damaged()
+        scalar = Escaped(node, depth + (quote == "'"), untyped=True, is_yaml=True)
+        return scalar, before[: -len(tag[0])], after[len(quote) :]
+    if re.search(r"!!int [|>]\S*(?:\s|\\+n)+\Z", before[-300:]):
+        raise _damaged()
+    return node if depth == 0 else Escaped(node, depth, untyped=key[3] == ")"), before, after
 
 
 def refuse_damage(texts: list[str]) -> None:

@@ -31,6 +31,9 @@ class Target(Protocol):
     @property
     def repetition(self) -> Literal["count", "for_each", None]: ...
 
+    @property
+    def stated_values(self) -> list[Data]: ...
+
 
 class Reference(Protocol):
     """A Python value that stands for a node."""
@@ -43,6 +46,8 @@ class Node:
 
     marker: str | None = None
     text_reference: Reference | None = None
+    # Whether the program has put it in a dict or set, and whether it has waived a check on it.
+    is_stored = is_waived = False
 
 
 class Attribute(Node):
@@ -121,6 +126,21 @@ class Stringified(Node):
 
     def __init__(self, value: Node) -> None:
         self.value = value
+
+
+class Escaped(Node):
+    """A value in text that Python has quoted for JSON, `depth` times over. None is quoting of another kind.
+
+    With a `quote`, the value is a whole JSON string, and that is the text on each side of it. `is_yaml` is
+    for a whole YAML scalar. An `untyped` value may be other than a string.
+    """
+
+    def __init__(self, value: Node, depth: int | None, untyped: bool, is_yaml: bool = False) -> None:
+        self.value = value
+        self.depth = depth
+        self.untyped = untyped
+        self.is_yaml = is_yaml
+        self.quote = ""
 
 
 class Constant(Node):

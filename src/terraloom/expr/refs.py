@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Self, TypeAlias, TypeVar
 
-from terraloom.errors import UnknownValueError
-from terraloom.expr import build, markers
+from terraloom.errors import UnknownValueError, is_library
+from terraloom.expr import build, markers, unknowns
 from terraloom.expr.nodes import Node
 
 if TYPE_CHECKING:
     from terraloom.expr.protocols import IResolveContext
 
+_INFINITY = float("inf")
 Item = TypeVar("Item")
 # Makes a reference of one type from a node.
 Kind: TypeAlias = Callable[[Node], Any]
@@ -27,13 +29,26 @@ def _refusal(what: str, way_out: str) -> Callable[..., NoReturn]:
     return refuse
 
 
+def _asking_package() -> str:
+    """The package whose code has set off the running hook."""
+    return str(sys._getframe(2).f_globals.get("__name__")).partition(".")[0]
+
+
+def _is_read_as_replacement() -> bool:
+    """`re.sub` reads a replacement by character if it has a backslash, as a marker does, and copies it."""
+    frame: Any = sys._getframe(2)
+    while frame.f_globals.get("__name__") == "re._parser" and frame.f_code.co_name != "parse_template":
+        frame = frame.f_back
+    return bool(frame.f_globals.get("__name__") == "re._parser")
+
+
 def _operator(symbol: str, kind: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
     def operate(self: Any, other: Any) -> Any:
         left, right = (other, self) if reflected else (self, other)
         if kind == "logic":
             fits = isinstance(other, bool | BoolRef | AnyRef)
         else:
-            fits = isinstance(other, int | float | AnyRef) and not isinstance(other, bool)
+            fits = isinstance(other, int | float | AnyRef) and not isinstance(other, bool | BoolRef)
         if not fits:
             return NotImplemented
         return (NumberRef if kind == "number" else BoolRef)(build.binary(symbol, left, right))
@@ -83,8 +98,8 @@ class Ref(metaclass=_RefType):
         return context.resolve(self)
 
     def __eq__(self, other: object) -> bool:
-        if other is None:
-            return False
+        if other is None or (type(other) is float and abs(other) == _INFINITY):
+            return False  # `json` asks every number whether it is infinite.
         if isinstance(other, Ref):
             return other.__node__ is self.__node__ or _compare(self)
         return (isinstance(other, str) and other == self.__node__.marker) or _compare(self)
@@ -93,6 +108,8 @@ class Ref(metaclass=_RefType):
         return not self == other
 
     def __hash__(self) -> int:
+        if not self.__node__.is_stored and not is_library((caller := sys._getframe(1)).f_code.co_filename):
+            unknowns.check_hash(self.__node__, caller.f_code, caller.f_lasti)
         return hash(markers.marker_of(self.__node__))
 
     def __copy__(self) -> Self:
@@ -140,6 +157,24 @@ class _Printed(Ref):
     __repr__ = __str__
 
 
+class _Numeric(_Printed):
+    """A reference that is also a `float`, so that `json.dumps` writes it without quotes."""
+
+    __slots__ = ()
+    if not TYPE_CHECKING:
+
+        def __new__(cls, node):
+            self = float.__new__(cls, markers.number_marker_of(node))
+            self.__node__ = node
+            return self
+
+        # float's own would give the marker.
+        real, imag = property(lambda self: self), 0
+
+        def conjugate(self):
+            return self
+
+
 class _Logic(Ref):
     __slots__ = ()
     __and__, __rand__ = _operator("&&", "logic"), _operator("&&", "logic", True)
@@ -149,13 +184,29 @@ class _Logic(Ref):
         return BoolRef(build.unary("!", self))
 
 
-class BoolRef(_Logic, _Printed):
+if TYPE_CHECKING:
+    _Float = object
+else:
+    _Float = float
+
+
+class BoolRef(_Logic, _Numeric, _Float):
     """A bool that the engine will know. Combine with `&`, `|` and `~`."""
 
     __kind__ = "bool"
 
-    def __init__(self, node: Node) -> None:
-        self.__node__ = node
+    if TYPE_CHECKING:
+
+        def __init__(self, node: Node) -> None: ...
+
+
+for _name in set(vars(float)) - set(dir(_Numeric)) - {"__getnewargs__", "__getformat__"} | {
+    "__lt__",
+    "__le__",
+    "__gt__",
+    "__ge__",
+}:
+    setattr(BoolRef, _name, _refusal("compute with it", "Use Fn.conditional(value, 1, 0)."))
 
 
 class _Arithmetic(Ref):
@@ -224,16 +275,14 @@ def _modulo(left: object, right: object) -> NumberRef:
     return NumberRef(build.binary("%", NumberRef(build.binary("+", remainder, right)), right))
 
 
-class NumberRef(_Arithmetic, _Printed, float):
+class NumberRef(_Arithmetic, _Numeric, float):
     """A number that the engine will know. Arithmetic and `<`, `>` build expressions."""
 
     __slots__ = ("__node__",)
     __kind__ = "number"
+    if TYPE_CHECKING:
 
-    def __new__(cls, node: Node) -> Self:
-        self = float.__new__(cls, markers.number_marker_of(node))
-        self.__node__ = node
-        return self
+        def __new__(cls, node: Node) -> Self: ...
 
 
 def _bounds(value: object, span: slice) -> tuple[Any, Any]:
@@ -260,10 +309,11 @@ class _Textual(Ref, str):
     """A reference that is also a `str`, so that f-strings, `+`, `join` and `json.dumps` carry it."""
 
     __slots__ = ("__node__",)
+    _marker = staticmethod(markers.marker_of)
 
     def __new__(cls, node: Node) -> Self:
         if type(self := node.text_reference) is not cls:
-            node.text_reference = self = str.__new__(cls, markers.marker_of(node))
+            node.text_reference = self = str.__new__(cls, cls._marker(node))
             self.__node__ = node
         return self
 
@@ -327,26 +377,38 @@ for _name in set(dir(str)) - set(vars(_Textual)) - {"maketrans"}:
         setattr(_Textual, _name, _refusal(f"call .{_name}() on it", "Use the matching function of Fn."))
 
 
+_KEY_SORTERS = ("json", "yaml", "ruamel", "pprint")
+
+
 def _ordering(compare: Callable[[str, str], bool]) -> Callable[[str, str], bool]:
     def order(self: Any, other: Any) -> bool:
-        # Among references, `sorted` and `sort_keys` get the order of creation.
         if not isinstance(other, str) or not markers.has_marker(other):
             _refusal("order it", "Use Fn.sort.")(self)
+        # These sort keys, whose order means nothing.
+        if _asking_package() not in _KEY_SORTERS:
+            unknowns.refuse("order it", "Use Fn.sort, or sort by a key that Python knows.")
         return compare(self, other)
 
     return order
 
 
 class StringRef(_Textual):
-    """A string that the engine will know. It counts as true, so `name or default` gives the reference."""
+    """A string that the engine will know. It counts as true, so `name or default` gives the reference.
+
+    Where the program says that it may be empty or null, as a variable's default does, asking is refused.
+    """
 
     __slots__ = ()
     __kind__ = "string"
 
     def __bool__(self) -> bool:
+        if not is_library(sys._getframe(1).f_code.co_filename) and unknowns.may_be_empty(self.__node__):
+            unknowns.refuse(*unknowns.TRUTH)
         return True
 
     def __getitem__(self, key: Any) -> str:
+        if _is_read_as_replacement():
+            return str.__getitem__(self, key)
         if not isinstance(key, slice):
             return StringRef(build.call("substr", self, key, 1))
         start = key.start if key.start is not None else 0
@@ -369,8 +431,11 @@ class AnyRef(_Arithmetic, _Logic, _Textual):
 
     __slots__ = ()
     __kind__ = "dynamic"
+    _marker = staticmethod(markers.untyped_marker_of)
 
     def __getitem__(self, key: Any) -> Any:
+        if _is_read_as_replacement():
+            return str.__getitem__(self, key)
         if isinstance(key, slice):
             _refusal("slice it", "Say what it is first, with Token.as_list or Token.as_string.")(self)
         return ListRef(self.__node__)[key] if type(key) is int else AnyRef(build.index(self, key))
@@ -451,13 +516,19 @@ else:
         __class_getitem__ = classmethod(lambda cls, _: _List[Item])
 
 
+def _claiming(kind: type) -> Any:
+    """A `__class__` for programs that choose by `isinstance(value, list)`, which is true in CDKTF too."""
+    # The name is what `json.dumps` shows when it refuses one.
+    claim = type(f"{kind.__name__} reference (use Fn.jsonencode)", (kind,), {})
+    # `dataclasses.asdict` would loop over a list, and copies whatever else it finds.
+    return property(lambda self: type(self) if _asking_package() == "dataclasses" else claim)
+
+
 class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
     """A list that the engine will know. Indexing, slicing and `+` build expressions."""
 
     __kind__ = "list"
-    # Programs choose by `isinstance(value, list)`, which is true of a list reference in CDKTF.
-    # The name is what `json.dumps` shows when it refuses one.
-    __class__ = type("list reference (use Fn.jsonencode)", (list,), {})
+    __class__ = _claiming(list)
 
     def get(self, index: float) -> Item:
         """The same as `self[index]`."""
@@ -490,7 +561,7 @@ class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
     """A map that the engine will know. Indexing, `get` and `|` build expressions."""
 
     __kind__ = "map"
-    __class__ = type("map reference (use Fn.jsonencode)", (dict,), {})
+    __class__ = _claiming(dict)
 
     def lookup(self, key: str) -> Item:
         """The same as `self[key]`. The engine fails if the key is missing; `get` takes a default."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from terraloom.errors import LimitError, SynthesisError, TerraloomError, TextError
-from terraloom.expr import data, markers, scanner, text
+from terraloom.expr import data, json_text, markers, scanner, text
 from terraloom.expr.loops import LoopScopes
 from terraloom.expr.nodes import (
     OMITTED,
@@ -21,6 +21,7 @@ from terraloom.expr.nodes import (
     Constant,
     Data,
     Deferred,
+    Escaped,
     For,
     Loop,
     LoopVariable,
@@ -44,8 +45,8 @@ MOST_REUSED_CHARACTERS = 32_000_000
 # Code this short may be reused without being counted.
 _SHORT = 200
 
-# How a string is read: as the project says, always as text, or always as template syntax.
-_DEFAULT, _LITERAL, _TEMPLATE = range(3)
+# How a string is read: as the project says, always as text, as template syntax, or as code.
+_DEFAULT, _LITERAL, _TEMPLATE, _CODE = range(4)
 # How loosely code binds. Binary operators bring their own parentheses, as they do in CDKTF.
 _TERM, _PREFIXED, _LOOSE = range(3)
 _Code = tuple[str, int]
@@ -166,7 +167,7 @@ class Renderer:
         return rendered if isinstance(rendered, str) else self._as_text(rendered)
 
     def _string_value(self, string: str) -> Any:
-        texts, nodes = markers.split(string)
+        texts, nodes = self._split(string, _reading_of(string))
         if self._are_plain(texts):
             if not nodes:
                 return texts[0]
@@ -177,6 +178,14 @@ class Renderer:
         return text.join_template(
             self._read(texts, nodes, _reading_of(string), [], in_code=False), quoted=False
         )
+
+    def _split(self, string: str, reading: int) -> tuple[list[str], list[Node]]:
+        texts, nodes = markers.split(string)
+        if nodes and Escaped in map(type, nodes):
+            # In a template, a quote may belong to code.
+            takes_quotes = reading != _CODE and not (reading == _TEMPLATE and text.has_opener(texts))
+            json_text.settle(texts, nodes, not self.templates, takes_quotes)
+        return texts, nodes
 
     def _are_plain(self, texts: list[str]) -> bool:
         if not self._plain.issuperset(texts):
@@ -228,12 +237,14 @@ class Renderer:
             return self._node_constant(value.__node__)
         if not isinstance(value, str):
             return value
-        texts, nodes = markers.split(value)
+        texts, nodes = self._split(value, _LITERAL)
         markers.refuse_damage(texts)
         parts = [self._as_text(self._node_constant(node)) for node in nodes]
         return texts[0] + "".join([part + rest for part, rest in zip(parts, texts[1:], strict=True)])
 
     def _node_constant(self, node: Node) -> Any:
+        if isinstance(node, Escaped):
+            return json_text.fixed(node, self._node_constant(node.value))
         if not isinstance(node, Constant | Deferred | Text) or (isinstance(node, Text) and node.is_template):
             raise _not_fixed()
         self._descend()
@@ -244,7 +255,7 @@ class Renderer:
     # Text.
 
     def _pieces(self, string: str, reading: int, out: list[Piece], in_code: bool) -> list[Piece]:
-        return self._read(*markers.split(string), reading, out, in_code)
+        return self._read(*self._split(string, reading), reading, out, in_code)
 
     def _read(
         self, texts: list[str], nodes: list[Node], reading: int, out: list[Piece], in_code: bool
@@ -317,6 +328,8 @@ class Renderer:
 
     def _embed(self, node: Node, reader: scanner.Scanner, source: list[str]) -> None:
         """Add a reference that stands inside hand-written code."""
+        if isinstance(node, Escaped):
+            node = node.value  # The engine reads that JSON as code, and needs no escape.
         if reader.mode == scanner.QUOTED:
             source[-1] = text.guard_end(source[-1], "$")
             source.append(text.join_template(self._splice(node, [], in_code=True), quoted=True))
@@ -340,7 +353,7 @@ class Renderer:
 
     def source(self, code: str) -> str:
         """Hand-written code with its references filled in. A `${...}` around all of it is dropped."""
-        texts, nodes = markers.split(code)
+        texts, nodes = self._split(code, _CODE)
         markers.refuse_damage(texts)
         if texts[0].lstrip().startswith("${"):
             return self._text_code(self._read(texts, nodes, _TEMPLATE, [], in_code=True))[0]
@@ -439,6 +452,8 @@ class Renderer:
                 self._loop_uses += 1
                 code = self.source(node.text)
                 return code, _rank_of_source(code)
+            case Escaped():
+                return self._node_code(json_text.expression(node))
             case Stringified():
                 code, rank = self._node_code(node.value)
                 return (code, rank) if self.templates else (f"tostring({code})", _TERM)

@@ -9,6 +9,8 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from terraloom.checks import with_checks
+from terraloom.engine.home import user_cache
 from terraloom.errors import ProjectError, SynthesisError
 from terraloom.project import Settings
 from terraloom.project.file_names import MANIFEST_FILE
@@ -39,7 +41,7 @@ def run_app(
             app_command(settings),
             shell=bool(settings.app),
             cwd=settings.root,
-            env={**_environment(settings, outdir, hcl), **(env or {})},
+            env=with_checks({**_environment(settings, outdir, hcl), **(env or {})}, user_cache() / "checks"),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

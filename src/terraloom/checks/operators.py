@@ -1,0 +1,140 @@
+"""The checks on Python's syntax. Each gives back what it was given, and is quick where that is plain."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Set
+from typing import Any, TypeAlias
+
+from terraloom.checks import deciding
+from terraloom.checks.deciding import ATOMS, holds, is_collection, is_marked, is_text
+from terraloom.checks.refusing import refuse
+from terraloom.expr import markers, unknowns
+from terraloom.expr.refs import Ref
+
+Pair: TypeAlias = tuple[Any, Any]
+
+_CONVERSION = r"%(?:\(([^)]*)\))?([-#0 +*.\d]*)[hlL]?(.)"
+
+
+def equated(left: Any, right: Any) -> Pair:
+    """`left == right`. A reference that stands alone has a hook for it."""
+    if type(left) in ATOMS or isinstance(left, Ref) or isinstance(right, Ref):
+        return left, right
+    if type(left) is list and type(right) is list and len(left) != len(right):
+        return left, right
+    if holds(left, right) and deciding.equal(left, right) is None:
+        refuse("compare it", left, right)
+    return left, right
+
+
+def ordered(left: Any, right: Any) -> Pair:
+    """`left < right`, and the other three."""
+    has_hook = isinstance(left, Ref) or isinstance(right, Ref)
+    if (
+        type(left) not in ATOMS
+        and not has_hook
+        and holds(left, right)
+        and not deciding.is_ordered(left, right)
+    ):
+        refuse("order it", left, right)
+    return left, right
+
+
+def chained(value: Any) -> Any:
+    """An operand of `a < b < c`."""
+    if is_text(value):
+        refuse("compare it", value)
+    return value
+
+
+def searched(wanted: Any, items: Any) -> Pair:
+    """`wanted in items`, as the arguments of `operator.contains`."""
+    if isinstance(items, Ref):
+        return items, wanted
+    if not deciding.is_search_decided(wanted, items):
+        refuse("look it up" if isinstance(items, Mapping | Set) else "search for it or in it", wanted, items)
+    if isinstance(items, Iterator) and not hasattr(items, "__contains__"):
+        items = map(lambda item: searched(wanted, [item])[0][0], items)  # noqa: C417
+    return items, wanted
+
+
+def indexed(value: Any, key: Any) -> Pair:
+    """`value[key]`."""
+    kind = type(value)
+    if kind is list or kind is tuple or (kind is dict and type(key) is int):
+        return value, key
+    if kind is not dict and is_text(value):
+        if not deciding.is_cut_decided(value, key):
+            refuse("cut it", value)
+    elif (is_marked(key) or type(key) is tuple) and not isinstance(value, Ref) and isinstance(value, Mapping):
+        looked_up(key, value, only_plain=True)
+    return value, key
+
+
+def looked_up(key: object, keys: object, only_plain: bool = False) -> None:
+    """A look-up in a dict or set. `only_plain` is for one that adds the key if it is missing."""
+    if not deciding.is_look_up_decided(key, keys, only_plain):
+        refuse("look it up", key)
+
+
+def interpolated(text: Any, values: Any) -> Pair:
+    """`text % values`."""
+    if type(text) is str and holds(values):
+        rest = iter(values if type(values) is tuple else [values])
+        for name, width, conversion in re.findall(_CONVERSION, text):
+            for _ in range(width.count("*")):
+                next(rest, None)
+            is_named = name and type(values) is dict
+            value = values.get(name) if is_named else None if conversion == "%" else next(rest, None)
+            if (width or conversion not in "sra") and holds(value):
+                refuse("pad or cut it", value)
+    return text, values
+
+
+def divided(left: Any, right: Any) -> Pair:
+    """`left / right`."""
+    if (isinstance(left, os.PathLike) and is_marked(right)) or (
+        isinstance(right, os.PathLike) and is_marked(left)
+    ):
+        refuse("make a path of it", left, right)
+    return left, right
+
+
+def combined(left: Any, right: Any) -> Pair:
+    """`left - right`, `left & right` and `left ^ right`."""
+    if is_collection(left) and is_collection(right) and not deciding.are_sets_decided(left, right):
+        refuse("tell which items are the same", left, right)
+    return left, right
+
+
+def padded(value: Any) -> Any:
+    """`f"{value:spec}"`."""
+    if is_text(value):
+        refuse("pad or cut it", value)
+    return value
+
+
+def tested(value: Any) -> Any:
+    """`if value`, and every other question of truth."""
+    is_bare = (
+        type(value) is str and value[:1] == "$" and is_marked(value) and not any(markers.parts(value)[::2])
+    )
+    if is_bare and all(map(unknowns.may_be_empty, deciding.nodes_in(value))):
+        refuse(unknowns.TRUTH[0], value)
+    return value
+
+
+def iterated(value: Any) -> Any:
+    """`for item in value`, and unpacking."""
+    if type(value) is not list and is_text(value):
+        refuse("loop over its characters", value)
+    return value
+
+
+def matched(value: Any, patterns: tuple[object, ...]) -> Any:
+    """The subject of `match`. A pattern that is a dotted name is given as `...`."""
+    if is_text(value) and (... in patterns or deciding.found(value, patterns) is None):
+        refuse("match it", value)
+    return value
