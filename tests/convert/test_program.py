@@ -3,15 +3,17 @@
 import ast
 import contextlib
 import itertools
+import json
 import os
 import random
 import re
 import sys
+import types
 from pathlib import Path
 
 import pytest
-from converted import configuration, program
-from support import run
+from converted import configuration, program, write
+from support import apply, run
 
 from terraloom.convert import convert_source
 from terraloom.errors import TerraloomError
@@ -237,7 +239,8 @@ def test_text_never_becomes_code():
 def test_a_file_gives_the_same_program_however_it_was_saved():
     source = '# é\nvariable "é" {}\noutput "o" {\n  value = <<-E\n    ${var.é}\n    ü\n  E\n}'
     saved = b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode()
-    assert convert_source(saved, "é.tf").program.source == program(source)
+    # Only a heredoc's text differs, as it does for the engines.
+    assert convert_source(saved).program.source == program(source).replace("\\n", "\\r\\n")
     with pytest.raises(TerraloomError, match=r"é\.tf:1: the file is not UTF-8"):
         convert_source(source.encode("utf-16"), "é.tf")
 
@@ -267,6 +270,7 @@ BUCKET = 'resource "google_storage_bucket" "b" {\nname = "n"\nlocation = "EU"\n'
         ('variable "a" {}\nvariable "a" {}', 2, "already declared at <stdin>:1"),
         ('variable "a" {\ndefualt = 1\n}', 2, 'Did you mean "default"'),
         ('resouce "a" "b" {}', 1, 'Did you mean "resource"'),
+        ('terraform {\nrequired_providers { a = { version = "banana" } }\n}', 2, "not a range"),
         ('output "a b" {}', 1, "not a valid name"),
         ('{\n"output": {\n"o": {"value": "${var.x}"}}}', 3, "var.x is not declared"),
         ('{\n"output": }', 2, "invalid JSON"),
@@ -289,9 +293,9 @@ def test_deep_and_long_expressions_become_python_that_compiles():
 
 def test_the_command_prints_only_code_on_standard_output(tmp_path):
     source = 'output "o" { value = 1 }'
-    (tmp_path / "a.tf").write_text(source)
+    (tmp_path / "main.tf").write_text(source)
     command = sys.executable, "-m", "terraloom", "convert"
-    assert run(*command, stdin=source) == run(*command, tmp_path / "a.tf") == program(source)
+    assert run(*command, stdin=source) == run(*command, tmp_path / "main.tf") == program(source)
 
 
 def test_the_manual_shows_what_convert_writes():
@@ -314,3 +318,95 @@ def test_damaged_configuration_is_converted_or_refused():
         with contextlib.suppress(TerraloomError):
             converted += bool(ast.parse(program("".join(damaged))))
     assert 0 < converted < rounds
+
+
+CONSTANTS = r"""
+variable "key" { default = "b" }
+variable "words" {
+  type    = list(string)
+  default = ["2", "3"]
+}
+locals {
+  name   = "app"
+  full   = "${local.name}-${local.size * 2}-$${HOME}"
+  size   = 1 + 2
+  on     = true
+  none   = null
+  sizes  = { a = 1, b = 2 }
+  mixed  = { list = ["4", "5"], map = { on = false } }
+  pinned = "p"
+}
+output "o" {
+  depends_on = [local.pinned]
+  value = [
+    local.full, "${local.on} ${local.size / 2}", local.none, !local.on, local.size % 2, -local.size,
+    local.sizes.a, local.sizes[var.key], try(local.sizes.c, "absent"), local.mixed.map.on,
+    try(local.mixed.list[-1], "no"), local.mixed.list[0] * 2, [for x in local.mixed.list : x * 2],
+    { for k, v in { "1" = "2" } : k * 2 => v + 1 if local.on }, [for i, x in var.words : "${i}${x * 2}"],
+    [for x in var.words : "${join("'", [x, "${x}\n"])}!"], format(["%s", local.name]...),
+    [for x in [1] : DEEP],
+  ]
+}
+""".replace("DEEP", "abs(" * 30 + "x" + ")" * 30)
+
+
+def test_constants_and_lambdas_give_the_values_that_the_engine_gave(tmp_path):
+    config = configuration(CONSTANTS)
+    assert config["locals"] == {"pinned": "p"}
+    write(tmp_path, {"old/main.tf": CONSTANTS, "new/main.tf.json": json.dumps(config)})
+    assert apply("tofu", tmp_path / "new") == apply("tofu", tmp_path / "old")
+
+
+@pytest.mark.parametrize(
+    ("collection", "value", "written"),
+    [
+        ("var.v != null ? [var.v] : []", "x.value.on", 'Fn.if_set(v, lambda x: {"enabled": x["on"]})'),
+        ("var.v == null ? [] : [var.v]", "x.value", 'Fn.if_set(v, lambda x: {"enabled": x})'),
+        ('var.v == null ? [] : [""]', "true", 'Fn.if_true(Op.neq(v, None), {"enabled": True})'),
+        ("var.v.off ? [] : [var.v.a]", "x.value.on", 'Fn.if_true(~v["off"], {"enabled": v["a"]["on"]})'),
+        ("var.v", "x.key", 'Fn.dynamic(v, lambda key, x: {"enabled": key})'),
+        ("var.v ? [1] : []", "x.key", "Fn.dynamic(Fn.conditional(v, [1], []), lambda key, x:"),
+    ],
+)
+def test_a_dynamic_block_says_what_it_is_for(collection, value, written):
+    block = (
+        f'dynamic "versioning" {{\niterator = x\nfor_each = {collection}\ncontent {{ enabled = {value} }}\n}}'
+    )
+    assert f"versioning={written}" in program(f'variable "v" {{}}\n{BUCKET}{block}\n}}')
+
+
+def test_what_only_the_provider_sets_is_left_out_while_it_may_be_null():
+    summary = convert_source(f'variable "v" {{}}\n{BUCKET}url = var.v\n}}'.encode())
+    assert "url=" not in summary.program.source
+    assert summary.notes == ["<stdin>:5: url is left out. It can only be null here."]
+
+
+GENERATED = [
+    '# __generated__ by OpenTofu from "p/\\"b\\u00e9\\" ${x}"\n'
+    + BUCKET
+    + "provider = google\nlabels = null\n}\n",
+    '# __generated__ by Terraform from "a"\n' + BUCKET.replace('"b"', '"a"') + "provider = google.west\n}\n",
+    "# __generated__ by Terraform\n" + BUCKET.replace('"b"', '"c"') + "}\n",
+]
+
+
+def test_generated_configuration_keeps_its_imports_in_one_order():
+    source = "\n".join(GENERATED)
+    assert program(source) == program("\n".join(GENERATED[::-1]))
+    config = configuration(source)
+    assert {each["to"]: each["id"] for each in config["import"]} == {
+        "google_storage_bucket.a": "a",
+        "google_storage_bucket.b": 'p/"bé" $${x}',
+    }
+    buckets = config["resource"]["google_storage_bucket"]
+    assert buckets["a"]["provider"] == "google.west"
+    assert buckets["b"].keys().isdisjoint(["labels", "provider"])
+    (note,) = convert_source(source.encode()).notes
+    assert "did not write the id of google_storage_bucket.c" in note
+    assert "import" not in configuration('# Copied from "a"\n' + BUCKET + "}")
+
+
+def test_another_packages_hcl2_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "hcl2", types.ModuleType("hcl2"))
+    with pytest.raises(TerraloomError, match="bc-python-hcl2"):
+        program("locals {}")

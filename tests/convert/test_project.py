@@ -9,36 +9,16 @@ import threading
 from pathlib import Path
 
 import pytest
+from converted import assert_empty_plan, deploy, synthesize, write
 from support import apply, run
 
 from terraloom.cli.main import run as terraloom
 from terraloom.convert import convert_project
+from terraloom.engine import find_engine
 from terraloom.errors import TerraloomError
+from terraloom.project import load_settings
 
 SAMPLE = Path(__file__).parent / "sample"
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    return folder
-
-
-def deploy(engine, folder, *options):
-    run(engine, "init", "-input=false", *options, cwd=folder)
-    run(engine, "apply", "-input=false", "-auto-approve", cwd=folder)
-
-
-def synthesize(project):
-    run(sys.executable, "main.py", cwd=project)
-    return project / "cdktf.out" / "stacks" / "main"
-
-
-def assert_empty_plan(engine, project):
-    folder = synthesize(project)
-    run(engine, "init", "-input=false", cwd=folder)
-    run(engine, "plan", "-input=false", "-no-color", "-detailed-exitcode", cwd=folder)
 
 
 def contents(folder):
@@ -65,8 +45,8 @@ def test_the_plan_is_empty_after_converting(engine, tmp_path, monkeypatch):
     assert_empty_plan(engine, project)
     if engine == "tofu":
         run("mypy", "--strict", "main.py", cwd=project)
-        run("ruff", "format", "--check", "main.py", cwd=project)
-        run("ruff", "check", "--select=E4,E7,E9,F,I", "main.py", cwd=project)
+        run("ruff", "format", "--check", "main.py", "stack", cwd=project)
+        run("ruff", "check", "--select=E4,E7,E9,F,I", "main.py", "stack", cwd=project)
     else:
         # The project's own command must pick the engine that wrote the state.
         monkeypatch.chdir(project)
@@ -220,3 +200,78 @@ def test_a_failure_leaves_nothing_behind(tmp_path, capsys):
     assert "main.tf:2: the variable var.x is not declared" in printed.err
     assert not printed.out
     assert not (tmp_path / "new").exists()
+
+
+PASSES_ITS_PATH = """
+    resource "terraform_data" "a" {
+      triggers_replace = ["${path.module}/a.txt", file("${path.module}/a.txt")]
+    }
+"""
+
+
+def test_the_plan_is_empty_with_crlf_heredocs_and_paths_that_climb(tmp_path):
+    source = """
+        module "beside" { source = "../beside" }
+        module "above" { source = "../../modules/above" }
+        module "far" { source = "../../../../far" }
+        locals { code = "../../src/code.txt" }
+        resource "terraform_data" "text" {
+          triggers_replace = [local.code, file(local.code), <<A
+        one $
+        A
+          , <<-B
+          ${upper(
+            "two")} <<C
+
+            %{ for x in [1, 2] ~}
+            ${x}
+            %{~ endfor }
+          B
+          ]
+        }
+    """.replace("\n        ", "\n")
+    files = {"a/b/envs/prod/main.tf": source.replace("\n", "\r\n"), "a/b/src/code.txt": "code"}
+    for module in ("a/b/envs/beside", "a/b/modules/above", "far"):
+        files |= {f"{module}/main.tf": PASSES_ITS_PATH, f"{module}/a.txt": module}
+    deploy("tofu", root := write(tmp_path / "old", files) / "a/b/envs/prod")
+    convert_project(root, project := tmp_path / "new")
+    shutil.rmtree(tmp_path / "old/far")
+    assert_empty_plan("tofu", project)
+
+
+def test_what_git_ignored_stays_ignored_and_nothing_else(tmp_path):
+    source = 'variable "a" { default = 1 }\noutput "o" { value = [for f in ["k[1] .key", "d/x", "d/y"] : f] }'
+    private = ["k[1] .key", "d/x", "terraform.tfvars", "late_override.tf"]
+    files = dict.fromkeys(["k[1] .key", "d/x", "d/y"], "") | {"terraform.tfvars": "", "forced.tfvars": ""}
+    files |= {"vars.tf": source, "ok.tf": 'output "p" { value = 1 }', ".gitignore": "*.tfvars"}
+    write(tmp_path / "old", files | {"late_override.tf": 'variable "a" { default = 2 }', "d/.gitignore": "x"})
+    write(tmp_path, {".gitignore": "/old/*.key\n*_override.tf"})
+    for command in (["init"], ["add", "-f", "old/forced.tfvars"]):
+        run("git", *command, cwd=tmp_path)
+    notes = convert_project(tmp_path / "old", project := tmp_path / "new").notes
+    run("git", "add", ".", cwd=project)
+    tracked = set(run("git", "ls-files", "-z", cwd=project).split("\0"))
+    assert tracked >= {"d/y", "forced.tfvars", "stack/ok.py"}
+    assert tracked.isdisjoint([*private, "stack/vars.py"])
+    assert any("stack/vars.py" in note for note in notes)
+    assert (project / "terraform.tfvars").stat().st_mode & 0o077 == 0
+    (project / "terraform.tfvars").unlink()
+    synthesize(project)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "engine", "said"),
+    [(">= 1.0", None, ""), ("= {}", "terraform", "settings name Terraform"), ("< 1", None, "will stop")],
+)
+def test_an_engine_that_required_version_excludes_is_not_chosen(
+    tmp_path, monkeypatch, constraint, engine, said
+):
+    monkeypatch.delenv("TERRAFORM_BINARY_NAME", raising=False)
+    constraint = constraint.format(find_engine(name="terraform").version)
+    files = {
+        "main.tf": 'module "m" { source = "./m" }',
+        "m/v.tf": f'terraform {{ required_version = "{constraint}" }}',
+    }
+    notes = convert_project(write(tmp_path / "old", files), tmp_path / "new").notes
+    assert load_settings(tmp_path / "new").engine == engine
+    assert [said in note for note in notes] == [True] * bool(said)

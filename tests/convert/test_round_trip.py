@@ -129,7 +129,8 @@ class Documents:
                 ".node_config[0].taint[1].key",
             ]
             self.references += [address, *(address + instance + path for path in paths)]
-            values[f"n{index}"] = self.value()
+            # A constant would become a Python value, and leave the configuration.
+            values[f"n{index}"] = [self.value(), "${path.root}"] if index % 2 else self.computed(())
             self.references.append(f"local.n{index}")
         outputs = {f"n{index}": {"value": self.value()} for index in range(40)}
         return {

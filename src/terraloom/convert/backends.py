@@ -7,9 +7,10 @@ from typing import get_args, get_type_hints
 
 import terraloom
 from terraloom.convert.bodies import Bodies, declared, fits_shape, grouped, keyword
-from terraloom.convert.code import Code, Writer
+from terraloom.convert.code import Code
 from terraloom.convert.expressions import Expressions
 from terraloom.convert.python import Entries, quote
+from terraloom.convert.writer import Writer
 from terraloom.document.hcl.syntax import Attribute, Block, Object, plain_text
 from terraloom.elements.backends import settings as backend_settings
 from terraloom.errors import HclError
@@ -26,7 +27,7 @@ _WORKSPACES = {
 def write_settings(writer: Writer, block: Block) -> None:
     # These names mean something only inside the encryption block.
     own = {name: Code("", "raw") for name in ("key_provider", "method")}
-    bodies = Bodies(Expressions(writer, {**writer.constants, **own}))
+    bodies = Bodies(Expressions(writer, own))
     for name, entries in grouped(block.entries).items():
         if name in ("backend", "cloud") and isinstance(entries[0], Block):
             _write_backend(bodies, entries[0])
@@ -34,7 +35,7 @@ def write_settings(writer: Writer, block: Block) -> None:
             writer.remark([*entries[0].comments.lines(), *entries[0].closing])
             _write_requirements(writer, block)
         else:
-            bodies.override("self", f"terraform.{name}", entries, is_natural=name == "required_version")
+            bodies.override(writer.stack, f"terraform.{name}", entries, is_natural=name == "required_version")
     writer.remark(block.closing)
 
 
@@ -48,9 +49,8 @@ def _write_requirements(writer: Writer, settings: Block) -> None:
                 given = {"source": required.source, "version": required.constraint}
                 members = ", ".join(f"{quote(key)}: {quote(value)}" for key, value in given.items() if value)
                 writer.remark(attribute.comments.lines())
-                writer.statements.append(
-                    f"self.add_override({quote(f'terraform.required_providers.{name}')}, {{{members}}})"
-                )
+                path = quote(f"terraform.required_providers.{name}")
+                writer.statements.append(f"{writer.stack}.add_override({path}, {{{members}}})")
 
 
 def _settings_of(class_name: str) -> Shape | None:
@@ -92,7 +92,7 @@ def _write_backend(bodies: Bodies, block: Block) -> None:
         return
     # A partial configuration, or settings that the class lacks.
     source = f'{writer.imports.core("TerraformBackend")}(self, "backend", {quote(kind)})'
-    variable = writer.names.take("backend") if block.entries else ""
+    variable = writer.stage.file.variables.take("backend") if block.entries else ""
     writer.statements.append(f"{variable} = {source}" if variable else source)
     for name, group in grouped(block.entries).items():
         bodies.override(variable, name, group)

@@ -8,17 +8,21 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from terraloom.convert import repeated
 from terraloom.convert.code import Code
 from terraloom.convert.expressions import Expressions
-from terraloom.convert.graph import iterator_name
 from terraloom.convert.python import Entries, quote
 from terraloom.document.hcl.syntax import (
     Attribute,
     Block,
+    Call,
     Comments,
     Expression,
     Item,
+    Keyword,
     Name,
+    Operation,
+    Path,
     Tuple,
     plain_text,
     text,
@@ -122,6 +126,13 @@ class Bodies:
                 )
         for name, (first, *others) in groups.items():
             field = _field(first, name, shape)
+            if not field.settable:
+                # The engine takes it only while it is null.
+                out.remark([*first.comments.lines(), f" {name} is left out: only the provider can set it."])
+                self.writer.catalog.notes.append(
+                    f"{first.place}: {name} is left out. It can only be null here."
+                )
+                continue
             blocks = [entry for entry in (first, *others) if isinstance(entry, Block)]
             if isinstance(first, Attribute) and not others and not field.is_block:
                 out.add(key(field.python_name) + self.value(first, field.type).text, first.comments)
@@ -148,7 +159,7 @@ class Bodies:
         if any(dynamic) and not field.is_block:
             return self._objects(blocks, shape), Comments()
         codes = [
-            self._dynamic(block, shape, Bodies.dict_of, "dynamic") if repeats else self.dict_of(block, shape)
+            self._dynamic(block, shape, Bodies.dict_of) if repeats else self.dict_of(block, shape)
             for block, repeats in zip(blocks, dynamic, strict=True)
         ]
         if len(codes) == 1 and (field.is_single or dynamic[0]):
@@ -159,18 +170,17 @@ class Bodies:
         source = listed.within("[", "]")
         return self.writer.as_any(Code(source, "data")).text if field.is_single else source, Comments()
 
-    def _dynamic(
-        self, block: Block, shape: Shape, render: Callable[[Bodies, Block, Shape], str], method: str
-    ) -> str:
+    def _dynamic(self, block: Block, shape: Shape, render: Callable[[Bodies, Block, Shape], str]) -> str:
         contents, collection = block.blocks("content"), block.attributes.get("for_each")
         if len(contents) != 1 or not collection or len(block.entries) != 2 + ("iterator" in block.attributes):
             raise HclError(block.place, "a dynamic block takes for_each, iterator and one content block.")
-        name = self.writer.iterator(iterator_name(block), self.value(collection))
         for entry in block.entries:
             block.comments.above += entry.comments.lines()
         block.comments.above += block.closing
-        inner = Bodies(self.expressions.within({iterator_name(block): Code(name, "loop")}))
-        return f"{name}.{method}({render(inner, contents[0], shape)})"
+        self.writer.start_argument(collection)
+        return repeated.dynamic(
+            self.expressions, block, lambda inner: render(Bodies(inner), contents[0], shape)
+        )
 
     def _objects(self, blocks: list[Block], shape: Shape) -> str:
         """Dynamic blocks for what is really a list of objects.
@@ -180,11 +190,14 @@ class Bodies:
         parts = Entries()
         for block in blocks:
             if block.name == "dynamic":
-                parts.add(self._dynamic(block, shape, Bodies._whole_object, "to_list"), block.comments)
+                source = self._dynamic(block, shape, Bodies._whole_object)
             else:
-                parts.add(f"[{self._whole_object(block, shape)}]", block.comments)
+                source = f"[{self._whole_object(block, shape)}]"
+            parts.add(source, block.comments)
         self.writer.subject = field_name(blocks[0])
-        items = self.writer.named(self.writer.call("Fn.concat", Code(parts.within("[", "]")))).text
+        whole = self.writer.call("Fn.concat", Code(parts.within("[", "]"))) if blocks[1:] else Code(source)
+        self.writer.remark([] if blocks[1:] else blocks[0].comments.lines())
+        items = self.writer.named(whole).text
         return f"Fn.conditional(Fn.length_of({items}) > 0, {items}, None)"
 
     def _whole_object(self, block: Block, shape: Shape) -> str:
@@ -273,6 +286,8 @@ def _field(entry: Entry, name: str, shape: Shape) -> Field:
     if field is None:
         hint = did_you_mean(name, [known for known, field in shape.fields.items() if field.settable])
         raise HclError(entry.place, f'there is no argument or block "{name}" here.', hint)
-    if not field.settable:
+    value = entry.value if isinstance(entry, Attribute) else text("")
+    may_be_null = value == Keyword(None) or isinstance(value, Name | Path | Call | Operation)
+    if not field.settable and not may_be_null:
         raise HclError(entry.place, f'"{name}" is set by the provider, and can only be read.')
     return field

@@ -11,8 +11,8 @@ from terraloom import schema
 from terraloom.bindings.terraform_data import DataResource
 from terraloom.convert.graph import provider_address
 from terraloom.convert.python import snake
-from terraloom.document.hcl.syntax import Attribute, Block, Object, Place, plain_text
-from terraloom.errors import EngineError, HclError, SchemaError, did_you_mean
+from terraloom.document.hcl.syntax import Attribute, Block, Expression, Object, Place, plain_text
+from terraloom.errors import EngineError, HclError, ProjectError, SchemaError, did_you_mean
 from terraloom.project import Dependency, Settings
 from terraloom.project.versions import meets_constraint
 from terraloom.shapes import Field, Shape
@@ -48,15 +48,23 @@ def requirements(module: Block) -> dict[str, Requirement]:
     for settings in module.blocks("terraform"):
         for block in settings.blocks("required_providers"):
             for name, attribute in block.attributes.items():
-                given = {"version": plain_text(attribute.value)}
+                given: dict[str | None, Expression] = {"version": attribute.value}
                 if isinstance(attribute.value, Object):
-                    given = {
-                        str(plain_text(item.key)): plain_text(item.value) for item in attribute.value.items
-                    }
+                    given = {plain_text(item.key): item.value for item in attribute.value.items}
+                source = _source(plain_text(given.get("source")) or name, attribute.place)
                 found[name] = Requirement(
-                    _source(given.get("source") or name, attribute.place), given.get("version"), attribute
+                    source, constraint_of(given.get("version"), attribute.place), attribute
                 )
     return found
+
+
+def constraint_of(value: Expression | None, place: Place) -> str | None:
+    """The text of a constraint on versions. Raises HclError if it is not one."""
+    try:
+        meets_constraint("0.0.0", constraint := plain_text(value))
+    except ProjectError as error:
+        raise HclError(place, error.message, error.hint) from None
+    return constraint
 
 
 def _source(address: str, place: Place) -> str:
@@ -88,7 +96,7 @@ class Catalog:
     ) -> None:
         self.required = requirements(module)
         for block in module.blocks("provider"):
-            if block.labels and (version := plain_text(block.value("version"))):
+            if block.labels and (version := constraint_of(block.value("version"), block.place)):
                 name = block.labels[0]
                 self.required.setdefault(name, Requirement(_source(name, block.place), version))
         self.providers: dict[str, Dependency] = {}
@@ -150,6 +158,7 @@ class Catalog:
         constraints = [each.constraint for each in (own, *self._also_required) if each.source == source]
         constraint = self._locked.get(source) or ", ".join(dict.fromkeys(filter(None, constraints))) or None
         is_renamed = name != source.rpartition("/")[2]
+        is_listed = any(schema.provider_source(each.source) == source for each in self._settings.providers)
         package = bundled_bindings(source)
         if package is None or is_renamed or not meets_constraint(package.version, constraint):
             try:
@@ -157,8 +166,8 @@ class Catalog:
             except EngineError as error:
                 message = f'cannot look up "{block.labels[0]}": {error.message}'
                 raise HclError(block.place, message, error.hint) from None
-            if is_renamed or not package.bundled:
-                self.providers[name] = Dependency(source, package.version, name if is_renamed else None)
+        if is_renamed or is_listed or not package.bundled:
+            self.providers[name] = Dependency(source, package.version, name if is_renamed else None)
         return self._packages.setdefault(name, package)
 
     def _module(self, block: Block, source: str, version: str | None) -> Binding | None:

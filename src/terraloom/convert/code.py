@@ -1,27 +1,20 @@
-"""A Python expression with what is known of its value, and the place where one is put together."""
+"""A Python expression, with what is known of its value."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
-
-from terraloom.convert.catalog import Binding, Catalog
-from terraloom.convert.graph import Declaration
-from terraloom.convert.python import Imports, Names, comment
-from terraloom.document.hcl.syntax import Attribute, Block, Place
-from terraloom.engine.runner import Kind
-from terraloom.schema.naming import class_name
 
 # How tightly Python binds, tightest first.
 ATOM, UNARY, PRODUCT, SUM, AND, OR, COMPARISON = range(7)
-# Python's parser takes 200 open brackets, and a reader far fewer.
-_DEEPEST = 12
+UNKNOWN: Any = object()
+_SCALARS = {str: "string", int: "number", float: "number", bool: "bool", type(None): "null"}
 
 
 @dataclass(frozen=True)
 class Code:
-    """`kind` is a field type of `terraloom.shapes`, "null", "data" for a list or dict, or "loop"."""
+    """`kind` is a field type of `terraloom.shapes`, "null", or "data" for a list or dict."""
 
     text: str
     kind: Any = "any"
@@ -30,6 +23,16 @@ class Code:
     depth: float = 0
     # Whether type checkers see `Any`, whatever the kind is at run time.
     unchecked: bool = False
+    # What it is as plain data, if nothing is left for the engine to work out.
+    value: Any = UNKNOWN
+    # For a list or dict that is written out: the kind that all its items have.
+    item: Any = "any"
+    # For `each`, `count` or a dynamic block's iterator: what its attributes stand for.
+    members: Mapping[str, Code] | None = None
+
+    @property
+    def is_constant(self) -> bool:
+        return self.value is not UNKNOWN
 
     def at_most(self, rank: int) -> str:
         return self.text if self.rank <= rank else f"({self.text})"
@@ -39,108 +42,14 @@ class Code:
 Bound = Mapping[str, Code]
 
 
-@dataclass
-class Writer:
-    """The state of a program while its statements are written, one declaration after another."""
-
-    catalog: Catalog
-    declarations: dict[str, Declaration]
-    ids: dict[Declaration, str]
-    engine: Kind | None
-    constants: Bound
-    imports: Imports
-    names: Names = field(default_factory=Names)
-    # The Python variable of each declaration that has been written.
-    variables: dict[str, str] = field(default_factory=dict)
-    state_readers: set[str] = field(default_factory=set)
-    statements: list[str] = field(default_factory=list)
-    # The argument that is being written.
-    _argument: Attribute | Block = field(default_factory=lambda: Block(""))
-    subject: str = ""
-    owner: str = ""
-    fallbacks: dict[tuple[Place, str], str] = field(default_factory=dict)
-    _variables: dict[Declaration, str] = field(default_factory=dict)
-    _loop_names: dict[str, list[str]] = field(default_factory=dict)
-    _open_loops: dict[str, int] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.names.take("count")
-        self._loop_names["each"] = [self.names.take("each")]
-
-    def variable_of(self, declaration: Declaration) -> str:
-        if declaration not in self._variables:
-            self._variables[declaration] = self.names.take(*_wishes(declaration))
-        return self._variables[declaration]
-
-    def class_of(self, binding: Binding) -> str:
-        if binding.module == "terraloom":
-            return self.imports.core(binding.name)
-        package = binding.module.removeprefix("terraloom.").split(".")[1]
-        return self.imports.generated(binding.module, binding.name, class_name(package))
-
-    def start_argument(self, entry: Attribute | Block) -> None:
-        self._argument = entry
-        self.subject = entry.name if entry.name != "value" else self.owner
-
-    def call(self, function: str, *arguments: Code, kind: Any = "any") -> Code:
-        """A call of `Fn.x`, `Op.x` or another name that the package exports."""
-        self.imports.core(function.partition(".")[0])
-        text = f"{function}({', '.join(argument.text for argument in arguments)})"
-        return Code(text, kind, depth=depth_of(*arguments))
-
-    def as_any(self, code: Code) -> Code:
-        if code.kind == "null":
-            return self.call("Token.null_value")
-        return code if code.kind == "any" else self.call("Token.as_any", code)
-
-    def remark(self, lines: Iterable[str]) -> None:
-        self.statements += map(comment, lines)
-
-    def fall_back(self, what: str) -> None:
-        self.fallbacks.setdefault((self._argument.place, self._argument.name), what)
-
-    def named(self, code: Code, annotation: str = "") -> Code:
-        """The same value, from a variable of its own."""
-        name = self.names.take(self.subject, f"{self.subject}_part")
-        self.statements.append(f"{name}{annotation} = {code.text}")
-        return replace(code, text=name, rank=ATOM, depth=0)
-
-    def shallow(self, code: Code) -> Code:
-        if code.depth < _DEEPEST:
-            return code
-        return self.named(code, f": {self.imports.core('Any', 'typing')}")
-
-    def iterator(self, wish: str, collection: Code) -> str:
-        """Start a loop. Its variable is used again by later declarations, as a person would."""
-        names, used = self._loop_names.setdefault(wish, []), self._open_loops.get(wish, 0)
-        if used == len(names):
-            names.append(self.names.take(wish, f"each_{wish}"))
-        self._open_loops[wish] = used + 1
-        self.statements.append(f"{names[used]} = {self.call('TerraformIterator.over', collection).text}")
-        return names[used]
-
-    def finish(self) -> list[str]:
-        """The statements of the declaration that is now whole."""
-        statements, self.statements = self.statements, []
-        self._open_loops.clear()
-        return statements
-
-
-def _wishes(declaration: Declaration) -> list[str]:
-    """Names for a declaration's variable, best first."""
-    kind, labels = declaration.kind, declaration.block.labels
-    if kind == "provider":
-        name = declaration.address.partition(".")[2]
-        return [name, f"{name}_provider"]
-    if len(labels) < 2:
-        name = "".join(labels) or kind
-        return [name, f"{name}_{'var' if kind == 'variable' else kind}"]
-    type_, label = labels
-    noun = type_.partition("_")[2] or type_
-    if label in ("this", "main", "default") or label in noun.split("_"):
-        return [noun, f"{label}_{noun}", type_, f"{label}_{type_}"]
-    name = label if noun.rpartition("_")[2] in label else f"{label}_{noun}"
-    return [name, f"{label}_{type_}"]
+def constant(text: str, value: Any, *, unchecked: bool = False) -> Code:
+    """Python that names plain data. A list or dict of one type of scalar has that type."""
+    kind: Any = _SCALARS.get(type(value))
+    if kind is None:
+        items = {_SCALARS.get(type(item)) for item in (value.values() if isinstance(value, dict) else value)}
+        is_even = len(items) == 1 and items <= {"string", "number", "bool"}
+        kind = ("map" if isinstance(value, dict) else "list", *items) if is_even else "data"
+    return Code(text, kind, is_reference=False, unchecked=unchecked or kind in ("data", "null"), value=value)
 
 
 def depth_of(*parts: Code) -> float:

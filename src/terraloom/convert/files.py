@@ -1,26 +1,26 @@
 """Which of a root module's files a project needs, and where they go.
 
 The engine will run in the stack's folder, so each file is put there at the relative path that it had.
-Such paths end up in state, which is why they must not change.
+Such paths end up in state, which is why they must not change. That goes for `../../modules/x` too.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from terraloom import schema
-from terraloom.convert.catalog import Requirement, requirements
 from terraloom.convert.loading import Sources
+from terraloom.convert.program import AddedFiles
 from terraloom.document.hcl import syntax
 from terraloom.document.hcl.syntax import Attribute, Block, Call, Expression, Name, Text, plain_text
 from terraloom.errors import HclError
 
 OUTSIDE = "external"
-PATH_CWD, PATH_ROOT = (syntax.Path(Name("path"), (which,)) for which in ("cwd", "root"))
+PATH_CWD, PATH_ROOT, _PATH_MODULE = (syntax.Path(Name("path"), (each,)) for each in ("cwd", "root", "module"))
 # Stand for the module's folder, the root's, and a part that only the engine knows.
 _MODULE, _ROOT, _UNKNOWN = "\1", "\2", "\3"
 _FOLDERS = {"module": _MODULE, "root": _ROOT, "cwd": _ROOT}
@@ -32,7 +32,13 @@ _VALUES = re.compile(r".*\.tfvars(\.json)?")
 _AUTOMATIC_VALUES = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
 # Names that the project has its own use for, or that Python would import in place of a library.
 _OURS = re.compile(r"(?i).*\.pyi?|pyproject\.toml|cdktf\.json|\.gitignore|imports|terraloom(-locks)?")
+# Not part of "the whole folder": these come along only where a string names them.
+_PAPERWORK = re.compile(
+    r"\.(editorconfig|git.*|pre-commit.*|releaserc.*|tflint.*)|(CHANGELOG|LICENSE|README)(\.md)?"
+)
 _ASIDE = "files"
+# From a stack's folder, this many steps up stay inside the output folder.
+_ROOM = 2
 
 
 class Files:
@@ -45,24 +51,38 @@ class Files:
         # Path in the stack's folder, to the file that goes there.
         self._placed: dict[str, Path] = {}
         self._modules: dict[Path, Block] = {}
+        # Path from the stack's folder, to what is put there from where it lies, with no copy in the project.
+        self._borrowed: dict[str, Path] = {}
+        # How many steps lead up from the stack's folder to the project's, once a module depends on that.
+        self.depth: int | None = None
         self.notes: list[str] = []
 
     @property
-    def requirements(self) -> list[Requirement]:
-        """What the local modules ask of providers."""
-        return [each for module in self._modules.values() for each in requirements(module).values()]
+    def modules(self) -> list[Block]:
+        """The local modules."""
+        return list(self._modules.values())
 
     @property
     def copies(self) -> dict[str, Path]:
         """Path in the project, to the file that goes there."""
         values = [path for path in self._walk(self._root, 2) if _VALUES.fullmatch(path.name)]
-        placed = {self._inside(path): path for path in values} | self._placed
+        placed = {self._relative(path): path for path in values} | self._placed
         return {_in_project(name): path for name, path in sorted(placed.items())}
 
-    @property
-    def added(self) -> list[tuple[str, str]]:
-        names = sorted({name.partition("/")[0] for name in self._placed})
-        return [(_in_project(name), name) for name in names]
+    def added(self, ignored: Container[Path]) -> list[AddedFiles]:
+        """What the program puts in place: each topmost file or folder."""
+        is_optional: dict[str, bool] = {}
+        for name, file in sorted(self._placed.items()):
+            top = "/".join(name.split("/")[: _steps_up(name) + 1])
+            is_optional[top] = is_optional.get(top, True) and file in ignored
+        return [
+            *(AddedFiles(_in_project(top), top, optional) for top, optional in is_optional.items()),
+            *(
+                AddedFiles(from_project(path, self._target), name, path in ignored)
+                for name, path in sorted(self._borrowed.items())
+                if not any(other in self._borrowed.values() for other in path.parents)
+            ),
+        ]
 
     def collect(self, module: Block) -> None:
         for path in self._walk(self._root, 2):
@@ -123,6 +143,12 @@ class Files:
             return
         if path.is_relative_to(self._root) or (folder != self._root and word.startswith(_MODULE)):
             yield path
+        elif user and self._steps_to(path) in range(1, _ROOM + 1):
+            self._borrowed[self._relative(path)] = path
+            self.notes.append(
+                f"{user.place}: {known} lies outside the module. The engine gets a fresh copy of it at that "
+                "path, so what it writes there does not reach the original."
+            )
         elif user:
             self.notes.append(
                 f"{user.place}: {known} lies outside the module. The engine now runs in the stack's folder, "
@@ -140,8 +166,12 @@ class Files:
 
     # Placing.
 
-    def _inside(self, path: Path) -> str:
-        return path.relative_to(self._root).as_posix()
+    def _relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._root)).as_posix()
+
+    def _steps_to(self, path: Path) -> int:
+        """How far up the way to a path beside the root leads. 0 for one inside the root or above it."""
+        return 0 if self._root.is_relative_to(path) else _steps_up(self._relative(path))
 
     def _outside(self, path: Path) -> str:
         """Where a path goes that lies outside the root: `../shared/a` becomes `external/shared/a`."""
@@ -153,7 +183,9 @@ class Files:
     def _place(self, paths: list[Path], name_of: Callable[[Path], str] | None = None) -> None:
         for path in dict.fromkeys(paths):
             for file in self._walk(path):
-                name = (name_of or self._inside)(file)
+                if path == self._root and _PAPERWORK.fullmatch(file.relative_to(path).parts[0]):
+                    continue
+                name = (name_of or self._relative)(file)
                 if "/" not in name and _CONFIGURATION.fullmatch(name):
                     continue
                 if self._placed.setdefault(name, file) != file:
@@ -179,7 +211,11 @@ class Files:
         inside = [path for path in paths if path.is_relative_to(self._root)]
         self._place(inside)
         if len(inside) == len(paths):
-            return self._inside(first)
+            return self._relative(first)
+        shows_its_path = any(_passes_on_its_path(self._modules[folder]) for folder in folders)
+        if shows_its_path and self._can_stay([*folders, *paths]):
+            self._place(paths)
+            return _in_project(self._relative(first))
         # They refer to each other by relative paths, so they move together.
         top = Path(os.path.commonpath([*folders, *paths]))
 
@@ -187,12 +223,23 @@ class Files:
             return "/".join([self._outside(top), *path.relative_to(top).parts])
 
         self._place(paths, moved)
-        if any(_MODULE in pattern for folder in folders for pattern in _all_patterns(self._modules[folder])):
+        if shows_its_path:
             self.notes.append(
                 f"{call.place}: the module moves to {moved(first)}. If its path.module is part of "
                 "an argument, the plan shows that argument changing."
             )
         return moved(first)
+
+    def _can_stay(self, paths: list[Path]) -> bool:
+        """Whether these can keep their paths: inside the output folder or, further up, in the project's."""
+        steps = {path: self._steps_to(path) for path in paths}
+        far = [path for path in paths if steps[path] > _ROOM]
+        depths = {steps[path] for path in far} | {self.depth or 0} - {0}
+        names = [self._relative(path).split("/")[steps[path]] for path in far]
+        if 0 in steps.values() or len(depths) > 1 or any(map(_OURS.fullmatch, names)):
+            return False
+        self.depth = max(depths, default=None)
+        return True
 
     def _read_from_copy(self, call: Expression) -> Expression:
         """A file outside the root that a function reads is copied in. Only its content reaches state."""
@@ -217,7 +264,19 @@ class Files:
         )
 
 
+def from_project(path: Path, project: Path) -> str:
+    """How the project names a path: relative to itself, unless the two have nothing in common."""
+    is_near = path.drive == project.drive and len(Path(os.path.commonpath([path, project])).parts) > 1
+    return Path(os.path.relpath(path, project) if is_near else path).as_posix()
+
+
+def _steps_up(name: str) -> int:
+    return name.split("/").count("..")
+
+
 def _in_project(name: str) -> str:
+    if steps := _steps_up(name):
+        return name[3 * steps :] if steps > _ROOM else f"{OUTSIDE}/{name[3 * steps :]}"
     return f"{_ASIDE}/{name}" if _OURS.fullmatch(name.partition("/")[0]) else name
 
 
@@ -249,10 +308,18 @@ def _patterns(expression: Expression) -> Iterator[tuple[str, bool]]:
         pending += inner
 
 
-def _all_patterns(module: Block) -> Iterator[str]:
-    for entry in module.descendants():
-        if isinstance(entry, Attribute):
-            yield from (pattern for pattern, _ in _patterns(entry.value))
+def _passes_on_its_path(module: Block) -> bool:
+    """Whether `path.module` is used for more than reading a file, and so may be in state."""
+
+    def without_reads(node: Expression) -> Expression:
+        return (
+            replace(node, arguments=node.arguments[1:])
+            if isinstance(node, Call) and reads_file(node)
+            else node
+        )
+
+    values = [entry.value for entry in module.descendants() if isinstance(entry, Attribute)]
+    return any(_PATH_MODULE in syntax.walk(syntax.rewrite(value, without_reads)) for value in values)
 
 
 def _names_working_folder(module: Block) -> bool:

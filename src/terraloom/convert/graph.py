@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from terraloom.document.hcl.syntax import (
     Attribute,
@@ -18,12 +22,15 @@ from terraloom.document.hcl.syntax import (
 from terraloom.errors import HclError, did_you_mean
 from terraloom.expr.nodes import is_valid_name
 
+T = TypeVar("T")
+
 # The number of labels of each top-level block, in the order in which the program takes them up.
 _LABELS = {
     "terraform": 0, "variable": 1, "provider": 1, "locals": 0, "data": 2, "ephemeral": 2, "resource": 2,
     "module": 1, "action": 2, "import": 0, "moved": 0, "removed": 0, "check": 1, "output": 1,
 }  # fmt: skip
 _RANK = {"terraform": 0, "variable": 1, "provider": 2, "output": 4}
+_PLAIN = ("variable", "local")
 _ROOT = {"variable": "var", "resource": ""}
 _NOUN = {"var": "variable", "local": "local value", "module": "module", "data": "data source"}
 # Names that the engine supplies.
@@ -45,6 +52,8 @@ _NOT_REFERENCES = {
     "ephemeral": {"provider"},
     "action": {"provider"},
 }
+# Arguments that reach the configuration as they were written.
+_KEPT_AS_TEXT = ("depends_on", "provider", "providers", "replace_triggered_by", "to", "actions")
 
 
 @dataclass(eq=False)
@@ -54,7 +63,15 @@ class Declaration:
     address: str
     block: Block
     needs: dict[Declaration, None] = field(default_factory=dict)
-    is_used: bool = False
+    # Whether Terraform's own code names it, so that it must stay in the configuration.
+    is_named_in_text: bool = False
+    # Among the blocks of its kind that have no name.
+    number: int = 0
+
+    @property
+    def source(self) -> str:
+        """The name of its file."""
+        return os.path.basename(self.block.place.file)
 
     @property
     def kind(self) -> str:
@@ -106,11 +123,12 @@ def declare(module: Block) -> list[Declaration]:
                 raise HclError(block.place, f"{label!r} is not a valid name.", hint)
         declarations += _locals(block) if block.name == "locals" else [Declaration(_address(block), block)]
     seen: dict[str, Declaration] = {}
+    unnamed: Counter[tuple[str, str]] = Counter()
     for declaration in declarations:
-        if (
-            declaration.address
-            and (first := seen.setdefault(declaration.address, declaration)) is not declaration
-        ):
+        if not declaration.address:
+            unnamed[declaration.source, declaration.kind] += 1
+            declaration.number = unnamed[declaration.source, declaration.kind]
+        elif (first := seen.setdefault(declaration.address, declaration)) is not declaration:
             message = f"{declaration.address} is already declared at {first.block.place}."
             raise HclError(declaration.block.place, message)
     return declarations
@@ -141,27 +159,51 @@ def _locals(block: Block) -> list[Declaration]:
     return [Declaration(_address(local), local) for local in blocks]
 
 
-def order(declarations: list[Declaration]) -> list[Declaration]:
-    """Each declaration after those that it needs, and otherwise where the source has it.
+def link(declarations: list[Declaration]) -> None:
+    """Note what each declaration needs before it.
 
     Modules may feed each other, so a cycle is no error: one of its references will point forward.
     """
     by_address = {declaration.address: declaration for declaration in declarations if declaration.address}
     for declaration in declarations:
-        for address in _needs(declaration, by_address):
-            if needed := by_address.get(address):
-                needed.is_used = True
-                declaration.needs[needed] = None
-    ordered: list[Declaration] = []
-    seen: set[Declaration] = set()
-    ranked = sorted(declarations, key=lambda declaration: _RANK.get(declaration.kind, 3))
-    stack: list[tuple[Declaration | None, Iterator[Declaration]]] = [(None, iter(ranked))]
+        found = (by_address.get(address) for address in _needs(declaration, by_address))
+        declaration.needs = dict.fromkeys(filter(None, found))
+        for entry in declaration.block.descendants():
+            if isinstance(entry, Attribute) and (
+                entry.name in _KEPT_AS_TEXT or declaration.kind == "terraform"
+            ):
+                for named in filter(None, map(by_address.get, re.findall(r"local\.[\w-]+", entry.source))):
+                    named.is_named_in_text = True
+    earlier: set[Declaration] = set()
+    for declaration in in_order(declarations):
+        declaration.needs = {needed: None for needed in declaration.needs if needed in earlier}
+        earlier.add(declaration)
+
+
+def in_order(declarations: list[Declaration]) -> list[Declaration]:
+    """Each declaration after those of the list that it needs, and otherwise where the source has it."""
+
+    def rank(declaration: Declaration) -> float:
+        # Such a local waits for its first reader, or it would pull a resource to the top of the file.
+        if declaration.kind == "local" and any(each.kind not in _PLAIN for each in declaration.needs):
+            return 3.5
+        return _RANK.get(declaration.kind, 3)
+
+    listed = set(declarations)
+    return needs_first(sorted(declarations, key=rank), lambda each: filter(listed.__contains__, each.needs))
+
+
+def needs_first(wanted: Iterable[T], needs: Callable[[T], Iterable[T]]) -> list[T]:
+    """What is wanted and all that it needs, each after its own needs as far as cycles allow."""
+    ordered: list[T] = []
+    seen: set[T] = set()
+    stack: list[tuple[T | None, Iterator[T]]] = [(None, iter(wanted))]
     while stack:
         if (following := next(stack[-1][1], None)) is None:
             ordered += filter(None, [stack.pop()[0]])
         elif following not in seen:
             seen.add(following)
-            stack.append((following, iter(following.needs)))
+            stack.append((following, iter(needs(following))))
     return ordered
 
 

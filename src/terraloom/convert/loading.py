@@ -10,11 +10,13 @@ from typing import Any
 
 from terraloom.document.hcl import ONLY_ATTRIBUTES, Layout, write_hcl
 from terraloom.document.hcl.files import decode, read_bounded
+from terraloom.document.hcl.masking import Fault, mask
 from terraloom.document.hcl.reader import read_hcl
 from terraloom.document.hcl.syntax import Attribute, Block, Name, Place, walk
-from terraloom.errors import HclError, TerraloomError
+from terraloom.errors import HclError
 
 FindLayout = Callable[[str, str], Layout | None]
+_OPENING_COMMENT = re.compile(r"\s*(?:/\*(?s:.*?)\*/|(?:(?:#|//).*\n)++(?=\n))")
 
 
 class _Layouts(Mapping[tuple[str, str], Layout]):
@@ -35,13 +37,10 @@ class Sources:
     """The text of a module's files, by the names that messages give them. Override files come last."""
 
     def __init__(self, files: dict[str, bytes]) -> None:
-        self.texts = {name: decode(data, name) for name, data in files.items()}
+        self.texts = {name: _text(data, name) for name, data in files.items()}
         self.has_json = any(name.lower().endswith(".json") for name in files)
-        self.notes = [
-            f"{name}: heredocs now end their lines in LF. If they were applied with CRLF, the plan says so."
-            for name, data in files.items()
-            if re.search(rb"<<-?\w+\r\n", data)
-        ]
+        # The licence that a file opens with, which stays at the top wherever its first block goes.
+        self.headers: dict[str, list[str]] = {}
 
     @classmethod
     def of_files(cls, paths: list[Path]) -> Sources:
@@ -64,8 +63,37 @@ class Sources:
                     _override(module, entry)
                 else:
                     module.entries.append(entry)
-            (file.entries[-1] if file.entries else module).comments.below += file.closing
+            if file.entries:
+                file.entries[-1].comments.below += file.closing
+                self._take_header(name, file.entries[0].comments.above)
+            elif file.closing:
+                module.entries.append(Block("locals", place=Place(name, 1), closing=file.closing))
         return module
+
+    def _take_header(self, name: str, comments: list[str]) -> None:
+        found = _OPENING_COMMENT.match(self.texts[name])
+        if found and re.search("(?i)copyright|licen[cs]e", found[0]):
+            self.headers[Path(name).name] = header = read_hcl(found[0], name).closing
+            del comments[: len(header)]
+
+
+def _text(data: bytes, name: str) -> str:
+    """With plain line ends, except inside heredocs: there the engines keep CRLF, and state has it."""
+    text = decode(data, name)
+    if b"\r\n" not in data or "<<" not in text or name.lower().endswith(".json"):
+        return text
+    try:
+        masked = mask(text).text
+    except Fault:
+        return text  # The reader says what is wrong.
+    saved, lines = data.split(b"\n"), text.split("\n")
+    line = position = 0
+    for opener in re.finditer("<<", text):
+        if string := re.compile('"x*"').match(masked, opener.start()):
+            line += text.count("\n", position, position := string.start())
+            for inside in range(line + 1, line + text.count("\n", *string.span())):
+                lines[inside] += "\r" * saved[inside].endswith(b"\r")
+    return "\n".join(lines)
 
 
 def _read_json(text: str, name: str, find_layout: FindLayout | None) -> Block:
@@ -90,7 +118,7 @@ def _read_json(text: str, name: str, find_layout: FindLayout | None) -> Block:
         raise HclError(place, f'cannot tell blocks from arguments in "{section}".', "Write that part as HCL.")
     try:
         file = read_hcl(native, name)
-    except TerraloomError as error:
+    except HclError as error:
         line = native.split("\n")[int(error.where.rpartition(":")[2]) - 1].strip()
         raise HclError(name, error.message, f"It is in: {line[:200]}") from None
     for block in file.entries:

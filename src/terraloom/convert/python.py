@@ -11,13 +11,11 @@ from collections.abc import Iterable, Sequence
 import terraloom
 from terraloom.document.hcl.syntax import Comments
 
-_WIDTH = 72
+_WIDTH = 100
 # A comment that starts like this would instruct mypy, ruff or the interpreter.
 _PRAGMA = re.compile(r"(?i)((?:^|#)\s*(?:type|mypy|pyright|ruff|flake8|fmt|yapf|isort)):")
 _ESCAPES = {"\\": "\\\\", '"': '\\"'}
-_RESERVED = frozenset(
-    [*dir(builtins), *keyword.kwlist, "app", "imports", "literal", "scope", "self", "template"]
-)
+_OUR_VARIABLES = ("app", "count", "each", "imports", "l", "literal", "scope", "self", "stack", "template")
 
 
 def escape(text: str) -> str:
@@ -70,11 +68,18 @@ class Entries:
 
 
 class Names:
-    """Gives out the program's variable names, each once."""
+    """Gives out the names of one scope, each once."""
 
-    def __init__(self) -> None:
-        self._taken = set(_RESERVED)
+    def __init__(self, reserved: Iterable[str]) -> None:
+        self._taken = {*keyword.kwlist, *reserved}
         self._numbers: dict[str, int] = {}
+
+    def reserve(self, names: Iterable[str]) -> None:
+        self._taken.update(names)
+
+    def release(self, name: str) -> None:
+        self._taken.remove(name)
+        self._numbers.pop(name.rpartition("_")[0], None)
 
     def take(self, *wishes: str) -> str:
         """The first wish that is free, or else the last with a number."""
@@ -89,6 +94,14 @@ class Names:
         return name
 
 
+def variable_names() -> Names:
+    return Names([*dir(builtins), *_OUR_VARIABLES])
+
+
+def attribute_names(*reserved: str) -> Names:
+    return Names([*dir(terraloom.Construct), "node", *reserved])
+
+
 def snake(text: str) -> str:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     name = re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", plain).casefold()).strip("_")[:80]
@@ -96,7 +109,7 @@ def snake(text: str) -> str:
 
 
 class Imports:
-    """The names that the program imports. A class whose name is taken gains its package's."""
+    """The names that the program imports. A class whose name is taken is imported under another."""
 
     def __init__(self, *taken: str) -> None:
         self._names: dict[tuple[str, str], str] = {}
@@ -105,17 +118,17 @@ class Imports:
     def core(self, name: str, module: str = "terraloom") -> str:
         return self._names.setdefault((module, name), name)
 
-    def generated(self, module: str, name: str, prefix: str) -> str:
+    def generated(self, module: str, name: str, other: str) -> str:
         if (module, name) not in self._names:
             alias = name
             while alias in self._taken:
-                alias = prefix + alias if alias == name else f"{alias}_"
+                alias = other if alias == name else f"{alias}_"
             self._taken.add(alias)
             self._names[module, name] = alias
         return self._names[module, name]
 
-    def source(self) -> str:
+    def source(self, indent: str = "") -> str:
         return "".join(
-            f"from {module} import {name}{'' if alias == name else f' as {alias}'}\n"
-            for (module, name), alias in self._names.items()
+            f"{indent}from {module} import {name}{'' if alias == name else f' as {alias}'}\n"
+            for (module, name), alias in sorted(self._names.items())
         )

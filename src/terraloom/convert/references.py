@@ -5,17 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Protocol
 
-from terraloom.convert.code import Bound, Code, Writer, depth_of
+from terraloom.convert.code import Bound, Code, depth_of
 from terraloom.convert.graph import Declaration, split_reference
 from terraloom.convert.python import quote
-from terraloom.document.hcl.syntax import SPLAT, Call, Expression, Name, Number, Path, plain_text
+from terraloom.convert.writer import Writer
+from terraloom.document.hcl.syntax import SPLAT, Expression, Name, Number, Path, plain_text
 from terraloom.errors import HclError
 from terraloom.expr.nodes import is_valid_name
 from terraloom.shapes import Shape
 
 Steps = tuple[str | Expression, ...]
 
-_VARIABLE_VALUES = {"string": "string_value", "number": "number_value", "bool": "boolean_value"}
 _AMBIENT = {
     "path.cwd": "path_cwd",
     "path.module": "path_module",
@@ -41,15 +41,15 @@ def start(expressions: Expressions, root: Name, steps: Steps) -> tuple[Code, Ste
     """The Python for the first part of a reference, and the steps that remain."""
     writer, first = expressions.writer, _word(steps[0]) if steps else None
     if variable := expressions.bound.get(root.name):
-        if variable.kind == "count" and first == "index":
-            return Code(f"{variable.text}.index", "number"), steps[1:]
-        if variable.kind == "loop" and first in ("key", "value"):
-            return Code(f"{variable.text}.{first}"), steps[1:]
-        if variable.kind == "loop":
-            whole = f'{{"key": {variable.text}.key, "value": {variable.text}.value}}'
-            return Code(whole, "data", is_reference=False), steps
-        if variable.kind not in ("count", "raw"):
+        if first and variable.members and first in variable.members:
+            return variable.members[first], steps[1:]
+        if variable.members:
+            whole = ", ".join(f"{quote(name)}: {code.text}" for name, code in variable.members.items())
+            return Code(f"{{{whole}}}", "data", is_reference=False), steps
+        if variable.kind != "raw":
             return variable, steps
+    elif root.name.startswith("<"):
+        return Code(writer.imports.core(root.name.strip("<>"), writer.paths), "string", False), steps
     elif root.name in _ONLY_WITH:
         raise HclError(root.place, f'"{root.name}" exists only in a block that has {_ONLY_WITH[root.name]}.')
     if root.name == "self" and first:
@@ -60,17 +60,15 @@ def start(expressions: Expressions, root: Name, steps: Steps) -> tuple[Code, Ste
         raise HclError(root.place, f'"{root.name}" must be followed by a name.')
     if address in _AMBIENT:
         return Code(f"{writer.imports.core('Terraform')}.{_AMBIENT[address]}", "string"), rest
-    if address not in writer.variables:
+    if not (code := writer.reach(address)):
         # Keep a module's output in the address, or the reference would wait for the whole module.
         if rest and isinstance(rest[0], str) and rest[0] != SPLAT:
             return expressions.template(address, f"{address}.{rest[0]}"), rest[1:]
         return expressions.template(address, address), rest
-    declaration, name = writer.declarations[address], writer.variables[address]
-    if declaration.kind == "variable":
-        return _variable(name, declaration), rest
-    if declaration.kind == "local":
-        return Code(f"{name}.expression"), rest
-    return _element(expressions, name, declaration, rest)
+    declaration = writer.declarations[address]
+    if declaration.kind in ("variable", "local"):
+        return code, rest
+    return _element(expressions, code.text, declaration, rest)
 
 
 def _word(step: str | Expression) -> str | None:
@@ -78,20 +76,12 @@ def _word(step: str | Expression) -> str | None:
     return word if word and is_valid_name(word) else None
 
 
-def _variable(name: str, declaration: Declaration) -> Code:
-    constraint = declaration.block.value("type")
-    word = constraint.name if isinstance(constraint, Name | Call) else plain_text(constraint)
-    if word in _VARIABLE_VALUES:
-        return Code(f"{name}.{_VARIABLE_VALUES[word]}", word)
-    return Code(f"{name}.value", (word, "any") if word in ("list", "map") else "any", unchecked=True)
-
-
 def _element(
     expressions: Expressions, name: str, declaration: Declaration, steps: Steps
 ) -> tuple[Code, Steps]:
     base, given = Code(name), declaration.block.attributes
     output = _word(steps[1]) if steps[1:] and steps[0] == "outputs" else None
-    if output and name in expressions.writer.state_readers:
+    if output and declaration.address in expressions.writer.state_readers:
         return Code(f"{name}.get({quote(output)})"), steps[2:]
     if steps and steps[0] == SPLAT:
         word = _word(steps[1]) if len(steps) == 2 else None
@@ -117,7 +107,7 @@ def _key(expressions: Expressions, step: str | Expression) -> Code:
     if isinstance(step, str):
         return Code(quote(step))
     key = expressions.code(step)
-    is_plain = key.kind == "string" or (key.kind == "number" and (key.is_reference or key.text.isdigit()))
+    is_plain = key.kind == "string" or (key.kind == "number" and (key.is_reference or key.value >= 0))
     return key if is_plain else expressions.writer.as_any(key)
 
 

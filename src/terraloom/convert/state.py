@@ -8,7 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from terraloom.convert.files import PATH_CWD, PATH_ROOT, is_absolute, reads_file
+from terraloom.convert.files import PATH_CWD, PATH_ROOT, from_project, is_absolute, reads_file
+from terraloom.convert.layout import PATHS
 from terraloom.convert.program import Setting
 from terraloom.convert.python import quote
 from terraloom.document.hcl.syntax import (
@@ -21,6 +22,7 @@ from terraloom.document.hcl.syntax import (
     Name,
     Number,
     Object,
+    Place,
     Text,
     Tuple,
     plain_text,
@@ -113,12 +115,12 @@ class State:
                 )
         if added:
             self.notes.append(
-                f"The backend's {', '.join(added)} came from -backend-config, and is now in main.py."
+                f"The backend's {', '.join(added)} came from -backend-config, and is now in the program."
             )
         if secret:
             self.notes.append(
-                f"The backend's {', '.join(secret)} came from -backend-config, and may be secret, so main.py "
-                "lacks it. Give it in the backend's environment variable."
+                f"The backend's {', '.join(secret)} came from -backend-config, and may be secret, so the "
+                "program lacks it. Give it in the backend's environment variable."
             )
 
     def _keep_local(self, module: Block, backend: Block | None, setting: Setting) -> None:
@@ -128,7 +130,8 @@ class State:
         if not backend:
             if not any((self._root / path).exists() for path in _DEFAULTS.values()):
                 return
-            module.entries.insert(0, Block("terraform", entries=[block]))
+            place = next((each.place for each in module.blocks("terraform")), Place("backend.tf", 1))
+            module.entries.insert(0, Block("terraform", entries=[block], place=place))
         for name, constant in (("path", "STATE"), ("workspace_dir", "WORKSPACES")):
             attribute, path = block.attributes.get(name), paths[name]
             if attribute and path is None:
@@ -136,7 +139,7 @@ class State:
             elif path and (attribute or name == "path" or (self._root / path).exists()):
                 exists = (self._root / path).exists()
                 # With `strict`, a state that has gone stops the program. The engine would start a new one.
-                value = f"(PROJECT / {quote(self._relative(self._root / path))})"
+                value = f"(PROJECT / {quote(from_project(self._root / path, self._target))})"
                 value = f"str({value}.resolve({'strict=True' * exists}))"
                 _add_project(setting)
                 setting.constants[constant] = value, _STAYS if name == "path" else ""
@@ -146,14 +149,9 @@ class State:
                 )
                 if exists:
                     self.notes.append(
-                        f"The state stays in {self._root / path}: keep it, or move it and tell main.py."
+                        f"The state stays in {self._root / path}: keep it, or move it and "
+                        f"change {constant} in {setting.package}/{PATHS}.py."
                     )
-
-    def _relative(self, path: Path) -> str:
-        is_near = (
-            path.drive == self._target.drive and len(Path(os.path.commonpath([path, self._target])).parts) > 1
-        )
-        return Path(os.path.relpath(path, self._target) if is_near else path).as_posix()
 
     def _anchored_item(self, item: Item, setting: Setting) -> Item:
         return (
@@ -183,7 +181,7 @@ class State:
 
     def _origin(self, setting: Setting) -> Name:
         _add_project(setting)
-        value = f"str((PROJECT / {quote(self._relative(self._root))}).resolve())"
+        value = f"str((PROJECT / {quote(from_project(self._root, self._target))}).resolve())"
         setting.constants["ORIGIN"] = value, "# The folder in which the Terraform configuration was run."
         return Name("<ORIGIN>")
 
@@ -206,7 +204,7 @@ class State:
 
 
 def _add_project(setting: Setting) -> None:
-    setting.constants.setdefault("PROJECT", ("Path(__file__).resolve().parent", ""))
+    setting.constants.setdefault("PROJECT", ("Path(__file__).resolve().parent.parent", ""))
 
 
 def _constant(value: Any) -> Expression:

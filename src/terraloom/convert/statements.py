@@ -21,17 +21,22 @@ from terraloom.convert.bodies import (
     mentions,
     with_argument,
 )
-from terraloom.convert.code import Code, Writer
+from terraloom.convert.code import Code, constant
 from terraloom.convert.expressions import Expressions
 from terraloom.convert.graph import Declaration, provider_address, split_reference
+from terraloom.convert.imported import IMPORT_ID
+from terraloom.convert.layout import wishes
 from terraloom.convert.python import Entries, quote
+from terraloom.convert.writer import Writer
 from terraloom.document.hcl.syntax import (
     Attribute,
     Block,
+    Call,
     Comments,
     Expression,
     Item,
     Keyword,
+    Name,
     Object,
     Tuple,
     plain_text,
@@ -52,11 +57,14 @@ _PROVISIONERS: dict[str, type] = {
     "local-exec": provisioners.LocalExecProvisionerDict,
     "remote-exec": provisioners.RemoteExecProvisionerDict,
 }
-_ONLY_AS_OVERRIDES = {"variable": ["const"], "output": ["deprecated", "ephemeral", "type"]}
-_FLAGS = dict.fromkeys(("sensitive", "nullable", "ephemeral"), "flag")
+_ONLY_AS_OVERRIDES = {"output": ["deprecated", "ephemeral"]}
+_FLAGS = dict.fromkeys(("sensitive", "nullable", "ephemeral", "const"), "flag")
+_ANNOTATIONS = {"string": "str", "number": "float", "bool": "BoolRef"}
+_VARIABLE_VALUES = {"string": "string_value", "number": "number_value", "bool": "boolean_value"}
+_LOCAL_VALUES = {"string": "as_string", "number": "as_number", "bool": "as_boolean"}
 _REPEAT = ("count", "for_each", "depends_on")
 _META = {
-    "resource": (*_REPEAT, "provider", "lifecycle", "connection", "provisioner"),
+    "resource": (*_REPEAT, "provider", "lifecycle", "connection", "provisioner", IMPORT_ID),
     "data": (*_REPEAT, "provider", "lifecycle"),
     "ephemeral": (*_REPEAT, "provider", "lifecycle"),
     "module": (*_REPEAT, "providers", "lifecycle", "source", "version"),
@@ -70,8 +78,8 @@ class Statement:
         self.writer = writer
         self.declaration = declaration
         self.block = declaration.block
-        self.bodies = Bodies(Expressions(writer, writer.constants))
-        self.arguments = Entries(scope, quote(writer.ids[declaration]))
+        self.bodies = Bodies(Expressions(writer, {}))
+        self.arguments = Entries(scope, quote(_id(declaration)))
         self._overrides: list[tuple[str, list[Entry]]] = []
 
     def write(self) -> None:
@@ -79,14 +87,26 @@ class Statement:
         self.writer.owner = self.block.labels[-1] if self.block.labels else kind
         getattr(self, "_element" if kind in _META else f"_{kind}")()
 
-    def create(self, function: str, *, keep: bool = False) -> str:
-        """Write the call and its overrides. Returns the variable that holds the construct, if any does."""
-        writer, name = self.writer, ""
+    def create(self, function: str, *, keep: bool = False, read: tuple[str, Code] | None = None) -> str:
+        """Write the call and its overrides. Returns the name that holds the construct, if any does.
+
+        `read` is the attribute through which a variable or local is used, and what that gives.
+        """
+        writer, declaration = self.writer, self.declaration
         source = self.arguments.within(f"{function}(", ")", spread=True)
-        if keep or self._overrides or self.declaration.is_used:
-            name = writer.variable_of(self.declaration)
-            writer.variables[self.declaration.address] = name
-        writer.statements.append(f"{name} = {source}" if name else source)
+        keep, is_used, name = keep or bool(self._overrides), writer.layout.is_used(declaration), ""
+        if read and keep:
+            name = writer.stage.file.variables.take(
+                *(f"{each}_{declaration.kind}" for each in wishes(declaration)[:1])
+            )
+            writer.statements.append(f"{name} = {source}")
+        if read and (is_used or (keep and mentions(self.block, "var"))):
+            annotation = _ANNOTATIONS.get(read[1].kind, "Any")
+            writer.define(declaration, f"{name or source}.{read[0]}", annotation, read[1])
+        elif not read and (keep or is_used):
+            name = writer.define(declaration, source, function)
+        elif not name:
+            writer.statements.append(source)
         for path, entries in self._overrides:
             self.bodies.override(name, path, entries)
         return name
@@ -112,7 +132,7 @@ class Statement:
                 )
                 self.arguments.add(keyword((renamed or {}).get(name, name)) + value.text, attribute.comments)
 
-    def _end(self, function: str, handled: Collection[str], *, keep: bool = False) -> str:
+    def _end(self, function: str, handled: Collection[str], **how: Any) -> str:
         known = [*handled, *_ONLY_AS_OVERRIDES.get(self.block.name, ())]
         for entry in self.block.entries:
             if entry.name not in known:
@@ -120,7 +140,7 @@ class Statement:
                 raise HclError(entry.place, message, did_you_mean(entry.name, known))
         self.leave_to_overrides(self.block, handled)
         self.arguments.remark(self.block.closing)
-        return self.create(self._core(function), keep=keep)
+        return self.create(self._core(function), **how)
 
     def _require(self, *names: str) -> None:
         for name in names:
@@ -145,25 +165,40 @@ class Statement:
         types = {"description": "string", "deprecated": "string", "type": "bare", "default": "any", **_FLAGS}
         if default := self.block.attributes.get("default"):
             self.writer.start_argument(default)
-            if not self.bodies.expressions.is_constant(default.value):
+            if not self.bodies.expressions.code(default.value).is_constant:
                 raise HclError(default.place, "Python cannot hold this default.", "Write its value out.")
         self._pass(types)
         rules = self.block.blocks("validation")
-        name = self._end("TerraformVariable", {*types, "validation"}, keep=bool(rules))
+        name = self._end(
+            "TerraformVariable", {*types, "validation"}, keep=bool(rules), read=_variable_value(self.block)
+        )
         self._add_conditions(f"{name}.add_validation", rules)
 
     def _local(self) -> None:
-        self.arguments.add(self.bodies.value(self.block.attributes["value"]).text)
-        self.create(self._core("TerraformLocal"))
+        attribute = self.block.attributes["value"]
+        self.writer.start_argument(attribute)
+        code = self.bodies.expressions.code(attribute.value)
+        source = code.text
+        if code.is_constant:
+            plain = constant("", code.value)
+            self.writer.define(self.declaration, source, _constant_annotation(plain), plain)
+            source = self.writer.layout.name_of(self.declaration)
+            if self.declaration.is_named_in_text:
+                self.arguments.add(self.writer.as_any(code).text if code.value is None else source)
+                self.writer.statements.append(self.arguments.within(f"{self._core('TerraformLocal')}(", ")"))
+            return
+        self.arguments.add(source)
+        kind = code.kind if code.kind in _LOCAL_VALUES else "any"
+        self.create(
+            self._core("TerraformLocal"), read=(_LOCAL_VALUES.get(kind, "expression"), Code("", kind))
+        )
 
     def _locals(self) -> None:
         self.writer.remark(self.block.closing)
 
     def _output(self) -> None:
         self._require("value")
-        if constraint := self.block.attributes.get("type"):
-            constraint.value = text(constraint.source)
-        types = {"value": "any", "description": "string", "sensitive": "flag"}
+        types = {"value": "any", "type": "bare", "description": "string", "sensitive": "flag"}
         self._pass(types)
         self._depends_on()
         if conditions := self.block.blocks("precondition"):
@@ -203,7 +238,8 @@ class Statement:
             for name in ("backend", "config"):
                 self.arguments.remark(block.attributes[name].comments.lines())
             self.bodies.fill(self.arguments, *reader[1:], keyword)
-            self.writer.state_readers.add(self.create(self._core(reader[0])))
+            self.create(self._core(reader[0]))
+            self.writer.state_readers.add(self.declaration.address)
             return
         self._repeat()
         self._choose_providers()
@@ -233,7 +269,9 @@ class Statement:
         if block.name == "resource":
             self._provisioners(with_connection=True)
         self._depends_on()
-        self.create(function)
+        name = self.create(function, keep=IMPORT_ID in block.attributes)
+        if adopted := block.attributes.get(IMPORT_ID):
+            self.writer.statements.append(f"{name}.import_from({self.bodies.value(adopted).text})")
 
     def _repeat(self) -> None:
         given, expressions = self.block.attributes, self.bodies.expressions
@@ -243,23 +281,28 @@ class Statement:
             value = self.bodies.value(count, "number")
             if mentions(self.block, "count"):
                 self.writer.statements.append(f"count = {self.writer.call('TerraformCount.of', value).text}")
-                value = Code("count", "count")
+                value = Code("count", members={"index": Code("count.index", "number")})
                 self.bodies = Bodies(expressions.within({"count": value}))
             self.arguments.add(f"count={value.text}", count.comments)
         if collection := given.get("for_each"):
-            name = self.writer.iterator("each", self.bodies.value(collection))
-            self.bodies = Bodies(expressions.within({"each": Code(name, "loop")}))
-            self.arguments.add(f"for_each={name}", collection.comments)
+            each = self.writer.call("TerraformIterator.over", self.bodies.value(collection))
+            self.writer.statements.append(f"each = {each.text}")
+            members = {name: Code(f"each.{name}") for name in ("key", "value")}
+            self.bodies = Bodies(expressions.within({"each": Code("each", members=members)}))
+            self.arguments.add("for_each=each", collection.comments)
 
     def _provider_variable(self, named: Expression) -> str | None:
         """None for what has no object of its own: one instance of a provider with for_each."""
         reference = split_reference(named)
         wanted = provider_address(named)
-        if wanted not in self.writer.declarations and wanted != "provider.terraform":
+        # What an engine generated is part of a stack that has the provider already.
+        is_known = wanted in self.writer.declarations or IMPORT_ID in self.block.attributes
+        if not is_known and wanted != "provider.terraform":
             place = reference[0].place if reference else self.block.place
             hint = "A root module needs a provider block for each alias."
             raise HclError(place, f"the provider {wanted.partition('.')[2]} is not declared.", hint)
-        return None if reference and reference[2] else self.writer.variables.get(wanted)
+        code = None if reference and reference[2] else self.writer.reach(wanted)
+        return code.text if code else None
 
     def _choose_providers(self) -> None:
         name = "providers" if self.block.name == "module" else "provider"
@@ -287,8 +330,9 @@ class Statement:
     def _whole(self, item: Item | Attribute) -> Code:
         """The variable of a whole resource or module, or else the address as text."""
         reference = split_reference(item.value)
-        name = self.writer.variables.get(".".join(reference[1])) if reference and not reference[2] else None
-        return Code(name) if name else address(item)
+        if not reference or reference[2] or reference[0].name in ("var", "local"):
+            return address(item)
+        return self.writer.reach(".".join(reference[1])) or address(item)
 
     def _depends_on(self) -> None:
         if attribute := self.block.attributes.get("depends_on"):
@@ -299,9 +343,9 @@ class Statement:
             )
 
     def _lifecycle(self, block: Block) -> None:
-        known = {"precondition", "postcondition"} if self.block.name != "module" else set()
+        known = {"enabled", *(("precondition", "postcondition") if self.block.name != "module" else ())}
         if self.block.name == "resource":
-            known |= lifecycle.LifecycleDict.__annotations__.keys()
+            known |= lifecycle.LifecycleDict.__annotations__.keys() - {"action_trigger"}
         self.leave_to_overrides(block, known, "lifecycle.")
         settings = Entries()
         for name, (first, *_) in grouped(entry for entry in block.entries if entry.name in known).items():
@@ -313,7 +357,7 @@ class Statement:
             elif name == "replace_triggered_by":
                 value = self.bodies.addresses(first, self._whole)
             else:
-                value = self.bodies.value(first, "flag")
+                value = self.bodies.value(first, "bool" if name == "enabled" else "flag")
             settings.add(dict_key(name) + value.text, first.comments)
         settings.remark(block.closing)
         if settings:
@@ -378,9 +422,9 @@ class Statement:
     def _check(self) -> None:
         name = self._end("TerraformCheck", ("assert", "data"), keep=True)
         for block in self.block.blocks("data"):
-            scoped = Declaration(".".join(["data", *block.labels]), block, is_used=True)
+            scoped = Declaration(".".join(["data", *block.labels]), block)
             self.writer.declarations[scoped.address] = scoped
-            self.writer.ids[scoped] = scoped.address
+            self.writer.layout.adopt(scoped, self.writer.stage)
             self.writer.remark(block.comments.lines())
             Statement(self.writer, scoped, name).write()
         self._add_conditions(f"{name}.add_assertion", self.block.blocks("assert"))
@@ -391,7 +435,35 @@ class Statement:
     def _action(self) -> None:
         bound = {name: Code("", "raw") for name in ("count", "each")}
         path = ".".join(["action", *self.block.labels])
-        Bodies(self.bodies.expressions.within(bound)).override("self", path, [replace(self.block, labels=())])
+        Bodies(self.bodies.expressions.within(bound)).override(
+            self.writer.stack, path, [replace(self.block, labels=())]
+        )
+
+
+def _id(declaration: Declaration) -> str:
+    if declaration.kind == "provider":
+        return declaration.address.partition(".")[2]
+    return declaration.label if declaration.address else f"{declaration.kind} {declaration.number}"
+
+
+def _constant_annotation(code: Code) -> str:
+    def named(kind: Any) -> str:
+        return "bool" if kind == "bool" else _ANNOTATIONS.get(kind, "Any")
+
+    if not isinstance(code.value, list | dict):
+        return named(code.kind)
+    item = named(code.kind[1]) if isinstance(code.kind, tuple) else "Any"
+    return f"list[{item}]" if isinstance(code.value, list) else f"dict[str, {item}]"
+
+
+def _variable_value(block: Block) -> tuple[str, Code]:
+    constraint = block.value("type")
+    word = constraint.name if isinstance(constraint, Name | Call) else plain_text(constraint)
+    if word in _VARIABLE_VALUES:
+        return _VARIABLE_VALUES[word], Code("", word)
+    item = "string" if isinstance(constraint, Call) and constraint.arguments == (Name("string"),) else "any"
+    is_known = word in ("list", "map") or (word, item) == ("set", "string")
+    return "value", Code("", (word, item) if is_known else "any", unchecked=True)
 
 
 def _connection(block: Block) -> tuple[Block, Shape] | None:

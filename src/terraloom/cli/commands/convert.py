@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from terraloom.cli.display.terminal import echo, warn
+from terraloom.cli.display.terminal import echo, is_terminal, warn
 from terraloom.errors.wording import counted
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def command(source: Path | None, output: Path | None, name: str | None, provider
             raise click.UsageError("--output takes a folder or a file as SOURCE, and no --provider.")
         convert_and_report(source, output, stack=name)
         return
-    if (source and source.is_dir()) or (source is None and sys.stdin.isatty()):
+    if (source and source.is_dir()) or (source is None and is_terminal(sys.stdin)):
         raise click.UsageError("Give a folder and --output, a file, or configuration on standard input.")
     with click.open_file(source or "-", "rb") as file:
         data = file.read(MOST_BYTES + 1)
@@ -66,12 +66,13 @@ def convert_and_report(source: Path, target: Path, *, stack: str | None = None) 
 
     summary = convert_project(source, target, stack=stack)
     _report(summary, err=False)
-    echo(f"Wrote {target / 'main.py'}, and copied {counted(summary.files, 'file')}.", "green")
+    modules = counted(len(summary.program.files) - 1, "more Python file")
+    echo(f"Wrote {target / 'main.py'} and {modules}, and copied {counted(summary.files, 'file')}.", "green")
     echo("Run `terraloom plan` there. For infrastructure that is up to date, it shows no changes.")
 
 
 def _report(summary: Summary, *, err: bool) -> None:
-    _, blocks, expressions, fallbacks = summary.program
+    *_, blocks, expressions, fallbacks = summary.program
     echo(
         f"Converted {counted(blocks, 'block')} with {counted(expressions, 'expression')}; "
         f"{len(fallbacks)} fell back to template(...) or an override.",

@@ -11,7 +11,6 @@ from decimal import Decimal, InvalidOperation
 from functools import partial
 from typing import Any, TypeVar
 
-from hcl2 import parses_to_tree
 from lark import UnexpectedInput
 
 from terraloom.document.hcl.masking import DEEPEST, Fault, mask
@@ -37,7 +36,7 @@ from terraloom.document.hcl.syntax import (
     plain_text,
     text,
 )
-from terraloom.errors import HclError
+from terraloom.errors import HclError, ProjectError
 
 Tree = Any
 Built = TypeVar("Built")
@@ -52,6 +51,19 @@ def read_hcl(source: str, file: str) -> Block:
     """The entries of one file, whose line ends are already `\\n`."""
     line_starts = [0, *(found.end() for found in re.finditer("\n", source))]
     return _Reader(source, lambda position: Place(file, bisect_right(line_starts, position))).read()
+
+
+def _parse(masked: str) -> Tree:
+    try:
+        from hcl2 import parses_to_tree
+    except ImportError:
+        raise ProjectError(
+            "cannot read HCL: the module hcl2 in this environment is not that of python-hcl2. Another "
+            "package, such as checkov's bc-python-hcl2, installs its own under the same name.",
+            "The two cannot share an environment. Give checkov one of its own (pipx install checkov), "
+            "uninstall bc-python-hcl2 here, and run: pip install --force-reinstall python-hcl2",
+        ) from None
+    return parses_to_tree(masked)
 
 
 def _parts(tree: Tree) -> list[Tree]:
@@ -78,7 +90,7 @@ class _Reader:
             self._masked, comments = mask(self._source)
             self._comments = comments[::-1]
             try:
-                tree = parses_to_tree(self._masked)
+                tree = _parse(self._masked)
             except UnexpectedInput as error:
                 raise self._unexpected(error.pos_in_stream or 0) from None
             return self._fill(Block(""), tree.children[0], len(self._source))
