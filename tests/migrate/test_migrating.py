@@ -130,8 +130,13 @@ def test_providers_stay_on_their_release(root):
 
 def test_another_release_of_a_bundled_provider_is_generated(root):
     project(root, 'provider.GoogleProvider(stack, "g")', with_provider("google", "6.50.0"), GOOGLE_HEAD)
-    with pytest.raises(TerraloomError, match=r"hashicorp/google 6\.50\.0"):
+    with pytest.raises(TerraloomError, match=r"(?s)google 6\.50\.0.*--provider hashicorp/google@7\.33\.0"):
         migrate(root)
+    for wrong, words in [("google@~> 7", "names no release"), ("aws@6.0.0", "does not use hashicorp/aws")]:
+        with pytest.raises(TerraloomError, match=words):
+            migrate(root, releases=[wrong])
+    assert run(["migrate", "--provider", "google@7.33.0"]) == 0
+    assert "from terraloom.providers.google import" in (root / "main.py").read_text()
 
 
 def test_stacks_on_different_releases_are_named(root):
@@ -329,7 +334,8 @@ def test_an_archive_keeps_its_bytes(root):
 
 
 @pytest.mark.parametrize(
-    ("member", "mode", "words"), [("other.py", 0o644, "other content"), ("handler.py", 0o755, "other bytes")]
+    ("member", "mode", "words"),
+    [("other.py", 0o644, "other content"), ("handler.py", 0o755, "handler.py would no longer")],
 )
 def test_an_archive_whose_bytes_cannot_stay_is_a_difference(root, member, mode, words):
     with zipfile.ZipFile(archived(root), "w") as archive:
@@ -474,3 +480,60 @@ def test_a_failed_write_is_undone(root, monkeypatch):
     with pytest.raises(TerraloomError, match="No space left"):
         migrate(root)
     assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("command", ["python 'src/my infra'", "uv run python ./src/my\\ infra/"])
+def test_an_app_that_is_a_folder_gets_its_bindings_inside(root, command):
+    head = HEAD.replace("\napp =", "; from cdktn_provider_random.provider import RandomProvider\napp =")
+    project(root, 'RandomProvider(stack, "r")', with_provider("random", "3.9.0"), head)
+    write(root, {"src/my infra/__main__.py": (root / "main.py").read_text()})
+    write(root, {"cdktf.json": json.dumps({"language": "python", "app": command})})
+    (root / "main.py").unlink()
+    assert migrate(root).is_written
+    assert load_settings(root).imports == "src/my infra/imports"
+
+
+def test_cdktfs_paths_are_kept_only_for_a_project_that_has_one(root):
+    body = """
+        from cdktf import TerraformAsset
+        TerraformOutput(stack, "a", value=TerraformAsset(stack, "code", path="code").path)
+    """
+    name = f"assets/code/{hashlib.md5(b'x').hexdigest().upper()}"
+    project(root, body, outputs(a=name))
+    write(root, {"code/run": "x", f"cdktf.out/stacks/web/{name}/run": "x"})
+    (root / "code/run").chmod(0o755)
+    (difference,) = refused(root).differences
+    assert (difference.message, "chmod -x run" in difference.fix) == ("run would become executable.", True)
+    (root / "code/run").chmod(0o644)
+    assert {key: [each.place.line for each in found] for key, found in migrate(root).needs.items()} == {
+        ("terraloom:files", "cdktf"): [5]
+    }
+
+
+def test_an_order_that_cdktf_ignored_is_no_difference(root):
+    body = 'DataResource(stack, "a").node.add_dependency(DataResource(stack, "b"))'
+    project(root, body, {"resource": {"terraform_data": {"a": {}, "b": {}}}})
+    assert migrate(root, dry_run=True).needs == {}
+    write_output(root, {"web": {"resource": {"terraform_data": {"a": {}, "b": {"depends_on": ["x.y"]}}}}})
+    assert [each.field for each in refused(root).differences] == ["depends_on"]
+
+
+def test_a_google_beta_resource_gets_advice_that_holds(root, capsys):
+    body = """
+        from cdktn_provider_google_beta import provider as beta, pubsub_topic
+        google = provider.GoogleProvider(stack, "g")
+        beta.GoogleBetaProvider(stack, "b")
+        pubsub_topic.GooglePubsubTopic(stack, "t", name="t")
+    """.replace("pubsub_topic", "google_pubsub_topic")
+    config = with_provider("google", "7.33.0", {"resource": {"google_pubsub_topic": {"t": {"name": "t"}}}})
+    config["provider"]["google-beta"] = [{}]
+    required = config["terraform"]["required_providers"]
+    required["google-beta"] = {"source": "hashicorp/google-beta", "version": "7.33.0"}
+    project(root, body, config, GOOGLE_HEAD)
+    assert run(["migrate", "--dry-run"]) == 0
+    shown = capsys.readouterr().out
+    assert "GoogleProvider as provider=" in shown
+    assert "literal(" not in shown
+    project(root, body.replace('name="t"', 'name="t", provider=google'), config, GOOGLE_HEAD)
+    report = migrate(root)
+    assert (report.is_proven, report.needs) == (True, {})

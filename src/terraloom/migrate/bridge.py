@@ -86,11 +86,22 @@ class _Remover(ast.NodeVisitor):
                 self._remove_lines(decorator)
                 removed.append(decorator)
         if isinstance(node, ast.ClassDef):
+            removed += self._strip_bases(node)
             for keyword in node.keywords:
                 if keyword.arg == "metaclass" and self._meaning(keyword.value) in _METACLASSES:
                     self._remove_from_list(keyword, len(node.bases) + len(node.keywords))
                     removed.append(keyword)
         return removed
+
+    def _strip_bases(self, node: ast.ClassDef) -> list[ast.expr]:
+        """A metaclass that is built on jsii's is built on `type`, which has to come last."""
+        theirs = [base for base in node.bases if self._meaning(base) in _METACLASSES]
+        if theirs:
+            others = [self.source.text(*self.source.span(base)) for base in node.bases if base not in theirs]
+            is_metaclass = any(re.search(r"^type\b|\bABCMeta$", base) for base in others)
+            start, end = self.source.span(node.bases[0])[0], self.source.span(node.bases[-1])[1]
+            self.edits.append(Edit(start, end, ", ".join(others + ["type"] * (not is_metaclass))))
+        return node.bases if theirs else []
 
     def _remove_lines(self, node: ast.expr | ast.stmt) -> None:
         """A comment at the end stays, on a line of its own."""

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from terraloom._support.aside import write_file
+from terraloom._support.aside import remove_tree, write_file
 from terraloom.errors import ProjectError
 from terraloom.workflow.model.records import private_folder
 
@@ -46,7 +46,7 @@ def commit(root: Path, changes: list[FileEdit], retired: list[Path], copies: dic
             for target, source in copies.items():
                 _make_parents(target, undo)
                 if source.is_dir():
-                    undo.callback(shutil.rmtree, target, ignore_errors=True)
+                    undo.callback(remove_tree, target)
                     shutil.copytree(
                         source, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
                     )
@@ -80,7 +80,7 @@ def _make_parents(path: Path, undo: ExitStack) -> None:
     for folder in reversed(path.parents):
         if not folder.exists():
             folder.mkdir()
-            undo.callback(shutil.rmtree, folder, ignore_errors=True)
+            undo.callback(remove_tree, folder)
 
 
 def _replace(path: Path, content: bytes) -> None:

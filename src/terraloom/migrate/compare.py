@@ -24,7 +24,7 @@ ABSENT: Any = _Absent()
 class Difference(NamedTuple):
     """`address` is as in a stack's metadata, and `steps` lead from that block to the value."""
 
-    kind: Literal["value", "key", "block", "address", "stack", "order", "asset", "archive"]
+    kind: Literal["value", "key", "block", "address", "stack", "order", "asset", "archive", "mode"]
     stack: str
     address: str = ""
     steps: Steps = ()
@@ -107,6 +107,8 @@ def _compare_blocks(stack: str, old_stack: Stack, new_stack: Stack) -> Iterator[
             yield Difference("block", stack, address, (), old.get(address, ABSENT), new.get(address, ABSENT))
             continue
         sides = _plain(address, old[address]), _plain(address, new[address])
+        if not address.startswith("local.") and all(isinstance(side, dict) for side in sides):
+            _drop_added_order(*sides)
         for kind, steps, was, now in _walk(*sides, address, ()):
             yield Difference(kind, stack, address, steps, was, now)
 
@@ -117,11 +119,21 @@ def _plain(address: str, body: Any) -> Any:
         return body
     keeps_null = address.startswith(("module.", "var."))
     body = {key: value for key, value in body.items() if key != "//" and (keeps_null or value is not None)}
+    if body.get("provider") == address.removeprefix("data.").removeprefix("ephemeral.").partition("_")[0]:
+        del body["provider"]  # The engine takes that one anyway.
     if isinstance(names := body.pop("depends_on", []), list):
         names = sorted({re.sub(r"^\$\{(.*)\}$", r"\1", str(name)) for name in names})
     if address.startswith("var.") and isinstance(body.get("type"), str):
         body["type"] = re.sub(r"\s*([^\w\s])\s*", r"\1", body["type"])
     return body | ({"depends_on": names} if names else {})
+
+
+def _drop_added_order(old: dict[str, Any], new: dict[str, Any]) -> None:
+    """CDKTF ignored `node.add_dependency`. To wait for more changes no object."""
+    was, now = old.get("depends_on", []), new.get("depends_on", [])
+    if isinstance(was, list) and isinstance(now, list) and set(was) < set(now):
+        old.pop("depends_on", None)
+        del new["depends_on"]
 
 
 def _is_template(address: str, steps: Steps) -> bool:
@@ -180,11 +192,15 @@ def _compare_assets(stack: str, old: Stack, new: Stack) -> Iterator[Difference]:
     users = archives_in_use(new)
     for name in sorted(old.assets.keys() | new.assets.keys()):
         was, now = old.assets.get(name), new.assets.get(name)
-        if asset_folder(name) not in shared or was == now:
+        if asset_folder(name) not in shared:
             continue
-        if not (was and now and was.members is not None and was.members == now.members):
+        if not (
+            was and now and (was[:2] == now[:2] or (was.members is not None and was.members == now.members))
+        ):
             yield Difference("asset", stack, name, old=was, new=now)
-        elif was.digest and name in users:
+        elif was.executable is not None and was.executable != now.executable:
+            yield Difference("mode", stack, name, old=was.executable, new=now.executable)
+        elif was.digest and was.digest != now.digest and name in users:
             yield Difference("archive", stack, users[name], old=name, new=name)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from os.path import commonprefix
 from typing import Any
 
@@ -20,6 +20,11 @@ _STALE = "The old output may be out of date: synthesize with the old tool again,
 _LEAKED = re.compile(r"-\d\.\d+e\+[23]\d\d|(?i:TfToken)|object at 0x[0-9a-f]+")
 _ASSET_HASH = re.compile(r"(?<=/)[0-9A-F]{32}\b")
 _LONGEST_SHOWN = 200
+_MOST_NAMED = 10
+_DEFAULT_PROVIDER = (
+    "CDKTF left this resource to the provider that its type names, which is google for a google-beta class.",
+    "pass the stack's GoogleProvider as provider=, and create one if it has none.",
+)
 
 # A cause, and the edit that keeps what the old tool wrote.
 _Reason = tuple[str, str]
@@ -40,6 +45,13 @@ class Explainer:
         place = self._places.of_field(Place.parse(where), steps) if where else Place()
         field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
         return Notice("", "", place, path, field.removeprefix(".") if where else address + field)
+
+    def need(self, difference: Difference) -> Notice:
+        """Where an old habit is needed, with the way out if it is not the habit's usual one."""
+        if difference.steps == ("provider",) and difference.old is ABSENT:
+            cause, edit = _DEFAULT_PROVIDER
+            return self.locate(difference)._replace(fix=f"{cause} To do without the setting, {edit}")
+        return self.locate(difference)
 
     def explain(self, difference: Difference) -> Notice:
         notice = self.locate(difference)
@@ -103,9 +115,7 @@ class Explainer:
         if difference.new is None:
             return "CDKTF dropped this key, because its value is None.", _keep("remove the key.")
         if key == "provider":
-            return "CDKTF left this resource to the default provider.", _keep(
-                "pass that provider as provider=."
-            )
+            return _DEFAULT_PROVIDER[0], _keep(_DEFAULT_PROVIDER[1])
         if key == "precondition" and difference.address.startswith("output."):
             return "CDKTF never wrote an output's precondition.", _keep("remove it.")
         if aspect := self._places.aspect_on_app:
@@ -144,6 +154,16 @@ def _whole_reason(difference: Difference) -> _Reason:
                 f"{old} holds the same files in other bytes, so whatever hashes it would change once.",
                 "The files are the same, so the change is an upload at most. Take it with --accept-changes.",
             )
+        case "mode":
+            changes = [
+                (f"{_some(names)} would {verb} executable", f"chmod {sign}x {_some(names)}")
+                for names, verb, sign in ((old - new, "no longer be", "+"), (new - old, "become", "-"))
+                if names
+            ]
+            cause, edit = (" and ".join(parts) for parts in zip(*changes, strict=True))
+            return f"{cause}.", _keep(
+                f"{edit} in the asset's source. To take the new mode, use --accept-changes."
+            )
         case "asset":
             state = "is new" if not old else "is gone" if not new else "has other content"
             return f"this file {state}, though the path {asset_folder(difference.address)} stays.", _STALE
@@ -154,6 +174,11 @@ def _whole_reason(difference: Difference) -> _Reason:
     if new is ABSENT:
         return "only CDKTF writes this block.", _STALE
     return "only terraloom writes this block.", _keep("remove it.")
+
+
+def _some(names: Collection[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(sorted(names)[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _expression_reasons(old: str, new: str) -> Iterator[_Reason]:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias, assert_never
 
 from terraloom.document.hcl import strings, syntax
-from terraloom.errors import TerraloomError
+from terraloom.errors import HclError
 from terraloom.expr.scanner import Scanner
 
 # A kind, such as "call" or "+", and then its parts.
@@ -34,7 +34,7 @@ def read_template(source: str) -> Tree | None:
         return None
     try:
         return _tree(read_hcl(f"x = {strings.template(source)}", "").attributes["x"].value)
-    except (TerraloomError, RecursionError):
+    except (HclError, RecursionError):
         return None
 
 

@@ -24,6 +24,8 @@ _WHAT_CDKTF_DID = {
     r"cannot search it": f"{_PLACEHOLDER}, so nothing was found. Write False in its place.",
     r"has no value until the engine runs|damaged reference|number is too large": f"{_PLACEHOLDER}. "
     "Look up in the old output what it wrote there, and write that as a plain value.",
+    r"consistent method resolution|metaclass conflict": "In CDKTF constructs had a metaclass, and here they "
+    "have none. Leave theirs out of your own metaclass's bases.",
     r"there is no field|can only be read": "CDKTF silently ignored it, so it never reached your "
     "infrastructure. Remove it.",
 }

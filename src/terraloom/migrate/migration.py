@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,14 @@ from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.output import Output, read_old_output
 from terraloom.migrate.places import Places
 from terraloom.migrate.proof import Proof, Verdict
-from terraloom.migrate.providers import Provider, Releases, carried_locks, pinned, unpinned_notes
+from terraloom.migrate.providers import (
+    Provider,
+    Releases,
+    carried_locks,
+    pinned,
+    unpinned_notes,
+    without_release,
+)
 from terraloom.migrate.requirements import updated_requirements
 from terraloom.migrate.scratch import Scratch, scratch_copy
 from terraloom.migrate.settings_file import updated_settings
@@ -60,16 +67,19 @@ def migrate(
     *,
     against: str | os.PathLike[str] | Output | None = None,
     app: str | None = None,
+    releases: Sequence[str] = (),
     dry_run: bool = False,
     accept_changes: bool = False,
     get_bindings: Callable[[Settings], object] = get,
 ) -> Report:
     """Move the project at or above `folder` to terraloom, if that leaves its configuration as it is.
 
-    `against` is the old tool's output, and `app` the command to use in the proof. `accept_changes` writes
-    the project even where the configuration differs, and `dry_run` never does. The report says what was
-    found and done; a project that has been moved gives an empty one. Raises ProjectError if there is no
-    CDKTF project or no old output, and EngineError if its bindings cannot be made.
+    `against` is the old tool's output, and `app` the command to use in the proof. `releases` moves providers
+    to other releases, each as `SOURCE@VERSION`. `accept_changes` writes the project even where the
+    configuration differs, and `dry_run` never does.
+
+    The report says what was found and done; a project that has been moved gives an empty one. Raises
+    ProjectError if there is no CDKTF project or no old output, and EngineError if bindings cannot be made.
     """
     survey = Survey(folder)
     environment = Environment(survey.root)
@@ -88,7 +98,7 @@ def migrate(
     if blockers:
         return Report(blockers + [each for one in survey.rewriters for each in remove_bridge(one.source)[1]])
     old = against if isinstance(against, dict) else read_old_output(Path(against or survey.output).absolute())
-    providers, blockers = Releases(survey.settings, old, environment).choose(survey.uses)
+    providers, blockers = Releases(survey.settings, old, environment, releases).choose(survey.uses)
     report = Report(
         blockers, notes=[*survey.notes, *unpinned_notes(providers)], stacks=list(old), providers=providers
     )
@@ -155,7 +165,10 @@ class _Migration:
             get_bindings(settings._replace(imports=in_copy))
         except (EngineError, ProjectError) as error:
             error.where = scratch.relocate(error.where)
-            error.hint = f"{scratch.relocate(error.hint)}\nNothing was changed.".strip()
+            way_on = without_release(self._report.providers) if isinstance(error, EngineError) else ""
+            error.hint = "\n".join(
+                filter(None, [scratch.relocate(error.hint), way_on, "Nothing was changed."])
+            )
             raise
         return settings
 

@@ -25,6 +25,8 @@ class AssetFile(NamedTuple):
     digest: str | None
     # For an archive, the digest of each file in it.
     members: dict[str, str] | None = None
+    # What may be run: the file's own name, or those of an archive's members. None if that is not known.
+    executable: frozenset[str] | None = None
 
 
 class Stack(NamedTuple):
@@ -111,10 +113,14 @@ def _assets(home: Path) -> dict[str, AssetFile]:
             if path.is_symlink():
                 assets[name] = AssetFile(f"link to {os.readlink(path)}")
             elif path.is_file():
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").hexdigest()
-                is_archive = path.name == ARCHIVE and name.count("/") == 3
-                members = archive_members(path) if is_archive else None
-                digests = None if members is None else {key: each.hex() for key, (each, _) in members.items()}
-                assets[name] = AssetFile(digest, digests)
+                assets[name] = _asset_file(path, is_archive=path.name == ARCHIVE and name.count("/") == 3)
     return assets
+
+
+def _asset_file(path: Path, *, is_archive: bool) -> AssetFile:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if is_archive and (members := archive_members(path)) is not None:
+        executable = frozenset(name for name, (_, bits) in members.items() if bits)
+        return AssetFile(digest, {name: each.hex() for name, (each, _) in members.items()}, executable)
+    return AssetFile(digest, None, frozenset([path.name] if path.stat().st_mode & 0o111 else []))

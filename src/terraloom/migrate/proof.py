@@ -22,8 +22,10 @@ from terraloom.migrate.secrecy import Secrecy
 from terraloom.migrate.trial import synthesize
 from terraloom.project import Settings
 from terraloom.project.file_names import default_state_file
+from terraloom.synth.linking import without_null_witnesses
 
 TEMPLATE_MODE = ("terraloom:strings", "template")
+CDKTF_FILES = ("terraloom:files", "cdktf")
 UNMARKED_SECRETS = ("terraloom:cross-stack-secrets", "unmarked")
 
 
@@ -57,20 +59,21 @@ class Proof:
     def run(self) -> Verdict:
         needs: dict[tuple[str, str], list[Notice]] = {}
         best = self._attempt({})
-        for habit in (TEMPLATE_MODE, UNMARKED_SECRETS):
-            if isinstance(best, Notice):
-                # Some errors are the text rule's. If this one is not, it comes again.
-                if habit == TEMPLATE_MODE:
-                    needs[habit] = [best._replace(message="", fix="")]
-                    best = self._attempt(dict([habit]))
-                continue
-            if not (best.differences or best.refused_text):
+        for habit in (TEMPLATE_MODE, CDKTF_FILES, UNMARKED_SECRETS):
+            if not (isinstance(best, Notice) or best.differences or best.refused_text):
                 break
             tried = self._attempt(dict([*needs, habit]))
-            cured = [] if isinstance(tried, Notice) else _cured(best.differences, tried.differences)
-            if cured or best.refused_text:
-                needs[habit] = list(map(self._explainer(best).locate, cured))
-                best = tried
+            if isinstance(best, Notice):
+                # An error that has nothing to do with the habit comes again.
+                if isinstance(tried, Notice) and tried.headline == best.headline:
+                    continue
+                needs[habit] = [best._replace(message="", fix="")]
+            else:
+                cured = [] if isinstance(tried, Notice) else _cured(best.differences, tried.differences)
+                if not (cured or best.refused_text):
+                    continue
+                needs[habit] = list(map(self._explainer(best).need, cured))
+            best = tried
         if isinstance(best, Notice):
             return Verdict(best, [], {}, [])
         return Verdict(None, list(map(self._explainer(best).explain, best.differences)), needs, best.notes)
@@ -82,7 +85,10 @@ class Proof:
         trial = synthesize(self._scratch, self._settings, context)
         if isinstance(trial, Notice):
             return trial
-        new = trial.output
+        new = {
+            name: each._replace(config=without_null_witnesses(each.config))
+            for name, each in trial.output.items()
+        }
         old, notes = _as_if_written_here(self._old, new, self._scratch.real)
         secrecy = Secrecy(new, self._packages)
         differences = [

@@ -1,4 +1,4 @@
-"""Which release of each provider the project is on. It stays on exactly that one."""
+"""Which release of each provider the project is on. It stays on that one, unless another is chosen."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from terraloom.engine import lock_path
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
+from terraloom.errors import ProjectError
 from terraloom.migrate.import_map import Use, split_bindings
 from terraloom.migrate.installed import Environment
 from terraloom.migrate.notices import Notice, Place
@@ -32,6 +33,8 @@ class Provider(NamedTuple):
     version: str | None
     bundled: Path | None = None
     listed: Dependency | None = None
+    # Whether its user chose the release, in place of the one that the project is on.
+    is_chosen: bool = False
 
     @property
     def package(self) -> str:
@@ -70,7 +73,16 @@ def carried_locks(settings: Settings, old: Output) -> dict[Path, bytes]:
 class Releases:
     """Everything in a project that says which release of a provider it is on."""
 
-    def __init__(self, settings: Settings, old: Output, environment: Environment) -> None:
+    def __init__(
+        self, settings: Settings, old: Output, environment: Environment, chosen: Sequence[str]
+    ) -> None:
+        """`chosen` holds `SOURCE@VERSION` for each provider that is to change its release."""
+        self._chosen: dict[str, str] = {}
+        for each in chosen:
+            source, _, version = each.partition("@")
+            if not (exact := exact_version(version)):
+                raise ProjectError(f'"{each}" names no release.', f"Write it as {source}@1.2.3.")
+            self._chosen[provider_source(source)] = exact
         self._settings = settings
         self._environment = environment
         self._required: dict[str, list[tuple[str, str, dict[str, str]]]] = {}
@@ -113,6 +125,11 @@ class Releases:
             if bundled and movable and (is_free or bundled.version == provider.version):
                 provider = provider._replace(bundled=bundled.package)
             providers.append(provider)
+        sources = [provider.source for provider in providers]
+        if strange := self._chosen.keys() - set(sources):
+            raise ProjectError(
+                f"the project does not use {min(strange)}.", f"It uses: {', '.join(sources) or 'none'}."
+            )
         return providers, blockers
 
     def _provider(self, package: str, entry: Dependency | None, prebuilt: Use | None) -> Provider:
@@ -124,6 +141,8 @@ class Releases:
         elif entry:
             name, source = local_name(entry), entry.source
         source = provider_source(source or name)
+        if source in self._chosen:
+            return Provider(name, source, self._chosen[source], listed=entry, is_chosen=True)
         candidates = [
             *(version for _, version in self._used(package, source)),
             *(version for (_, locked), version in self._locked.items() if locked == source),
@@ -141,11 +160,12 @@ class Releases:
 
     def _problem(self, provider: Provider) -> Notice | None:
         stacks = {version: stack for stack, version in self._used(provider.package, provider.source)}
-        if len(stacks) > 1:
+        if len(stacks) > 1 and not provider.is_chosen:
             each = ", ".join(f"{version} in {stack}" for version, stack in stacks.items())
             return Notice(
                 f"the stacks are on different releases of {provider.source}: {each}.",
-                "One set of bindings serves one release. Bring the stacks to the same one with the old tool.",
+                "One set of bindings serves one release. Bring the stacks to the same one with the old tool, "
+                f"or choose it with --provider {provider.source}@VERSION.",
             )
         if provider.version is None and provider.package in self._required:
             return Notice(
@@ -153,6 +173,20 @@ class Releases:
                 f'Name it in "terraformProviders" of {CDKTF_JSON}, as "{provider.source}@1.2.3".',
             )
         return None
+
+
+def without_release(providers: Sequence[Provider]) -> str:
+    """The ways on when the bindings of a provider's old release cannot be made."""
+    examples = [
+        f"--provider {each.source}@{bundled.version}, which is bundled"
+        for each in providers
+        if not each.bundled and (bundled := bundled_bindings(each.source))
+    ]
+    return (
+        "If a provider's release cannot be had from its registry, serve it from a mirror that "
+        "TF_CLI_CONFIG_FILE names, or move to another release as you migrate: "
+        f"{(examples or ['--provider SOURCE@VERSION'])[0]}."
+    )
 
 
 def unpinned_notes(providers: Sequence[Provider]) -> list[Notice]:

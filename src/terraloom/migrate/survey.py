@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 from terraloom import codegen
@@ -69,15 +70,24 @@ class Survey:
         )
         if heads:
             return heads.most_common(1)[0][0]
-        script = re.search(r"""([^\s"']+)\.py\b""", settings.app or "")
-        home = posixpath.normpath(posixpath.dirname(script[1].replace("\\", "/")) if script else "")
-        home = "." if home.startswith(("/", "..")) else home
+        home = self._program_folder()
         parts = posixpath.relpath(folder, home).split("/")
         is_in_use = (settings.providers or settings.modules) and (self.root / folder).is_dir()
         if not is_in_use and not all(part.isidentifier() for part in parts):
             self.settings = settings._replace(imports=posixpath.normpath(f"{home}/imports"))
             return "imports"
         return ".".join(part for part in parts if part != "..")
+
+    def _program_folder(self) -> str:
+        """Where the app's Python looks for imports first: beside its script, or in a folder that is run."""
+        found = re.findall(r""""([^"]*)"|'([^']*)'|((?:\\ |\S)+)""", self.settings.app or "")
+        words = ["".join(each).replace("\\ ", " ").replace("\\", "/") for each in found]
+        for before, word in pairwise(["", *words]):
+            is_run = before != "-m" and (self.root / word / "__main__.py").is_file()
+            if is_run or word.endswith(".py"):
+                home = posixpath.normpath(word if is_run else posixpath.dirname(word))
+                return "." if home.startswith(("/", "..")) else home
+        return "."
 
     def old_bindings(self) -> list[Path]:
         """What the old tool generated, apart from anything that the project keeps beside it."""

@@ -17,12 +17,17 @@ if TYPE_CHECKING:
 # By context key: what it is, and how to do without it.
 _HABITS = {
     "terraloom:strings": (
-        "Template mode, in which plain strings are read as CDKTF read them, is needed by",
+        "Template mode, in which strings and default providers mean what they did in CDKTF, is needed by",
         "To do without it, wrap each string in template(...) or literal(...), and check the plan.",
+    ),
+    "terraloom:files": (
+        "CDKTF's paths for assets and local modules are needed by",
+        "To do without them, remove the setting and check the plan: whatever holds such a path changes once.",
     ),
     "terraloom:cross-stack-secrets": (
         "Secrets from other stacks stay unmarked, as in CDKTF, because marking them would change the plan of",
-        "Plans can show these secrets. To hide them, remove the setting and deploy: values stay as they are.",
+        "terraloom hides them, but the engine's own plans show them. To mark them, remove the setting and "
+        "deploy: values stay as they are.",
     ),
 }
 _AFTER_DIFFERENCES = (
@@ -42,10 +47,22 @@ _MOST_ALIKE = 3
 )
 @click.option("--dry-run", is_flag=True, help="Run the proof and show the diff, but change nothing.")
 @click.option("--app", "-a", metavar="COMMAND", help="Run the app with this command during the proof.")
+@click.option(
+    "--provider",
+    "releases",
+    multiple=True,
+    metavar="SOURCE@VERSION",
+    help="Move a provider to this release, if the old one cannot be had.",
+)
 @click.option("--accept-changes", is_flag=True, help="Write the project even if its configuration differs.")
 @click.pass_context
 def command(
-    ctx: click.Context, against: Path | None, dry_run: bool, app: str | None, accept_changes: bool
+    ctx: click.Context,
+    against: Path | None,
+    dry_run: bool,
+    app: str | None,
+    releases: tuple[str, ...],
+    accept_changes: bool,
 ) -> None:
     """Move a CDKTF project here, and prove that nothing changes.
 
@@ -54,7 +71,9 @@ def command(
     """
     from terraloom.migrate import migrate
 
-    report = migrate(against=against, app=app, dry_run=dry_run, accept_changes=accept_changes)
+    report = migrate(
+        against=against, app=app, releases=releases, dry_run=dry_run, accept_changes=accept_changes
+    )
     if report.is_proven and not report.stacks and not report.changes:
         echo("Nothing to migrate: the project uses terraloom already.")
         return
@@ -116,16 +135,24 @@ def _show_result(report: Report) -> None:
     for change in report.changes:
         echo(f"  {change.name}")
     if providers := [provider for provider in report.providers if provider.version]:
-        echo("\nProviders, on the releases that they were on:")
+        is_moved = any(provider.is_chosen for provider in providers)
+        echo("\nProviders:" if is_moved else "\nProviders, on the releases that they were on:")
         for provider in providers:
-            echo(f"  {provider.source} {provider.version} ({'bundled' if provider.bundled else 'generated'})")
+            how = ("bundled" if provider.bundled else "generated") + ", as you chose" * provider.is_chosen
+            echo(f"  {provider.source} {provider.version} ({how})")
+        if is_moved:
+            echo(
+                "Another release may plan changes for the same configuration. Read the next plan with care.",
+                "yellow",
+            )
     for (key, value), lines in report.needs.items():
         what, way_out = _HABITS[key]
         echo(f"\n{what}:")
         for first, *rest in _grouped(lines):
             echo(f"  {first.headline}" + (f" (and {len(rest)} more)" if rest else ""))
         echo(f'The context in cdktf.json {"has" if report.is_written else "would get"} "{key}": "{value}".')
-        echo(way_out)
+        for advice in dict.fromkeys([line.fix or way_out for line in lines] or [way_out]):
+            echo(advice)
     for note in report.notes:
         echo(f"\nNote: {note.headline} {note.fix}")
     if report.is_written:
