@@ -239,11 +239,14 @@ def test_configuration_is_generated_for_an_import(box):
 
 
 def test_a_flag_beats_the_environment_through_to_the_apply(either_box):
-    either_box.write(
-        'main = stack("main"); DataResource(main, "x", input=TerraformVariable(main, "v").value)'
-    )
-    either_box.deploy("--var", "v=flag", env={"TF_VAR_v": "environment"})
+    either_box.write("""
+        main = stack("main"); TerraformVariable(main, "w")
+        script = dict(type="local-exec", command="echo script saw $TF_VAR_w")
+        DataResource(main, "x", input=TerraformVariable(main, "v").value, provisioners=[script])
+    """)
+    shown = either_box.deploy("--var", "v=flag", env={"TF_VAR_v": "environment", "TF_VAR_w": "kept"})
     assert either_box.resources("main")["x"]["attributes"]["input"]["value"] == "flag"
+    assert "script saw kept" in shown
 
 
 def test_changes_are_seen_through_a_wrapper_that_hides_exit_code_2(box, tmp_path):

@@ -38,7 +38,7 @@ def invocation(workdir: Workdir, command: str, *rest: str) -> tuple[list[str], C
     )  # The engine copies the backend's credentials there, and at worst a state.
     if command == "apply" and _ends_in_a_plan(workdir, rest) and not apply_needs_variables(workdir):
         # OpenTofu refuses a plan while a TF_VAR_ variable disagrees with it, even one that had lost.
-        return ["apply", *rest], variable_environment(workdir, withheld=True)
+        return ["apply", *rest], variable_environment(workdir, only_winners=True)
     flags = variable_flags(workdir) if needs_variables(workdir, command) else []
     flags += _inherited(workdir.context.options, "refresh") if command == "plan" else []
     return [*command.split(), *flags, *rest], variable_environment(workdir)

@@ -68,14 +68,17 @@ def variable_flags(workdir: Workdir) -> list[str]:
     return [f"-var-file={file}" for file in files]
 
 
-def variable_environment(workdir: Workdir, *, withheld: bool = False) -> Changes:
-    """Each TF_VAR_ of the stack's as the engine must see it spelt, which Windows forgets; or `withheld`."""
+def variable_environment(workdir: Workdir, *, only_winners: bool = False) -> Changes:
+    """Each TF_VAR_ of the stack's as the engine must see it spelt, which Windows forgets.
+
+    With `only_winners`, one that a file or a flag overrules is removed.
+    """
     changes: dict[str, str | None] = {}
-    listed = set(os.environ)
+    listed, given = set(os.environ), given_variables(workdir) if only_winners else {}
     for name in _declared(workdir):
         if (value := os.environ.get(key := _PREFIX + name)) is not None:
             changes |= {} if key in listed else {key.upper(): None}
-            changes[key] = None if withheld else value
+            changes[key] = None if only_winners and given[name][1] != key else value
     return changes
 
 
