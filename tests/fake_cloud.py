@@ -26,7 +26,6 @@ class FakeCloud(ThreadingHTTPServer):
         self.certificate = folder / "certificate.pem"
         self.state = folder / "terraform.tfstate"
         self.runs, self.uploaded = {}, b""
-        self.structured_logs = True
         self.refusal = ""  # Why it creates no run for a saved plan.
         self.workspace = {}  # Settings, over the usual ones.
         self.shows_plans = True
@@ -129,7 +128,7 @@ class FakeCloud(ThreadingHTTPServer):
         self.runs[id] |= {"status": "errored" if code else "applied", "applies": log}
 
     def _logged(self, id, command, *rest):
-        done = self._engine(id, command, "-input=false", *["-json"] * self.structured_logs, *rest)
+        done = self._engine(id, command, "-input=false", "-json", *rest)
         return done.returncode, f"Terraform v1.9.0\non linux_amd64\nInitializing plugins...\n{done.stdout}"
 
     def _engine(self, id, *arguments):

@@ -38,6 +38,7 @@ def test_a_remote_run_deploys_and_shows_its_errors(either_box, cloud):
     )
     assert "Error: main.py:4: main/bad: " in (shown := box.deploy("--var", "v=given", code=1))
     assert "exit status 3" in shown
+    assert "2 deleted" in box.run("destroy", "--auto-approve", "--var", "v=given")
 
 
 @pytest.mark.newest_engines
@@ -48,4 +49,6 @@ def test_a_workspace_that_allows_no_saved_plan_names_the_way_on(either_box, clou
     assert cloud.refusal in shown
     cloud.refusal, cloud.workspace = "", {"vcs-repo": {"identifier": "demo/infrastructure"}}
     assert "Disconnect it from the repository" in box.deploy(code=1)
+    cloud.workspace, cloud.shows_plans = {}, False
+    assert "Use a token with admin rights" in box.deploy(code=1)
     assert not cloud.state.exists()

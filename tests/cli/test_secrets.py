@@ -40,6 +40,9 @@ def test_an_unmarked_secret_stays_hidden_however_far_it_is_passed_on(box):
         store = DataResource(vault, "store", input=TerraformVariable(vault, "secret", sensitive=True).value)
         passed = DataResource(middle, "passed", input=store.output)
         DataResource(reader, "copy", input=passed.output)
+        # This one leaves no mark in any state.
+        direct = TerraformVariable(vault, "direct", sensitive=True, default="hunter-83-Kx7q").value
+        DataResource(reader, "direct", input=direct)
         TerraformOutput(reader, "url", value=f"https://{passed.output}@db")
     """)
     box.deploy("vault", "middle")

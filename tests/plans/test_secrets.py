@@ -98,6 +98,13 @@ def test_a_state_tells_which_secrets_its_outputs_may_repeat_unmarked():
     assert unmarked.masked(value) == value | {"own": [f"is {MASK}", 3], "read": MASK}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_deposed_object_does_not_hide_the_current_one(order):
+    instances = [{"attributes": {"id": "new"}}, {"deposed": "1a", "attributes": {"id": "old"}}][::order]
+    resource = {"mode": "managed", "type": "a", "name": "b", "instances": instances}
+    assert parse_state(json.dumps({"resources": [resource]}), Secrets()).resources == {"a.b": "new"}
+
+
 @pytest.mark.parametrize("text", ['{"resources": [', "[]", '{"encrypted_data": "x"}'])
 def test_an_unreadable_state_is_never_taken_for_an_empty_one(text):
     with pytest.raises(EngineError, match="cannot be read"):

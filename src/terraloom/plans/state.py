@@ -61,7 +61,9 @@ def _parse(document: dict[str, Any], secrets: Secrets) -> State:
                     repeated.append((attribute, value))
             if resource["mode"] == "managed":
                 key = f"[{json.dumps(instance['index_key'])}]" if "index_key" in instance else ""
-                resources[name + key] = attributes.get("id")
+                # What a replacement left behind has the same address as the object that took its place.
+                if "deposed" not in instance or name + key not in resources:
+                    resources[name + key] = attributes.get("id")
             elif resource["type"] == "terraform_remote_state":
                 received.append(part(attributes.get("outputs"), "value") or {})
                 remote_outputs[resource["name"]] = frozenset(received[-1])

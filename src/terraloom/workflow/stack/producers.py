@@ -1,7 +1,6 @@
 """What a producer knows to be secret may reach the stacks that read it without the engine's mark."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import cast
 
 from terraloom.errors import Interrupted, TerraloomError
 from terraloom.plans.state import State
@@ -29,7 +28,7 @@ def learn_producers_secrets(context: Context, names: Sequence[str], read: Callab
     unmarked: dict[str, list[str]] = {}
     for reader in context.stacks.keys() & {*names, *producers}:
         for name, entry in context.stacks[reader].metadata["reads"].items():
-            unmarked.setdefault(name, []).extend(cast(list[str], entry.get("secrets", ())))
+            unmarked.setdefault(name, []).extend(entry.get("secrets", ()))
 
     def learn(name: str, _: object) -> None:
         try:
