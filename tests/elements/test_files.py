@@ -225,6 +225,7 @@ def test_an_added_file_is_copied_again_only_when_its_source_changes(app, stack, 
 
 
 @pytest.mark.parametrize("to", ["../kit", "../../kit", "../../../kit"])
+@pytest.mark.usefixtures("app")
 def test_a_module_among_added_files_is_called_where_they_are_put(to):
     write("kit/a/main.tf", "")
     write("kit/a/old.tf", "")

@@ -44,10 +44,9 @@ def check_table(provider, resources):
         for name, schema in resources.items()
         if stores.search(name) and guards & schema["block"].get("attributes", {}).keys()
     }
-    assert guarded - HOLDS.keys() <= {
-        "google_container_cluster",
-        "aws_eks_cluster",
-    }  # The pool review has these.
+    # The pool review has the first two. A global cluster only joins the clusters that hold the data.
+    others = guarded - HOLDS.keys() - {"google_container_cluster", "aws_eks_cluster"}
+    assert [name for name in others if not name.endswith("_global_cluster")] == []
 
 
 @pytest.mark.parametrize(("file", "provider"), [("google-beta", "google"), ("digitalocean", "digitalocean")])
@@ -59,7 +58,7 @@ def test_the_table_agrees_with_the_bundled_schemas(file, provider):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "source", ["hashicorp/aws", "hashicorp/azurerm", "hashicorp/kubernetes", "cyrilgdn/postgresql"]
+    "source", ["hashicorp/aws", "hashicorp/azurerm", "hashicorp/kubernetes", "hashicorp/postgresql"]
 )
 def test_the_table_agrees_with_the_real_providers(source, tmp_path, monkeypatch):
     monkeypatch.setenv("TF_CLI_CONFIG_FILE", str(TOOLS / "slow" / "mirror.tfrc"))
