@@ -11,6 +11,8 @@ import textwrap
 import time
 from pathlib import Path
 
+import pytest
+
 COMMAND = [sys.executable, "-m", "terraloom"]
 # On one line, so that a program's line numbers are one more than in its text.
 PRELUDE = "import os; from terraloom import *; app = App(); stack = lambda name: TerraformStack(app, name)\n"
@@ -208,3 +210,21 @@ class Terminal:
         self.hang_up()
         assert self.process.wait(60) == code, self.seen.decode()
         return self.seen.decode()
+
+
+@pytest.fixture
+def box(tmp_path):
+    """A project on OpenTofu, in a folder with an awkward name."""
+    return Sandbox(tmp_path / "my prójèct")
+
+
+@pytest.fixture
+def each_box(tmp_path, engine):
+    """A project on each engine in turn."""
+    return Sandbox(tmp_path / "my prójèct", engine)
+
+
+@pytest.fixture(params=["tofu", pytest.param("terraform", marks=pytest.mark.slow)])
+def either_box(tmp_path, request):
+    """The same, for what hardly depends on the engine: the second waits for the slow tests."""
+    return Sandbox(tmp_path / "my prójèct", request.param)

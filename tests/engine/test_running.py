@@ -11,6 +11,7 @@ from support import TOOLS
 from terraloom.engine import Stop, find_engine, plugin_cache
 from terraloom.engine.install import installed_program
 from terraloom.engine.lockfiles import lock_entries, locked_version, read_lock
+from terraloom.engine.private_files import private_state
 from terraloom.engine.process import run_process
 from terraloom.errors import EngineError
 from terraloom.project import Settings
@@ -178,3 +179,12 @@ def test_the_newest_installed_opentofu_is_used(tmp_path, monkeypatch):
         (folder := tmp_path / f"opentofu-{version}/bin").mkdir(parents=True)
         (folder / "tofu").touch(0o755)
     assert installed_program() == str(tmp_path / "opentofu-1.11.5/bin/tofu")
+
+
+def test_a_state_that_was_never_written_is_removed_unless_another_run_has_locked_it(tmp_path):
+    with private_state(state := tmp_path / "a.tfstate"):
+        assert state.exists()
+    assert not list(tmp_path.iterdir())
+    with private_state(state):
+        (tmp_path / ".a.tfstate.lock.info").touch()
+    assert state.exists()

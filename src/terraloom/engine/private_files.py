@@ -32,8 +32,10 @@ def private_state(file: Path | None) -> Iterator[None]:
     try:
         yield
     finally:
+        # Another run that has locked the empty file is about to write to it.
+        is_locked = file and file.with_name(f".{file.name}.lock.info").exists()
         for each in files:
             close_to_others(each)
             with suppress(OSError):
-                if each in made and not each.stat().st_size:
+                if each in made and not is_locked and not each.stat().st_size:
                     each.unlink()

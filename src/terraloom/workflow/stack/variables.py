@@ -51,7 +51,7 @@ def given_variables(workdir: Workdir) -> dict[str, tuple[object, str]]:
 
 
 def variable_flags(workdir: Workdir) -> list[str]:
-    """A `-var-file` for each source that has something for this stack, the most particular last."""
+    """A `-var-file` for each file, and for each `--var` that the stack declares. The last wins."""
     declared, files = _declared(workdir), []
     for source in _sources(workdir) if declared else ():
         given = {name: value for name, value in source.values.items() if name in declared}
