@@ -96,7 +96,10 @@ class Project:
         Raises `PlanError` if a stack cannot be planned, and `GuardError` if its state is in doubt.
         """
         options = with_inherited_flags(options, "plan")
-        with self._session(options, only_looks=True) as session, self._reviewers(reviewer) as reviewers:
+        with (
+            self._session(options, stacks, only_looks=True) as session,
+            self._reviewers(reviewer) as reviewers,
+        ):
             planner = Planner(session, select(session.stacks, stacks), reviewers, only_shown=True)
             wanted = set(planner.chosen)
             if not options.ignore_missing_stack_dependencies and not options.targets:
@@ -137,7 +140,7 @@ class Project:
         """
         approver = _approver(approve)
         options = with_inherited_flags(options, "apply", approved=approve is True, saved=plan is not None)
-        with self._session(options) as session, self._reviewers(reviewer) as reviewers:
+        with self._session(options, stacks) as session, self._reviewers(reviewer) as reviewers:
             if plan is not None:
                 from terraloom.workflow.plan.saved import load_plans
 
@@ -168,7 +171,7 @@ class Project:
         """
         approver = _approver(approve)
         options = with_inherited_flags(options, "destroy", approved=approve is True)
-        with self._session(options) as session:
+        with self._session(options, stacks) as session:
             names = select(session.stacks, stacks, session.removed)
             for name in names:
                 if name in session.removed and not removed.is_empty(session.workdir(name)):
@@ -198,7 +201,7 @@ class Project:
     def outputs(self, *stacks: str, options: Options = _DEFAULTS) -> dict[str, tuple[StackOutput, ...]]:
         """The outputs in each stack's state, with their real values."""
         options = with_inherited_flags(options, "output")
-        with self._session(options) as session:
+        with self._session(options, stacks) as session:
             names = select(session.stacks, stacks)
             session.check_variables(names)
             session.require_open(names)
@@ -215,7 +218,7 @@ class Project:
 
     def exec(self, stack: str, arguments: Sequence[str], *, options: Options = _DEFAULTS) -> int:
         """Run any engine command in a stack's folder, on this process's own input and output."""
-        with self._session(options) as session:
+        with self._session(options, [stack]) as session:
             name, *others = select(session.stacks, [stack], session.removed)
             if others:
                 raise ProjectError(f'"{stack}" matches {len(others) + 1} stacks, and exec runs in just one.')
@@ -232,7 +235,9 @@ class Project:
             removed.forget(session.workdir(stack), locks=True)
 
     @contextmanager
-    def _session(self, options: Options, *, only_looks: bool = False) -> Iterator[Session]:
+    def _session(
+        self, options: Options, named: Sequence[str] = (), *, only_looks: bool = False
+    ) -> Iterator[Session]:
         if not options.skip_synth:
             app_command(self.settings)
         with project_lock(self.root, self.outdir, options.lock_timeout, self.observer):
@@ -254,6 +259,7 @@ class Project:
                     Path(scratch),
                     self.stop,
                     only_looks,
+                    named,
                 )
 
     @contextmanager

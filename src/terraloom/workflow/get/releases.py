@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from terraloom.codegen import Origin
@@ -12,14 +13,16 @@ from terraloom.workflow.get.schemas import exact_version
 
 
 def locked_release(source: str, settings: Settings) -> str | None:
-    """The version in the project's committed locks, or else in those that CDKTF left in its output."""
+    """The highest in the project's committed locks, or else in those that CDKTF left in its output."""
     root = Path(settings.root)
-    committed = sorted(root.glob(f"{LOCKS_FOLDER}/*/*.lock.hcl"))
-    for lock in committed or sorted((root / settings.output).glob(f"stacks/*/{WORKING_LOCK}")):
-        for address, entry in lock_entries(read_lock(lock)).items():
-            if source in (address, address.partition("/")[2]):
-                return locked_version(entry)
-    return None
+    committed = list(root.glob(f"{LOCKS_FOLDER}/*/*.lock.hcl"))
+    versions = (
+        locked_version(entry)
+        for lock in committed or (root / settings.output).glob(f"stacks/*/{WORKING_LOCK}")
+        for address, entry in lock_entries(read_lock(lock)).items()
+        if source in (address, address.partition("/")[2])
+    )
+    return max(filter(None, versions), key=lambda each: [*map(int, re.findall(r"\d+", each))], default=None)
 
 
 def newly_locked(locked: str | None, earlier: Origin) -> bool:

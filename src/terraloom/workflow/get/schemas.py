@@ -80,6 +80,7 @@ def stub_configuration(configuration: object) -> Iterator[Path]:
 
 
 def _install(engine: Engine, folder: Path, source: str, constraint: str | None) -> str:
+    engine.check_version()
     try:
         engine.init(folder, "-backend=false", env=PRIVATE_DATA)
     except EngineError as error:

@@ -68,7 +68,7 @@ def check_state(workdir: Workdir, importing: Collection[str] | None = ()) -> Non
     state = read_state(workdir)
     problem = shortfall(state, recorded := recorded_for(workdir, state))
     lacking = [each for each in unsaved if not each.is_in(state)]
-    if workdir.context.options.reconfigure:
+    if workdir.reconfigures:
         # Another state that is in use stays known: the environment may select either.
         void = [each for each in recorded if not state.resources or each.lineage == state.lineage]
         deployments.drop(lambda each: bool(problem) and each in void)
@@ -80,7 +80,8 @@ def check_state(workdir: Workdir, importing: Collection[str] | None = ()) -> Non
             f"the state of {workdir.title} {problem}.",
             f"The backend is {backends.describe(workdir.location)}.\n"
             "Going on could create resources again, or lose track of them. Bring back the newest state, or "
-            "the environment variables that select it. To use this one on purpose, pass --reconfigure.",
+            "the environment variables that select it.\n"
+            "To use this one on purpose, name the stack with --reconfigure.",
         )
     elif importing is not None and (missed := [each for each in lacking if each.address not in importing]):
         raise not_saved(workdir, missed)

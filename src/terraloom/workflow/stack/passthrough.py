@@ -6,7 +6,7 @@ from contextlib import suppress
 from terraloom.engine import Engine, Stop
 from terraloom.errors import TerraloomError
 from terraloom.workflow.model.state_files import ERRORED_STATE
-from terraloom.workflow.stack import guards, initialising
+from terraloom.workflow.stack import guards, initialising, removed
 from terraloom.workflow.stack.commands import attach
 from terraloom.workflow.stack.session import Session
 from terraloom.workflow.stack.state_reading import read_state
@@ -19,6 +19,8 @@ _EDIT_STATE = ("import", "taint", "untaint", "state mv", "state rm", "state push
 def pass_through(session: Session, name: str, arguments: Sequence[str]) -> int:
     command = " ".join(arguments[: 2 if arguments[0] in ("state", "providers") else 1])
     if command in ("init", "providers lock"):
+        if name not in session.stacks:
+            removed.restore(session.workdir(name))
         return _repair(session.workdir(name), arguments)
     # A state that is in doubt can be looked at and mended, but not built on.
     workdir = session.open(name, recovering=command not in _APPLY)

@@ -74,7 +74,7 @@ class Session(Context):
             workdir.records.note_protection(workdir.stack.metadata)
             # A remote state costs a run of the engine, which a plan puts off until it finds changes.
             is_put_off = recovering or (self.only_looks and workdir.backend["type"] != "local")
-            if self.options.reconfigure or not is_put_off:
+            if workdir.reconfigures or not is_put_off:
                 guards.check_state(workdir, None if workdir.configuration.has_imports else ())
             self._link(workdir)
             workdir.ready = True

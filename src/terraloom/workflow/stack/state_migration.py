@@ -21,8 +21,8 @@ from terraloom.workflow.stack.workdir import Workdir
 
 UNREADABLE = (StackFailure, EngineError)
 _WAYS_ON = (
-    "Pass --migrate-state to copy the state over, or --reconfigure to use the new backend as it is and "
-    "leave the old state behind."
+    "Pass --migrate-state to copy the state over, or name the stack with --reconfigure to use the new "
+    "backend as it is and leave the old state behind."
 )
 
 
@@ -98,7 +98,7 @@ def leave_earlier_backends(workdir: Workdir) -> None:
         for key, place in list(places.items())
         if target.choice or place.is_guess or any(each.choice for each in place.recorded)
     }
-    if not workdir.context.options.reconfigure and (places or (beside and not is_known)):
+    if not workdir.reconfigures and (places or (beside and not is_known)):
         new = state_at(workdir, workdir.backend, workdir.workspace)
         if not is_known and not new.resources:
             _check_one_source(workdir, beside)

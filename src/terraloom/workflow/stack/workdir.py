@@ -3,7 +3,7 @@
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,7 +23,7 @@ from terraloom.workflow.model.deployments import Deployment
 from terraloom.workflow.model.options import Options
 from terraloom.workflow.model.records import Records
 from terraloom.workflow.model.results import Observer, StackFailure
-from terraloom.workflow.model.stacks import Stack
+from terraloom.workflow.model.stacks import Stack, matches
 from terraloom.workflow.model.state_files import StateFiles
 from terraloom.workflow.stack.diagnostics import Locator
 
@@ -42,6 +42,7 @@ class Context:
     scratch: Path  # Private, and gone after the run: plans go here.
     stop: Stop
     only_looks: bool = False  # Whether the run will apply nothing.
+    named: Sequence[str] = ()  # The names or globs that the user gave.
     secrets: Secrets = field(default_factory=Secrets)
 
     @cached_property
@@ -73,6 +74,14 @@ class Workdir:
     def title(self) -> str:
         workspace = "" if self.workspace == "default" else f' in workspace "{self.workspace}"'
         return f'stack "{self.stack.name}"{workspace}'
+
+    @property
+    def reconfigures(self) -> bool:
+        """A stack that is opened only because of another keeps its guards."""
+        name, named = self.stack.name, self.context.named or ["*"]
+        return self.context.options.reconfigure and (
+            name in named or any(matches(name, each) for each in named)
+        )
 
     @property
     def declared(self) -> BackendEntry:
@@ -148,9 +157,8 @@ class Workdir:
     @property
     def state_file(self) -> Path | None:
         """This workspace's state, if it is a local file."""
-        return (
-            self.context.root / self.location["config"]["path"] if self.backend["type"] == "local" else None
-        )
+        path = self.location["config"]["path"] if self.backend["type"] == "local" else None
+        return self.context.root / path if path and "${" not in path else None
 
     def check_unchanged(self) -> None:
         if digest(self.folder) != self.configuration.digest:
