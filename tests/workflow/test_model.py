@@ -65,7 +65,7 @@ class Model(Observer):
             "shared": f"LocalBackend(s, path=(p := '{folder}/' + s.node.id), workspace_dir=p + '.d')",
             **{
                 name: f"PgBackend(s, conn_str={server!r}, schema_name=f'{name}_{{s.node.id}}')"
-                for name in (("pg", "other_pg") if server else ())
+                for name in (("schema_a", "schema_b") if server else ())
             },
         }
         self.parts, self.count, self.story = {"s0": Part()}, 0, []
