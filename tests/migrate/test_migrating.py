@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import zipfile
+from textwrap import dedent
 
 import pytest
 from cdktf_projects import (
@@ -537,3 +538,47 @@ def test_a_google_beta_resource_gets_advice_that_holds(root, capsys):
     project(root, body.replace('name="t"', 'name="t", provider=google'), config, GOOGLE_HEAD)
     report = migrate(root)
     assert (report.is_proven, report.needs) == (True, {})
+
+
+NAME = 'name = TerraformVariable(stack, "name", type="string").string_value\n'
+NAME_BLOCK = {"variable": {"name": {"type": "string"}}}
+
+
+def test_the_escape_for_json_is_form_but_a_lost_quote_is_not(root, capsys):
+    body = """
+        import json
+        inner = json.dumps({"a": name, "b": f"x-{name}", name: 1})
+        TerraformOutput(stack, "a", value=json.dumps([inner, name]))
+        TerraformOutput(stack, "b", value=Fn.upper(json.dumps(name)))
+    """
+    inner = json.dumps({"a": "${var.name}", "b": "x-${var.name}", "${var.name}": 1})
+    old = outputs(a=json.dumps([inner, "${var.name}"]), b='${upper("\\"${var.name}\\"")}')
+    report = migrate(project(root, NAME + dedent(body), NAME_BLOCK | old), dry_run=True)
+    assert (report.is_proven, report.needs) == (True, {})
+
+    body = """
+        import json, cdktf
+        module = cdktf.TerraformHclModule(stack, "m", source="acme/m/aws")
+        TerraformOutput(stack, "a", value=json.dumps([module.get("o")]))
+    """
+    project(root, body, {"module": {"m": {"source": "acme/m/aws"}}} | outputs(a='["${module.m.o}"]'))
+    assert run(["migrate", "--dry-run"]) == 0
+    assert "Fn.tostring" in capsys.readouterr().out
+    (root / "main.py").write_text(
+        (root / "main.py").read_text().replace("[module", "[Fn.tostring(module").replace('"o")]', '"o"))]')
+    )
+    assert migrate(root, dry_run=True).needs == {}
+
+
+def test_every_line_that_needs_an_edit_is_listed_at_once(root):
+    body = """\
+        size = {"prod": 3}.get(name, 1)
+        is_prod = f"{name}-a" == "prod-a"
+        TerraformOutput(stack, "a", value=[size, is_prod])
+    """
+    project(root, NAME + dedent(body), NAME_BLOCK | outputs(a=[1, False]))
+    report = refused(root, accept_changes=True)
+    assert {each.place for each in report.edits} == {("main.py", 5), ("main.py", 6)}
+    waived = "from terraloom import unchecked\nwith unchecked():\n" + body
+    project(root, NAME + waived.rstrip(), NAME_BLOCK | outputs(a=[1, False]))
+    assert migrate(root).is_written

@@ -21,6 +21,10 @@ _LEAKED = re.compile(r"-\d\.\d+e\+[23]\d\d|(?i:TfToken)|object at 0x[0-9a-f]+")
 _ASSET_HASH = re.compile(r"(?<=/)[0-9A-F]{32}\b")
 _LONGEST_SHOWN = 200
 _MOST_NAMED = 10
+_UNTYPED_IN_JSON = (
+    "CDKTF put this value in quotes in JSON, whatever its type. To do without the setting, pass it through "
+    "Fn.tostring, or check the plan: a number or bool loses its quotes."
+)
 _DEFAULT_PROVIDER = (
     "CDKTF left this resource to the provider that its type names, which is google for a google-beta class.",
     "pass the stack's GoogleProvider as provider=, and create one if it has none.",
@@ -51,6 +55,8 @@ class Explainer:
         if difference.steps == ("provider",) and difference.old is ABSENT:
             cause, edit = _DEFAULT_PROVIDER
             return self.locate(difference)._replace(fix=f"{cause} To do without the setting, {edit}")
+        if difference.kind == "value" and re.search(r"regexall\(.*== tostring\(", str(difference.new)):
+            return self.locate(difference)._replace(fix=_UNTYPED_IN_JSON)
         return self.locate(difference)
 
     def explain(self, difference: Difference) -> Notice:

@@ -6,16 +6,18 @@ Whatever this does not understand has no tree, and so equals only the very same 
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, assert_never
 
 from terraloom.document.hcl import strings, syntax
 from terraloom.errors import HclError
+from terraloom.expr.json_text import RUNS
 from terraloom.expr.scanner import Scanner
 
 # A kind, such as "call" or "+", and then its parts.
 Tree: TypeAlias = tuple[Any, ...]
+Part: TypeAlias = syntax.Expression | str
 NULL: Tree = ("name", "null")
 
 
@@ -58,7 +60,33 @@ def divergences(old: Tree, new: Tree) -> Iterator[tuple[Tree, Tree]]:
         yield old, new
 
 
-def _tree(node: syntax.Expression | str | None) -> Tree:
+def _unescaped(node: Part) -> Sequence[Part]:
+    """For a reference that is escaped for JSON or YAML, what stood there before; else nothing.
+
+    The two give the same text wherever the old one was valid. A value of unknown type keeps its test for
+    being a string, and so differs: a number or bool would lose its quotes.
+    """
+    match node:
+        case syntax.Call(
+            "join", (syntax.Text(()), syntax.For(collection=syntax.Call("regexall", (runs, value))))
+        ):
+            return [value] if syntax.plain_text(runs) == RUNS else []
+        case syntax.Call("try", (syntax.Text((str(opener), inside, str(closer))), _)) if (
+            escaped := _unescaped(inside)
+        ):
+            return [opener, *escaped, closer]
+    return []
+
+
+def _template(parts: Sequence[Part]) -> Tree:
+    trees: list[Tree] = []
+    for piece in (piece for part in parts for piece in _unescaped(part) or [part]):
+        is_continued = isinstance(piece, str) and trees and trees[-1][0] == "text"
+        trees.append(_tree(trees.pop()[1] + piece if is_continued else piece))
+    return "template", *trees
+
+
+def _tree(node: Part | None) -> Tree:
     match node:
         case None:
             return ("nothing",)
@@ -72,9 +100,11 @@ def _tree(node: syntax.Expression | str | None) -> Tree:
             return "name", name
         case syntax.Text(parts):
             plain = syntax.plain_text(node)
-            return ("template", *map(_tree, parts)) if plain is None else ("text", plain)
+            return _template(parts) if plain is None else ("text", plain)
         case syntax.Path(base, steps):
             return "path", _tree(base), *(("splat",) if s == syntax.SPLAT else _tree(s) for s in steps)
+        case syntax.Call("try") if pieces := _unescaped(node):
+            return _template(pieces)
         case syntax.Call(name, arguments, expand):
             return "call", name, *map(_tree, arguments), *[("...",)] * expand
         case syntax.Operation(operator, operands):

@@ -48,8 +48,22 @@ def explain_failure(failure: dict[str, Any], root: Path) -> Notice:
     else:
         fix = hint
         message = message if hint or failure["where"] else f"{failure['kind']}: {message}"
+    return Notice(message, fix, _in_project(place, root), failure["construct_path"], failure["field_path"])
+
+
+def explain_refusal(where: str, message: str, hint: str, *, root: Path) -> Notice:
+    """A line that gives CDKTF's result only while terraloom is told not to check it."""
+    fix = (
+        f"To keep today's infrastructure: {_PLACEHOLDER}. Write its result in its place, or put "
+        "the line in `with unchecked():`, imported from terraloom.\n"
+        f"To get what was meant, afterwards: {hint.partition(' If the value cannot matter')[0]}"
+    )
+    return Notice(message, fix, _in_project(Place.parse(where), root))
+
+
+def _in_project(place: Place, root: Path) -> Place:
     file = place.file.removeprefix(os.path.join(root, "")).replace(os.sep, "/").removeprefix("./")
-    return Notice(message, fix, place._replace(file=file), failure["construct_path"], failure["field_path"])
+    return place._replace(file=file)
 
 
 def _is_own(file: str, root: Path) -> bool:

@@ -47,6 +47,8 @@ class Report:
     blockers: list[Notice] = field(default_factory=list)
     # Why the rewritten app stopped.
     failure: Notice | None = None
+    # Lines that treat a reference as its value, which CDKTF let pass and terraloom refuses.
+    edits: list[Notice] = field(default_factory=list)
     differences: list[Notice] = field(default_factory=list)
     # Each context key and value that the proof needs, with the lines that need it.
     needs: dict[tuple[str, str], list[Notice]] = field(default_factory=dict)
@@ -59,7 +61,7 @@ class Report:
     @property
     def is_proven(self) -> bool:
         """Whether the rewritten app ran and wrote the same configuration as the old tool."""
-        return not (self.blockers or self.failure or self.differences)
+        return not (self.blockers or self.failure or self.edits or self.differences)
 
 
 def migrate(
@@ -149,7 +151,9 @@ class _Migration:
             places = Places(scratch.root, list(self._rewritten))
             verdict = Proof(scratch, real, pinned(self._old, report.providers), packages, places).run()
             self._list_changes(dict(verdict.needs.keys()))
-            if not (dry_run or verdict.failure or (verdict.differences and not accept_changes)):
+            if not (
+                dry_run or verdict.failure or verdict.edits or (verdict.differences and not accept_changes)
+            ):
                 self._commit(scratch, archives)
             self._record(verdict)
 
@@ -239,6 +243,7 @@ class _Migration:
     def _record(self, verdict: Verdict) -> None:
         report = self._report
         report.failure = self._on_disk([verdict.failure])[0] if verdict.failure else None
+        report.edits = self._on_disk(verdict.edits)
         report.differences = self._on_disk(verdict.differences)
         report.needs = {habit: self._on_disk(lines) for habit, lines in verdict.needs.items()}
         report.notes += verdict.notes

@@ -53,6 +53,10 @@ def _install(trial: dict[str, Any]) -> None:
         open(trial["refused"], "wb").close()
         return REFUSED
 
+    def note(error: Any) -> None:
+        with open(trial["refusals"], "a", encoding="utf-8") as file:
+            file.write(json.dumps([error.where, error.message, error.hint]) + "\n")
+
     sys.excepthook = report
     sys.meta_path.insert(0, _Finder(trial))
     # An editable install, or PYTHONPATH, leads to the project's real folder.
@@ -60,9 +64,9 @@ def _install(trial: dict[str, Any]) -> None:
         if os.path.isabs(entry) and os.path.join(entry, "").startswith(os.path.join(trial["root"], "")):
             sys.path[place] = trial["copy"] + entry[len(trial["root"]) :]
     with suppress(ImportError):  # The app's own import then fails, and is reported.
-        from terraloom.expr import text
+        from terraloom.expr import text, unknowns
 
-        text.on_ambiguous = mark
+        text.on_ambiguous, unknowns.on_refusal = mark, note
 
 
 if __name__ == "sitecustomize":

@@ -37,6 +37,7 @@ class Verdict(NamedTuple):
     # Each context value that the proof needs, with the lines that need it.
     needs: dict[tuple[str, str], list[Notice]]
     notes: list[Notice]
+    edits: list[Notice]
 
 
 class _Attempt(NamedTuple):
@@ -44,6 +45,7 @@ class _Attempt(NamedTuple):
     differences: list[Difference]
     notes: list[Notice]
     refused_text: bool
+    edits: list[Notice]
 
 
 class Proof:
@@ -75,8 +77,10 @@ class Proof:
                 needs[habit] = list(map(self._explainer(best).need, cured))
             best = tried
         if isinstance(best, Notice):
-            return Verdict(best, [], {}, [])
-        return Verdict(None, list(map(self._explainer(best).explain, best.differences)), needs, best.notes)
+            return Verdict(best, [], {}, [], [])
+        return Verdict(
+            None, list(map(self._explainer(best).explain, best.differences)), needs, best.notes, best.edits
+        )
 
     def _explainer(self, attempt: _Attempt) -> Explainer:
         return Explainer(attempt.new, self._places, Secrecy(attempt.new, self._packages))
@@ -96,7 +100,9 @@ class Proof:
             for each in compare(old, new)
             if not (_marks_secret(each) and secrecy.is_sensitive_anyway(each))
         ]
-        return _Attempt(new, differences, [*notes, *_unchecked_archives(old, new)], trial.refused_text)
+        return _Attempt(
+            new, differences, [*notes, *_unchecked_archives(old, new)], trial.refused_text, trial.edits
+        )
 
 
 def _cured(before: list[Difference], after: list[Difference]) -> list[Difference]:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import terraloom
 from terraloom.errors import SynthesisError
 from terraloom.migrate import probe
-from terraloom.migrate.failures import explain_failure
+from terraloom.migrate.failures import explain_failure, explain_refusal
 from terraloom.migrate.notices import Notice, Place
 from terraloom.migrate.output import Output, read_output
 from terraloom.migrate.scratch import Scratch
@@ -33,6 +33,8 @@ class Trial(NamedTuple):
     output: Output
     # Whether the text rule would have stopped the app. The probe marks such strings and goes on.
     refused_text: bool
+    # The lines that would have stopped it for treating a reference as its value.
+    edits: list[Notice]
 
 
 def trial_command(settings: Settings) -> str | None:
@@ -48,17 +50,21 @@ def trial_command(settings: Settings) -> str | None:
 
 def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str]) -> Trial | Notice:
     """What the app in the copy writes with that much more context, or why it writes nothing."""
-    hook, failure, refused = (scratch.folder / name for name in ("hook", "failure.json", "refused"))
+    hook, failure, refused, refusals = (
+        scratch.folder / name for name in ("hook", "failure", "refused", "refusals")
+    )
     hook.mkdir(exist_ok=True)
     shutil.copyfile(probe.__file__, hook / "sitecustomize.py")
     failure.unlink(missing_ok=True)
     refused.unlink(missing_ok=True)
+    refusals.write_bytes(b"")
     trial = {
         "library": str(Path(terraloom.__file__).parent.parent),
         "root": str(scratch.real),
         "copy": str(scratch.root),
         "failure": str(failure),
         "refused": str(refused),
+        "refusals": str(refusals),
     }
     env = {
         probe.VARIABLE: json.dumps(trial),
@@ -90,4 +96,7 @@ def synthesize(scratch: Scratch, settings: Settings, context: Mapping[str, str])
         return Notice(
             "the app's output was not written by terraloom.", "Run the app's Python without -I, -E or -S."
         )
-    return Trial(output, refused.exists())
+    noted = dict.fromkeys(scratch.relocate(refusals.read_text(encoding="utf-8")).splitlines())
+    return Trial(
+        output, refused.exists(), [explain_refusal(*json.loads(line), root=scratch.real) for line in noted]
+    )

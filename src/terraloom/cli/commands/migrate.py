@@ -94,6 +94,7 @@ def command(
 def _show_problems(report: Report) -> None:
     _show_notices(report.blockers, "This cannot be moved:")
     _show_notices([report.failure] if report.failure else [], "The rewritten app stops:")
+    _show_notices(report.edits, f"{counted(len(report.edits), 'line')} would stop the rewritten app:")
     _show_notices(
         report.differences, f"{counted(len(report.differences), 'difference')} from the old output:"
     )
