@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from terraloom.plans.addresses import block_address
 from terraloom.plans.findings import Finding, Notes, Waivers
 from terraloom.plans.reading import Plan
 
@@ -40,7 +41,7 @@ def judge(
 
     def judged(finding: Finding) -> Finding:
         path, source = plan.origin(finding.address)
-        path = finding.construct_path or path
+        path = finding.construct_path or path or plan.former_paths.get(block_address(finding.address), "")
         if finding.kind == "disruption":
             lifted = bool(allowance.fullmatch(finding.address) or (path and allowance.fullmatch(path)))
         else:

@@ -63,6 +63,7 @@ class Plan(dict[str, Any]):
         self.stack, self.constructs = stack, constructs or {}
         self.secrets = Secrets() if secrets is None else secrets
         self.is_preview = False  # It rests on what other stacks have only planned.
+        self.former_paths: dict[str, str] = {}  # Where known, the construct paths of blocks that have gone.
         self.derived: dict[str, Any] = {}  # What reviewers of one kind work out once, by their module.
         self.changes = list(self._read("resource_changes"))
         self.drift = list(self._read("resource_drift"))

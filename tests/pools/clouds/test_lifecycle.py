@@ -138,7 +138,7 @@ def test_a_saved_plan_needs_its_waiver_and_a_terminal_asks_about_a_deletion(terr
         terminal = Terminal(project, "deploy", env={"WANTED": '{"raw": "gone"}'})
         terminal.expect("[s]top everything")
         terminal.type("y\n")
-        terminal.expect(f"{raw}: The GKE pool would be deleted, and its 2 nodes lost.")
+        terminal.expect(f"({raw}): The GKE pool would be deleted, and its 2 nodes lost.")
         terminal.type(f"{answer}\n")
         terminal.finish(code)
         assert deleted(cloud) == gone

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given, strategies as st
 
 from terraloom.plans.addresses import block_address
+from terraloom.plans.findings import Finding
+from terraloom.plans.gate import judge
 from terraloom.plans.reading import Plan
 from terraloom.project.logical_ids import logical_id
 from terraloom.workflow.model.stacks import Stack
-from terraloom.workflow.plan.renames import find_renames
+from terraloom.workflow.plan.renames import find_renames, former_paths
 
 LATER = object()
 
@@ -169,3 +171,13 @@ def test_every_deleted_twin_is_reported_and_none_is_paired_wrongly(sizes, random
         f"t.old{index}": f"t.{names[index]}" if sizes.count(size) == 1 else ""
         for index, size in enumerate(sizes)
     }
+
+
+def test_what_has_left_the_app_keeps_its_construct_path():
+    gone = plan({"my api/disk": {}, "data/read_copy/db": {}, "my web/db": {}}, {"backend/disk": {}})
+    gone.former_paths = former_paths(gone, lambda: {address("my api/disk"): ("main/my api/disk", "")})
+    assert sorted(gone.former_paths.values()) == ["main/data/read_copy/db", "main/my api/disk"]
+    (rename,) = find_renames(gone, (), stacks(main=["backend/disk"]))
+    assert rename.fix == 'moved_from(backend, "my api")'
+    found = [Finding(address("data/read_copy/db"), "loss", "", "disruption")]
+    assert judge(gone, [lambda plan, notes: found], notes={}, allowed=["main/data"]).findings[0].lifted

@@ -94,7 +94,7 @@ def _finding(finding: Finding) -> Iterator[Line]:
 
 
 def _waiver(finding: Finding) -> str:
-    if not finding.construct_path:
+    if not finding.source:
         address = ".".join(filter(None, (finding.address, finding.subject)))
         return f"--waive {shlex.quote(f'{address}={finding.rule}')}"
     only = f", address={json.dumps(finding.subject)}" if finding.subject else ""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict
@@ -17,7 +18,7 @@ from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE
 from terraloom.errors import ProjectError
 from terraloom.plans.protection import protected_now
 from terraloom.project.file_names import METADATA_FILE, PRIVATE_FOLDER
-from terraloom.project.manifest import BackendEntry, StackMetadata
+from terraloom.project.manifest import BackendEntry, StackMetadata, read_stack_metadata
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import added_files, configuration_files
 from terraloom.workflow.model.deployments import Deployment, Deployments
@@ -131,6 +132,11 @@ class Records:
         _copy_configuration(folder, self._deployed)
         keep_modules(folder, self._deployed)
         self.update_private({"root": str(self._root)})
+
+    def deployed_constructs(self) -> Mapping[str, Sequence[str]]:
+        """Each address's construct path and line, as of the last deploy from this machine."""
+        has_copy = (self._deployed / METADATA_FILE).exists()
+        return read_stack_metadata(self._deployed)["constructs"] if has_copy else {}
 
     def restore_configuration(self, folder: Path) -> None:
         if not configuration_files(self._deployed):

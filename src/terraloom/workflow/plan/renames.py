@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from keyword import iskeyword
 
@@ -34,8 +34,21 @@ def find_renames(plan: Plan, others: Iterable[Plan], stacks: Mapping[str, Stack]
     matched = {twins.old.address for twins in found}
     if rest := [each for each in deleted if each.address not in matched]:
         found += find_twins(rest, _created(others))
-    advice = _Advice(stacks)
+    advice = _Advice(stacks, plan.former_paths)
     return sorted(advice.rename(twins) for twins in found)
+
+
+def former_paths(plan: Plan, deployed: Callable[[], Mapping[str, Sequence[str]]]) -> dict[str, str]:
+    """The construct paths of blocks that have left the app: as last `deployed`, or from their names."""
+    gone = {
+        block_address(each.address) for each in plan.changes if each.action == "delete"
+    } - plan.constructs.keys()
+    known = deployed() if gone else {}
+    paths = {address: known[address][0] for address in gone if address in known}
+    for address in gone - paths.keys():
+        if ids := _old_path(address.rpartition(".")[2], ()):
+            paths[address] = "/".join((plan.stack, *ids))
+    return paths
 
 
 def review_renames(plan: Plan, /, *, notes: Notes) -> list[Finding]:
@@ -50,10 +63,10 @@ def finding(rename: Rename, stack: str) -> Finding:
         why = "If it was renamed, say which one it became, with moved_from() or a moved block."
     elif rename.stack != stack:
         message = f"It would be deleted, and created again in stack {rename.stack} as {rename.new}."
-        why = "If it was moved, keep it with:"
+        why = "If it was moved, `terraloom move` keeps it."
     else:
         message = f"It would be deleted, and created again as {rename.new}."
-        why = f"If it was renamed, keep it by adding{f', after {rename.source}' * bool(rename.source)}:"
+        why = f"If it was renamed, one line after {rename.source} keeps it." if rename.source else ""
     return Finding(rename.old, "rename", message, "disruption", why, rename.fix)
 
 
@@ -67,8 +80,8 @@ def _created(plans: Iterable[Plan]) -> Iterator[Object]:
 
 
 class _Advice:
-    def __init__(self, stacks: Mapping[str, Stack]) -> None:
-        self._stacks = stacks
+    def __init__(self, stacks: Mapping[str, Stack], former_paths: Mapping[str, str]) -> None:
+        self._stacks, self._former_paths = stacks, former_paths
         self._trees: dict[str, dict[_Ids, set[_Ids]]] = {}
         self._moves_whole: dict[object, bool] = {}
 
@@ -87,7 +100,11 @@ class _Advice:
         is_whole = old.address.removeprefix(old_block) == new.address.removeprefix(new_block)
         first, second = (old_block, new_block) if is_whole else (old.address, new.address)
         ids = stack.ids(path) if stack else ()
-        was = _old_path(old_block.rpartition(".")[2], ids) if is_whole and ids else None
+        was, name = None, old_block.rpartition(".")[2]
+        if is_whole and ids:
+            former = self._stacks[old.stack].ids(self._former_paths.get(old_block, ""))
+            # A name that the program chose itself does not follow from a path.
+            was = former if former and logical_id("/".join(former)) == name else _old_path(name, ids)
         if stack and was:
             depth = len(ids)
             was, ids = self._outermost(old.stack, was, new.stack, ids)

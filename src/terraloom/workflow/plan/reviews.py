@@ -37,6 +37,7 @@ class Reviews:
                 f"Nothing is lost. Finish it with:\n  {unfinished.before}",
             )
         plan.is_preview = plan_file.is_preview
+        plan.former_paths = renames.former_paths(plan, records.deployed_constructs)
         notes = plan_file.workdir.stack.metadata["notes"]
         records.protect(protected_moves(records.protected, plan, notes))
         reviewers: list[Reviewer] = [partial(review_protection, records.protected)]
