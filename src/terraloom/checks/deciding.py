@@ -17,15 +17,27 @@ _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items())
 COLLECTIONS = (list, tuple, set, frozenset, dict, deque, *_VIEWS)
 # How many items are searched for references when a plain value is looked up. All would make loops quadratic.
 WINDOW = 200
+_SHORT = 500
 # Long texts that hold no marker, by their id, so that a loop over one does not search it at every step.
 _plain: dict[int, str] = {}
+
+
+def are_plain(*values: object) -> bool:
+    """A quick look: True only if each is a number or the like, or short text with no marker."""
+    for value in values:
+        if type(value) is str:
+            if len(value) > _SHORT or "${" in value or "e+289" in value:
+                return False
+        elif type(value) not in ATOMS:
+            return False
+    return True
 
 
 def is_marked(value: object) -> bool:
     """Whether it is a reference, or text that holds a marker."""
     if type(value) is not str:
         return issubclass(type(value), Ref) or (isinstance(value, str) and markers.has_marker(value))
-    if len(value) < 500:
+    if len(value) <= _SHORT:
         return markers.has_marker(value)
     if id(value) not in _plain and not markers.has_marker(value):
         if len(_plain) > 16:

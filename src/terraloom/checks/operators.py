@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Set
 from typing import Any, TypeAlias
 
 from terraloom.checks import deciding
-from terraloom.checks.deciding import ATOMS, holds, is_collection, is_marked, is_text
+from terraloom.checks.deciding import ATOMS, are_plain, holds, is_collection, is_marked, is_text
 from terraloom.checks.refusing import refuse
 from terraloom.expr import markers, unknowns
 from terraloom.expr.refs import Ref
@@ -20,7 +20,7 @@ _CONVERSION = r"%(?:\(([^)]*)\))?([-#0 +*.\d]*)[hlL]?(.)"
 
 def equated(left: Any, right: Any) -> Pair:
     """`left == right`. A reference that stands alone has a hook for it."""
-    if type(left) in ATOMS or isinstance(left, Ref) or isinstance(right, Ref):
+    if type(left) in ATOMS or are_plain(left, right) or isinstance(left, Ref) or isinstance(right, Ref):
         return left, right
     if type(left) is list and type(right) is list and len(left) != len(right):
         return left, right
@@ -31,13 +31,9 @@ def equated(left: Any, right: Any) -> Pair:
 
 def ordered(left: Any, right: Any) -> Pair:
     """`left < right`, and the other three."""
-    has_hook = isinstance(left, Ref) or isinstance(right, Ref)
-    if (
-        type(left) not in ATOMS
-        and not has_hook
-        and holds(left, right)
-        and not deciding.is_ordered(left, right)
-    ):
+    if type(left) in ATOMS or isinstance(left, Ref) or isinstance(right, Ref):
+        return left, right
+    if holds(left, right) and not deciding.is_ordered(left, right):
         refuse("order it", left, right)
     return left, right
 
@@ -51,11 +47,11 @@ def chained(value: Any) -> Any:
 
 def searched(wanted: Any, items: Any) -> Pair:
     """`wanted in items`, as the arguments of `operator.contains`."""
-    if isinstance(items, Ref):
+    if (type(items) is tuple and len(items) < 20 and are_plain(wanted, *items)) or isinstance(items, Ref):
         return items, wanted
     if not deciding.is_search_decided(wanted, items):
         refuse("look it up" if isinstance(items, Mapping | Set) else "search for it or in it", wanted, items)
-    if isinstance(items, Iterator) and not hasattr(items, "__contains__"):
+    if not hasattr(items, "__contains__") and isinstance(items, Iterator):
         items = map(lambda item: searched(wanted, [item])[0][0], items)  # noqa: C417
     return items, wanted
 
@@ -63,7 +59,7 @@ def searched(wanted: Any, items: Any) -> Pair:
 def indexed(value: Any, key: Any) -> Pair:
     """`value[key]`."""
     kind = type(value)
-    if kind is list or kind is tuple or (kind is dict and type(key) is int):
+    if kind is list or kind is tuple or (kind is dict and are_plain(key)):
         return value, key
     if kind is not dict and is_text(value):
         if not deciding.is_cut_decided(value, key):

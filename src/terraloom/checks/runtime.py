@@ -11,6 +11,7 @@ from enum import EnumType
 from functools import cache, partial
 from types import (
     BuiltinFunctionType,
+    FunctionType,
     MethodDescriptorType,
     MethodType,
     MethodWrapperType,
@@ -20,6 +21,7 @@ from types import (
 from typing import Any, TypeAlias
 
 from terraloom.checks import calls, operators
+from terraloom.checks.deciding import are_plain
 from terraloom.checks.scope import is_checked
 
 # A function's dotted name and its rule, or None if it needs no check.
@@ -42,7 +44,22 @@ def publish() -> None:
 
 def call(function: Any, /, *arguments: Any, **named: Any) -> Callable[[], Any]:
     """Check a call, and give it back ready to be made."""
-    if type(function) is partial:
+    kind = type(function)
+    if kind is BuiltinFunctionType and not named:
+        # Most of a program's calls are these, on plain values.
+        owner = function.__self__
+        if type(owner) is str:
+            if are_plain(owner, *arguments):
+                return partial(function, *arguments)
+        elif type(owner) is dict:
+            if arguments and type(key := arguments[0]) is str and key in owner:
+                return partial(function, *arguments)
+        elif function is len and len(arguments) == 1 and type(arguments[0]) in (list, tuple):
+            return partial(len, *arguments)
+    elif kind is FunctionType or kind is type:
+        if _of_name(function.__module__, function.__qualname__) is None:
+            return partial(function, *arguments, **named)
+    elif kind is partial:
         return call(function.func, *function.args, *arguments, **{**function.keywords, **named})
     found, owners = _find(function)
     if found is None:
@@ -104,7 +121,7 @@ def _find(function: Any) -> tuple[_Found, tuple[object, ...]]:
     elif isinstance(function, type) and issubclass(function, BaseException):
         return None, ()
     named = function if hasattr(function, "__qualname__") else kind
-    found = _of_name(str(getattr(named, "__module__", None) or "builtins"), str(named.__qualname__))
+    found = _of_name(str(getattr(named, "__module__", None) or ""), str(named.__qualname__))
     return found if found or callable(function) else ("", calls.unknown), ()
 
 
@@ -115,7 +132,8 @@ def _of_method(kind: Any, name: str) -> _Found:
 
 
 @cache
-def _of_name(module: str, qualified: str) -> _Found:
+def _of_name(module: str | None, qualified: str) -> _Found:
+    module = module or "builtins"
     file = getattr(sys.modules.get(module), "__file__", None)
     if (
         module.partition(".")[0] in ("terraloom", "__main__")
