@@ -73,3 +73,43 @@ def new_template(field, before="a", after="b", **policy):
         entry(old, new, "create delete", "google_compute_instance_template.web", replace_paths=[path]),
         entry(group(), group(**policy), address=GROUP, after_unknown=unknown),
     )
+
+
+def rules(pool):
+    return [finding.rule for finding in (*pool.problems, *pool.warnings)]
+
+
+def verdicts(*entries, **more):
+    """Each reviewed pool's effect and rules, by the last part of its name."""
+    review = review_plan(plan(*entries, **more))
+    return {pool.name.rpartition(".")[2]: (pool.effect, *rules(pool)) for pool in review}
+
+
+def configured(*resources, **more):
+    """The `configuration` of a plan, from each resource's address and what is written for it."""
+    return {"root_module": {"resources": [{"address": address, **own} for address, own in resources], **more}}
+
+
+def eks(name="a", size=6, **fields):
+    return {
+        "arn": f"arn:aws:eks:eu-west-1:123:nodegroup/main/{name}",
+        "cluster_name": "main",
+        "node_group_name": name,
+        "version": "1.33",
+        "subnet_ids": ["a", "b"],
+        "scaling_config": [{"min_size": 0, "desired_size": size, "max_size": 100}],
+    } | fields
+
+
+AKS_ID = "/subscriptions/s/resourceGroups/g/providers/Microsoft.ContainerService/managedClusters/main"
+
+
+def aks(name="a", **fields):
+    own = {"name": name, "kubernetes_cluster_id": AKS_ID, "node_count": 10, "vm_size": "Standard_D4s_v5"}
+    return own | {"orchestrator_version": "1.33.1", "os_sku": "Ubuntu"} | fields
+
+
+def update(address, before, unknown=None, **changes):
+    """An update of some fields, or with none a no-op."""
+    actions = "update" if changes or unknown else "no-op"
+    return entry(before, before | changes, actions, address, after_unknown=unknown or {})

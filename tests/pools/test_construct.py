@@ -314,7 +314,7 @@ def test_every_field_of_a_pool_is_tried():
         (GkePool, {"rollout": UpdatePolicy()}, {}, "Use Surge or BlueGreen"),
         (GkeOnAwsPool, {"rollout": BlueGreen()}, {}, "Use Surge"),
         (GkeOnAwsPool, {"spot": True}, {}, "Only google-beta has it"),
-        (ZonalInstanceGroup, {"rollout": BlueGreen()}, {}, "Use an UpdatePolicy"),
+        (ZonalInstanceGroup, {"rollout": BlueGreen()}, {}, "Use UpdatePolicy or Surge"),
         (
             ZonalInstanceGroup,
             {"rollout": UpdatePolicy(instance_redistribution_type="NONE")},

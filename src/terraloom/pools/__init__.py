@@ -8,7 +8,7 @@ _MODULES = {
     "plans.findings": "Finding",
     **{f"pools.clouds.{cloud}.construct": names for cloud, (_, names) in CLOUDS.items()},
     "pools.description": "Autoscale Disk Gpu Pool Taint TaintEffect",
-    "pools.review.model": "Effect PoolChange Review",
+    "pools.review.model": "ClusterForecast Effect PoolChange Review",
     "pools.review.reviewer": "review_plan",
     "pools.drain.change": "NodeChange WhenBlocked",
     "pools.drain.check": "check_drain",

@@ -9,14 +9,16 @@ from importlib.util import find_spec
 from itertools import pairwise
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn, TypedDict, TypeVar
+from weakref import WeakKeyDictionary, ref
 
 from terraloom.errors import FieldError, TerraloomError, did_you_mean
 from terraloom.expr.data import is_list, simplify
 from terraloom.expr.refs import ListRef, Ref
 from terraloom.plans.findings import WAIVER_NOTE
-from terraloom.pools.description import Pool
+from terraloom.pools.description import Pool, TaintEffect
 from terraloom.pools.fields import Text, as_text, given, plain, reference
 from terraloom.pools.rules.checks import check
+from terraloom.pools.values import text
 from terraloom.tree.aspects import Annotations
 from terraloom.tree.construct import Construct
 
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from terraloom.elements.provider import TerraformProvider
 
 Main = TypeVar("Main", bound="Resource")
+_PROVIDERS: WeakKeyDictionary[Construct, dict[str, ref[TerraformProvider]]] = WeakKeyDictionary()
 
 
 class Options(TypedDict, total=False):
@@ -51,7 +54,9 @@ class Target(NamedTuple):
     lacks: Mapping[str, str] = {}
     # The same for a field that the bindings turn out not to have.
     hints: Mapping[str, str] = {}
+    # The bundled package. Without one, the name of the provider whose bindings the stack uses.
     bindings: str = "terraloom.providers.google"
+    rollouts: tuple[type, ...] = ()
     options: Collection[str] = Options.__annotations__
 
 
@@ -125,8 +130,11 @@ class Builder:
             raise FieldError(f"expected a Pool, but got {type(pool).__name__}.", "Write Pool(size=...).")
         for field, instead in self.target.lacks.items():
             if (value := getattr(pool, field)) is not None and value is not False:
-                without = f"pool.replace({field}={False if field == 'spot' else None})"
+                without = f"pool.replace({field}={False if field in ('spot', 'per_zone') else None})"
                 self.cannot(field, "no such setting", f"{instead} To go without, pass {without}.")
+        if pool.rollout is not None and not isinstance(pool.rollout, self.target.rollouts):
+            choices = " or ".join(kind.__name__ for kind in self.target.rollouts)
+            self.cannot("rollout", f"no {type(pool.rollout).__name__}", f"Use {choices}.")
 
     def cannot(self, field: str, what: str, hint: str) -> NoReturn:
         """Refuse a field of the pool, because the target has `what`."""
@@ -140,9 +148,8 @@ class Builder:
 
     def add(self, id: str, module: str, /, **arguments: Any) -> Any:
         """Make a resource from the bindings' module of that name."""
-        package = self.target.bindings
+        package = self._package() if self.options or "." not in self.target.bindings else self.target.bindings
         if options := self.options:
-            package = self._package()
             arguments |= given(provider=options.get("provider"), depends_on=options.get("depends_on"))
         return _resource_class(package, module)(self.construct, id, **arguments)
 
@@ -166,11 +173,31 @@ class Builder:
                 hint = "Write `from imports import google`, and pass bindings=google."
                 raise FieldError("must be a provider's package of bindings.", hint).inside("bindings")
             return bindings.__name__
+        name, provider = self.target.bindings, self.options.get("provider")
+        if provider is None and "." not in name:
+            provider = _provider_of(self.construct, name)
         # A provider's own bindings hold the class just above the runtime's, whatever subclasses it has.
-        for own, base in pairwise(type(self.options.get("provider")).__mro__):
+        for own, base in pairwise(type(provider).__mro__):
             if base.__module__.startswith("terraloom.bindings"):
                 return own.__module__.rpartition(".")[0]
-        return self.target.bindings
+        if "." not in name:
+            raise FieldError(
+                f"the {name} bindings are not bundled, and the stack has no {name} provider yet.",
+                f'Add "hashicorp/{name}" to the project\'s providers, run `terraloom get`, and make the '
+                "provider before the pool. Or pass bindings=.",
+            )
+        return name
+
+
+def _provider_of(construct: Construct, name: str) -> TerraformProvider | None:
+    from terraloom.elements.stack import TerraformStack
+
+    stack = TerraformStack.of(construct)
+    # Searching the whole stack for each of many pools would take quadratic time.
+    known = _PROVIDERS.setdefault(stack, {})
+    if name not in known or known[name]() is None:
+        known |= {each.terraform_resource_type: ref(each) for each in stack.all_providers()}
+    return known[name]() if name in known else None
 
 
 @cache
@@ -208,6 +235,15 @@ def taint_blocks(pool: Pool, spell: Callable[[Any], Any] = plain) -> Any:
     )
 
 
+def in_kubernetes(effect: Any) -> Any:
+    """A taint's effect in Kubernetes' spelling, also if it is a reference."""
+    if isinstance(effect, TaintEffect):
+        return effect.in_kubernetes
+    from terraloom.expr.fn import Fn
+
+    return Fn.lookup({each.value: each.in_kubernetes for each in TaintEffect}, effect, effect)
+
+
 def gpu_blocks(pool: Pool) -> Any:
     """A `guest_accelerator` block for each kind of GPU."""
     return blocks_of(pool.gpus, lambda get: {"type": get("type"), "count": get("count")})
@@ -234,3 +270,12 @@ def count_zones(zones: object) -> Any:
     from terraloom.expr.fn import Fn
 
     return Fn.length_of(Fn.toset(reference("zones", zones, ListRef, "a list of zones")))
+
+
+def sliceable(words: str) -> str:
+    """Text that holds a reference would be damaged by a slice, so it becomes one reference first."""
+    if text(words, "") is not None:
+        return words
+    from terraloom.expr.fn import Fn
+
+    return Fn.tostring(words)

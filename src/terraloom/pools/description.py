@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict, TypeVar, Unpack
 
 from terraloom.expr.data import is_list, is_mapping
 from terraloom.expr.refs import ListRef, MapRef
 from terraloom.pools import fields
 from terraloom.pools.fields import Flag, Frozen, Number, Text, as_count, as_text, refuse
-from terraloom.pools.strategies import BlueGreen, Surge, UpdatePolicy
+from terraloom.pools.strategies import BlueGreen, Surge, UpdatePolicy, WholePool
 
 if TYPE_CHECKING:
     from terraloom.expr.protocols import IResolvable
 
 Part = TypeVar("Part")
+RolloutStrategy: TypeAlias = Surge | BlueGreen | UpdatePolicy | WholePool
 
 
 class Autoscale(Frozen):
@@ -101,7 +102,7 @@ class PoolFields(TypedDict, total=False):
     spot: Flag
     gpus: Sequence[Gpu] | IResolvable | None
     version: Text | None
-    rollout: Surge | BlueGreen | UpdatePolicy | None
+    rollout: RolloutStrategy | None
 
 
 class Pool(Frozen):
@@ -123,7 +124,7 @@ class Pool(Frozen):
     spot: Flag
     gpus: Sequence[Gpu] | None
     version: str | None
-    rollout: Surge | BlueGreen | UpdatePolicy | None
+    rollout: RolloutStrategy | None
 
     def __init__(
         self,
@@ -137,14 +138,14 @@ class Pool(Frozen):
         spot: Flag = False,
         gpus: Sequence[Gpu] | IResolvable | None = None,
         version: Text | None = None,
-        rollout: Surge | BlueGreen | UpdatePolicy | None = None,
+        rollout: RolloutStrategy | None = None,
     ) -> None:
         if type(per_zone) is not bool:
             refuse("per_zone", "must be True or False.")
         if disk is not None and not isinstance(disk, Disk):
             refuse("disk", f"must be a Disk, not {disk!r}.", "Write Disk(size_gb=100).")
-        if rollout is not None and not isinstance(rollout, (Surge, BlueGreen, UpdatePolicy)):
-            refuse("rollout", f"must be a Surge, a BlueGreen or an UpdatePolicy, not {rollout!r}.")
+        if rollout is not None and not isinstance(rollout, RolloutStrategy):
+            refuse("rollout", f"must be a strategy, such as Surge(), not {rollout!r}.")
         vars(self).update(
             machine=None if machine is None else as_text("machine", machine),
             size=size if isinstance(size, Autoscale) else as_count("size", size),

@@ -5,7 +5,7 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias, TypeVar
 
-from terraloom.errors import FieldError, TerraloomError, did_you_mean
+from terraloom.errors import FieldError, TerraloomError, UnknownValueError, did_you_mean
 from terraloom.expr.build import operand
 from terraloom.expr.data import is_mapping
 from terraloom.expr.protocols import IResolvable
@@ -139,6 +139,16 @@ def as_duration(field: str, value: object) -> Any:
     if total is None or not 0 <= total < 1e10:
         refuse(field, f"must be a length of time, not {value!r}.", 'Write "600s", "10m" or a timedelta.')
     return timedelta(seconds=total)
+
+
+def known(field: str, value: Any) -> Any:
+    """A setting for a forecast. Raises `UnknownValueError` for a reference."""
+    if value is None or type(value) in (bool, int, float, timedelta) or text(value) is not None:
+        return value
+    error = UnknownValueError(
+        "is a reference, so it cannot be forecast here.", "`terraloom plan` forecasts with the real values."
+    )
+    raise error.inside(field).here()
 
 
 def plain(value: Any) -> Any:

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from terraloom.errors import ForecastError, UnknownValueError
+from terraloom.errors import ForecastError
 from terraloom.errors.wording import counted
-from terraloom.pools.fields import Duration, as_count, as_duration, plain, refuse
-from terraloom.pools.strategies import BlueGreen, DigitalOceanSurge, Strategy, Surge, UpdatePolicy
-from terraloom.pools.values import describe_duration, text
+from terraloom.pools.fields import Duration, as_count, as_duration, known, plain, refuse
+from terraloom.pools.strategies import BlueGreen, DigitalOceanSurge, Strategy, Surge, UpdatePolicy, WholePool
+from terraloom.pools.values import describe_duration
 
 GKE_MOST_AT_ONCE = 100
 GKE_LONGEST_SOAK = timedelta(days=7)
 _DIGITALOCEAN_SURGE = 10
+_CANNOT_START = "no node may be added and none may be unavailable, so the rollout cannot start."
 _NO_TIME = timedelta()
 
 
@@ -74,14 +75,14 @@ def forecast(
     """
     if not isinstance(nodes_per_zone, Iterable):
         refuse("nodes_per_zone", "must be a list with one size for each zone.", "Write [30] for one zone.")
-    zones = [_known("nodes_per_zone", as_count("nodes_per_zone", size)) for size in nodes_per_zone]
+    zones = [known("nodes_per_zone", as_count("nodes_per_zone", size)) for size in nodes_per_zone]
     if not zones:
         refuse("nodes_per_zone", "needs at least one zone.")
     if room is not None:
-        room = _known("room", as_count("room", room))
+        room = known("room", as_count("room", room))
     match strategy:
         case Surge():
-            surge, unavailable = (_known(name, value) for name, value in vars(strategy).items())
+            surge, unavailable = (known(name, value) for name, value in vars(strategy).items())
             phases = _zone_by_zone(zones, _within(surge, room), unavailable, spot, GKE_MOST_AT_ONCE)
             waiting = _NO_TIME
         case DigitalOceanSurge():
@@ -91,15 +92,15 @@ def forecast(
             phases, waiting = _blue_green(strategy, sum(zones), room)
         case UpdatePolicy():
             phases, waiting = _all_zones_together(strategy, zones, room)
+        case WholePool():
+            phases, waiting = _whole_pool(strategy, zones, room)
         case _:
-            refuse(
-                "strategy", f"must be a Surge, BlueGreen, UpdatePolicy or DigitalOceanSurge: {strategy!r}."
-            )
+            refuse("strategy", f"must be a strategy, such as Surge(), not {strategy!r}.")
     nodes = sum(zones)
     waves, widths, leasts, peaks = zip(*phases or [Phase(0, 0, nodes, nodes)], strict=True)
     duration = None
     if time_per_node is not None:
-        each = _known("time_per_node", as_duration("time_per_node", time_per_node))
+        each = known("time_per_node", as_duration("time_per_node", time_per_node))
         duration = each * sum(waves) + waiting
     return Forecast(nodes, sum(waves), max(widths), min(leasts), max(peaks), duration, tuple(phases))
 
@@ -108,15 +109,6 @@ def split_over_zones(total: int, zones: int) -> list[int]:
     """Spread a number as evenly as it goes: 10 over three zones is 3, 3 and 4."""
     share, extra = divmod(total, zones)
     return [share] * (zones - extra) + [share + 1] * extra
-
-
-def _known(field: str, value: Any) -> Any:
-    if value is None or type(value) in (int, float, timedelta) or text(value) is not None:
-        return value
-    error = UnknownValueError(
-        "is a reference, so it cannot be forecast here.", "`terraloom plan` forecasts with the real values."
-    )
-    raise error.inside(field).here()
 
 
 def _within(surge: int, room: int | None) -> int:
@@ -133,8 +125,7 @@ def _zone_by_zone(zones: Sequence[int], surge: int, unavailable: int, spot: bool
     total, width = sum(zones), min(surge + unavailable, most)
     if total and not width:
         raise ForecastError(
-            "no node may be added and none may be unavailable, so the rollout cannot start.",
-            "Raise max_surge and make room for it, or raise max_unavailable.",
+            _CANNOT_START, "Raise max_surge and make room for it, or raise max_unavailable."
         ).here()
     return [
         Phase(waves, size, total - (size if spot else min(unavailable, size)), total + min(surge, size))
@@ -144,8 +135,22 @@ def _zone_by_zone(zones: Sequence[int], surge: int, unavailable: int, spot: bool
     ]
 
 
+def _whole_pool(strategy: WholePool, zones: Sequence[int], room: int | None) -> tuple[list[Phase], timedelta]:
+    if not (total := sum(zones)):
+        return [], _NO_TIME
+    at_once, extra, missing, pause, passes = strategy.pace(total, len(zones))
+    if not at_once:
+        raise ForecastError(_CANNOT_START, "Raise max_surge or max_unavailable.").here()
+    if room is not None and room < extra:
+        message = f"the rollout needs room for {counted(extra, 'more node')}, and there is room for {room}."
+        raise ForecastError(message, "Raise the quota, or let nodes be unavailable instead.").here()
+    batches = _batches(total, min(at_once, total)) * passes
+    phases = [Phase(waves, size, total - min(missing, size), total + extra) for waves, size in batches]
+    return phases, pause * sum(phase.waves for phase in phases)
+
+
 def _blue_green(strategy: BlueGreen, total: int, room: int | None) -> tuple[list[Phase], timedelta]:
-    count, share, batch_soak, pool_soak = (_known(name, value) for name, value in vars(strategy).items())
+    count, share, batch_soak, pool_soak = (known(name, value) for name, value in vars(strategy).items())
     if not total:
         return [], _NO_TIME
     if room is not None and room < total:
@@ -164,9 +169,9 @@ def _blue_green(strategy: BlueGreen, total: int, room: int | None) -> tuple[list
 def _all_zones_together(
     policy: UpdatePolicy, zones: Sequence[int], room: int | None
 ) -> tuple[list[Phase], timedelta]:
-    if _known("type", plain(policy.type)) == "OPPORTUNISTIC":
+    if known("type", plain(policy.type)) == "OPPORTUNISTIC":
         return [], _NO_TIME
-    settings = {name: _known(name, value) for name, value in policy.update_policy(zones=len(zones)).items()}
+    settings = {name: known(name, value) for name, value in policy.update_policy(zones=len(zones)).items()}
     zones = sorted(zones)
     surges, unavailables = (_per_zone(settings, limit, zones) for limit in ("max_surge", "max_unavailable"))
     if settings["minimal_action"] != "REPLACE" or settings.get("replacement_method") == "RECREATE":

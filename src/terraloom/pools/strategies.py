@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 from enum import StrEnum
-from typing import Any, Final, TypeAlias, TypedDict
+from typing import Any, Final, NamedTuple, TypeAlias, TypedDict
 
 from terraloom.errors import did_you_mean
 from terraloom.expr.data import is_mapping
@@ -87,6 +87,25 @@ class BlueGreen(Frozen):
 
 class DigitalOceanSurge(Frozen):
     """A DigitalOcean cluster upgrade with `surge_upgrade` on. It has no settings, and is for forecasts."""
+
+
+class Pace(NamedTuple):
+    """How many nodes a wave takes, how many are extra and missing meanwhile, and the pause after it."""
+
+    at_once: int
+    extra: int
+    missing: int
+    pause: timedelta = timedelta()
+    # How many times each pod moves.
+    passes: int = 1
+
+
+class WholePool(Frozen):
+    """The base of a cloud's own strategy that takes like waves over the whole pool, whatever its zones."""
+
+    def pace(self, nodes: int, zones: int) -> Pace:
+        """The waves for a pool of this size. Raises `UnknownValueError` if a setting is a reference."""
+        raise NotImplementedError
 
 
 class UpdateType(StrEnum):
@@ -188,8 +207,8 @@ class UpdatePolicy(Frozen):
             replacement_method=optional(
                 as_choice, "replacement_method", replacement_method, ReplacementMethod
             ),
-            max_surge=_as_limit("max_surge", max_surge),
-            max_unavailable=_as_limit("max_unavailable", max_unavailable),
+            max_surge=as_limit("max_surge", max_surge),
+            max_unavailable=as_limit("max_unavailable", max_unavailable),
             min_ready_sec=None if min_ready_sec is None else as_count("min_ready_sec", min_ready_sec),
         )
 
@@ -208,8 +227,8 @@ class UpdatePolicy(Frozen):
                 replacement_method=plain(self.replacement_method),
                 min_ready_sec=self.min_ready_sec,
             ),
-            **_limit_fields("max_surge", self.max_surge, self._default_surge(zones)),
-            **_limit_fields("max_unavailable", self.max_unavailable, zones),
+            **limit_fields("max_surge", self.max_surge, self._default_surge(zones)),
+            **limit_fields("max_unavailable", self.max_unavailable, zones),
         }
 
     def _default_surge(self, zones: Any) -> Any:
@@ -221,10 +240,11 @@ class UpdatePolicy(Frozen):
         return Fn.conditional(Op.eq(self.replacement_method, "RECREATE"), 0, zones)
 
 
-Strategy: TypeAlias = Surge | BlueGreen | UpdatePolicy | DigitalOceanSurge
+Strategy: TypeAlias = Surge | BlueGreen | UpdatePolicy | DigitalOceanSurge | WholePool
 
 
-def _as_limit(field: str, value: Any) -> FixedOrPercent | str | None:
+def as_limit(field: str, value: Any) -> FixedOrPercent | str | None:
+    """Any form of a limit as a `FixedOrPercent`, or as a reference to text. Raises `FieldError`."""
     if value is None or isinstance(value, FixedOrPercent):
         return value
     if is_mapping(value):
@@ -245,7 +265,16 @@ def _as_limit(field: str, value: Any) -> FixedOrPercent | str | None:
     return FixedOrPercent(**{kind: as_count(field, amount, 0, 100 if kind == "percent" else None)})
 
 
-def _limit_fields(name: str, limit: FixedOrPercent | str | None, default: Any) -> dict[str, Any]:
+def nodes_within(field: str, limit: FixedOrPercent | str | None, nodes: int) -> int:
+    """A limit in nodes, where a percentage rounds up. Raises `UnknownValueError` for a reference."""
+    if limit is None or isinstance(limit, str):
+        return 0 if limit is None else fields.known(field, limit)
+    fixed, percent = fields.known(field, limit.fixed), fields.known(field, limit.percent)
+    return int(fixed if percent is None else -(-nodes * percent // 100))
+
+
+def limit_fields(name: str, limit: FixedOrPercent | str | None, default: Any) -> dict[str, Any]:
+    """A limit as the fields NAME_fixed and NAME_percent."""
     fixed, percent = f"{name}_fixed", f"{name}_percent"
     if limit is None:
         return {fixed: default}

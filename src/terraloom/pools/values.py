@@ -5,10 +5,11 @@ from math import isfinite
 from typing import Any
 
 from terraloom.expr.markers import has_marker
-from terraloom.plans.values import ABSENT, Block
+from terraloom.plans.values import ABSENT, Block, block
 
 _DURATION_PART = r"(\d{1,12}(?:\.\d*)?|\.\d+)(ms|h|m|s)"
 _SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9})(?:-gke\.(\d{1,9}))?)?", re.ASCII)
 _LARGEST_NUMBER = 2**63
 
 
@@ -34,6 +35,25 @@ def text(value: object, absent: str | None = None) -> str | None:
 def length(value: object) -> int | None:
     """How many items a known list has; None for one that is unknown, absent or empty."""
     return (len(value) or None) if type(value) is list else None
+
+
+def block_at(values: Block, path: str) -> Block:
+    """The block at a dotted path."""
+    for name in path.split("."):
+        values = block(values, name)
+    return values
+
+
+def version(value: object) -> tuple[int, ...]:
+    """The numbers of a Kubernetes version such as "1.34" or "1.34.1-gke.100"; none for other text."""
+    found = _VERSION.match(text(value) or "")
+    return tuple(int(part) for part in found.groups() if part) if found else ()
+
+
+def is_newer(one: object, other: object) -> bool:
+    """Whether a version is known to be above another. "1.34" stands for any of its patches."""
+    mine, theirs = version(one), version(other)
+    return mine[: len(theirs)] > theirs[: len(mine)]
 
 
 def sent(values: Block, before: Block, name: str) -> Any:

@@ -1,8 +1,11 @@
 from pool_plans import (
     entry,
     only,
+    plan,
     shape,
 )
+
+from terraloom.pools import review_plan
 
 
 def test_a_new_digitalocean_taint_may_evict():
@@ -14,8 +17,15 @@ def test_a_new_digitalocean_taint_may_evict():
 def test_a_digitalocean_upgrade_rolls_each_pool_in_turn():
     cluster = {"id": "c", "version": "1", "surge_upgrade": True, "node_pool": [{"actual_node_count": 12}]}
     other = {"cluster_id": "c", "actual_node_count": 3}
-    pool = only(
+    document = plan(
         entry(cluster, cluster | {"version": "2"}, address="digitalocean_kubernetes_cluster.a"),
         entry(other, other, "no-op", "digitalocean_kubernetes_node_pool.b"),
     )
-    assert (pool.effect, list(map(shape, pool.rollouts))) == ("roll", [(3, 15, 25)])
+    review = review_plan(document)
+    assert [(pool.effect, *map(shape, pool.rollouts)) for pool in review] == [
+        ("roll", (2, 12, 22)),
+        ("roll", (1, 3, 6)),
+    ]
+    assert [(each.least_nodes, each.peak_nodes, each.duration.seconds) for each in review.clusters] == [
+        (15, 25, 900)
+    ]

@@ -3,12 +3,16 @@ from pool_plans import (
     CLUSTER,
     POOL,
     ROLL,
+    configured,
     entry,
     fields,
     gke,
     only,
     plan,
+    rules,
     shape,
+    update,
+    verdicts,
 )
 
 from terraloom.cli.display import findings
@@ -44,8 +48,8 @@ def test_labels_tags_and_taints_keep_the_nodes(nodes):
 def test_shrinking_and_evicting_are_told():
     after = gke(taint=[{"key": "a", "value": "", "effect": "NO_EXECUTE"}]) | {"node_locations": ["b"]}
     assert only(entry(gke(), after)).notes == (
-        "20 nodes of 30 will be removed.",
         "A new NO_EXECUTE taint evicts the pods that do not tolerate it.",
+        "20 nodes of 30 will be removed.",
     )
 
 
@@ -65,11 +69,12 @@ def test_pools_inside_a_cluster():
     created = only(entry(None, {"node_pool": [{"name": "ok"}, {"name": "a" * 50}]}, "create", address))
     assert [(each.rule, each.message[:13]) for each in created.problems] == [("name-length", "node_pool[1]:")]
     rolled = only(entry({"node_pool": [gke()]}, {"node_pool": [gke(image_type="U")]}, address=address))
-    assert (rolled.effect, fields(rolled)) == ("roll", ["node_pool[0].node_config.image_type"])
+    assert (rolled.effect, fields(rolled)) == ("roll", ["node_config.image_type"])
+    assert rolled.name == f"{address} (pool batch)"
     before = {"node_pool": [gke() | {"name": "default-pool"}], "node_version": "1.34.1-gke.1"}
     upgraded = only(entry(before, before | {"node_version": "1.35.1-gke.1"}, address=address))
     assert list(map(shape, upgraded.rollouts)) == [(12, 29, 32)]
-    assert review_plan(plan(entry(before, before | {"description": "a"}, address=address))) == ()
+    assert review_plan(plan(entry(before, before | {"resource_labels": {"a": "b"}}, address=address))) == ()
 
 
 @pytest.mark.parametrize(
@@ -97,14 +102,23 @@ def test_removing_the_default_pool_is_a_disruption(was, pool, marks, stops):
     "setting",
     [
         {"enable_shielded_nodes": True},
+        {
+            "node_pool_defaults": [
+                {"node_config_defaults": [{"containerd_config": [{"registry_hosts": [{}]}]}]}
+            ]
+        },
         {"node_pool_defaults": [{"node_config_defaults": [{"gcfs_config": [{"enabled": True}]}]}]},
     ],
 )
 def test_a_setting_of_the_cluster_rolls_every_pool(setting):
-    before = {"node_pool": [gke(), gke() | {"node_count": 1}]}
-    pool = only(entry(before, before | setting, address=CLUSTER))
-    assert (pool.effect, pool.nodes) == ("roll", 33)
-    assert list(map(shape, pool.rollouts)) == [(12, 29, 32), (3, 2, 4)]
+    before = {"name": "a", "node_pool": [gke(), gke() | {"name": "small", "node_count": 1}]}
+    small = gke() | {"name": "small", "node_count": 1, "cluster": "a"}
+    review = review_plan(plan(entry(before, before | setting, address=CLUSTER), entry(small, small, "no-op")))
+    assert [(pool.address, pool.effect, *map(shape, pool.rollouts)) for pool in review] == [
+        (CLUSTER, "roll", (12, 29, 32)),
+        (POOL, "roll", (3, 2, 4)),
+    ]
+    assert [(len(each.steps), each.least_nodes, each.peak_nodes) for each in review.clusters] == [(2, 32, 35)]
 
 
 def test_a_setting_that_stays_off_rolls_nothing():
@@ -127,3 +141,112 @@ def test_provider_8_takes_a_longer_prefix(constraint, problems):
     }
     document = plan(entry(None, {"name_prefix": "a" * 20}, "create"), configuration=configuration)
     assert len(review_plan(document)[0].problems) == problems
+
+
+MAIN = {"name": "a", "location": "europe-west1", "master_version": "1.34.1-gke.1", "node_pool": []}
+MEMBER = gke() | {"cluster": "a", "location": "europe-west1"}
+
+
+@pytest.mark.parametrize(
+    ("change", "emptied"),
+    [
+        ({"node_count": 0}, True),
+        ({"node_count": 1}, False),
+        ({"node_locations": ["e"]}, True),
+        ({"node_locations": ["d", "e"]}, False),
+    ],
+)
+def test_losing_every_node_is_a_disruption(change, emptied):
+    review = review_plan(plan(update(POOL, gke(), **change)))
+    assert (review[0].effect, review.stops(), review.stops([POOL])) == ("keep", emptied, False)
+
+
+def test_a_cluster_that_leaves_its_zones_empties_an_unchanged_pool():
+    cluster = update(CLUSTER, MAIN | {"node_locations": ["b", "c", "d"]}, node_locations=["e"])
+    assert [pool.address for pool in review_plan(plan(cluster, update(POOL, MEMBER))).disruptions()] == [POOL]
+
+
+def test_an_unchanged_pool_goes_with_its_cluster_under_one_allowance():
+    elsewhere = update(f"{POOL}2", MEMBER | {"location": "us-east1"})
+    cluster = entry(MAIN | {"project": "p"}, None, "delete", CLUSTER)
+    review = review_plan(plan(cluster, update(POOL, MEMBER), elsewhere))
+    assert [(pool.address, pool.effect) for pool in review] == [(CLUSTER, "delete"), (POOL, "delete")]
+    assert (review.stops(), review.stops([CLUSTER])) == (True, False)
+
+
+def test_an_inline_pools_machine_is_never_sent():
+    cluster = update(CLUSTER, MAIN | {"node_pool": [gke()]}, node_pool=[gke(machine_type="m")])
+    assert verdicts(cluster) == {"a (pool batch)": ("keep", "gke-inline-not-sent")}
+
+
+@pytest.mark.parametrize(("autopilot", "found"), [(True, {"a": ("roll",)}), (False, {})])
+def test_the_kubelet_port_rolls_autopilot(autopilot, found):
+    def port(value):
+        return [{"node_kubelet_config": [{"insecure_kubelet_readonly_port_enabled": value}]}]
+
+    cluster = MAIN | {"enable_autopilot": autopilot, "node_pool_auto_config": port("TRUE")}
+    assert verdicts(update(CLUSTER, cluster, node_pool_auto_config=port("FALSE"))) == found
+
+
+def test_what_provider_7_38_brings():
+    taints = gke(taint_config=[{"architecture_taint_behavior": "NONE"}])["node_config"]
+    assert verdicts(update(POOL, gke(), node_config=taints)) == {"batch": ("keep",)}
+    listed = MAIN | {"node_pool": [gke()]}
+    assert verdicts(update(CLUSTER, listed, skip_node_pool_refresh=True, node_pool=[])) == {}
+    skipping = MAIN | {"skip_node_pool_refresh": True}
+    assert verdicts(update(CLUSTER, skipping, remove_default_node_pool=True)) == {
+        "a (default pool)": ("delete",)
+    }
+    rolled = verdicts(update(CLUSTER, skipping, enable_shielded_nodes=True), update(POOL, MEMBER))
+    assert rolled == {"a": ("roll",), "batch": ("roll",)}
+
+
+@pytest.mark.parametrize(
+    ("cluster", "broken"),
+    [
+        ({"node_version": "1.33.5-gke.1", "min_master_version": "1.33.5-gke.2"}, []),
+        ({"node_version": "1.33.5-gke.1"}, ["gke-node-version-on-create"]),
+        (
+            {"remove_default_node_pool": True, "node_pool": [{"name": "default-pool"}]},
+            ["gke-default-pool-removed"],
+        ),
+        ({"remove_default_node_pool": True, "node_pool": [{"name": "own"}]}, ["gke-default-pool-removed"]),
+    ],
+)
+def test_the_rules_of_a_new_cluster(cluster, broken):
+    assert rules(only(entry(None, cluster, "create", CLUSTER))) == broken
+
+
+@pytest.mark.parametrize("change", [{"node_version": "1.34.1-gke.1"}, {"node_config": [{"tags": ["a"]}]}])
+def test_a_change_for_a_default_pool_that_is_gone(change):
+    assert verdicts(update(CLUSTER, MAIN, **change)) == {"a": ("keep", "gke-no-default-pool")}
+
+
+def test_the_control_plane_moves_after_inline_pools_and_before_the_others():
+    new, inline = "1.35.1-gke.1", gke() | {"name": "inline"}
+    listed = MAIN | {"node_pool": [inline]}
+    cluster = update(CLUSTER, listed, min_master_version=new, node_pool=[inline | {"version": new}])
+    pool = update(POOL, MEMBER, version=new)
+    assert verdicts(cluster, pool) == {
+        "a (pool inline)": ("roll", "version-above-control-plane"),
+        "batch": ("roll",),
+    }
+    assert verdicts(update(CLUSTER, MAIN), pool) == {"batch": ("roll", "version-above-control-plane")}
+
+
+def test_a_release_channel_wants_auto_upgrade():
+    cluster = update(CLUSTER, MAIN | {"release_channel": [{"channel": "STABLE"}]})
+    pool = update(POOL, MEMBER, management=[{"auto_upgrade": False}])
+    assert verdicts(cluster, pool) == {"batch": ("keep", "gke-channel-auto-upgrade")}
+
+
+@pytest.mark.parametrize(
+    ("written", "found"), [({}, ["gke-starts-empty"]), ({"node_count": {"references": []}}, [])]
+)
+def test_only_the_configuration_tells_an_omitted_size_from_an_unknown_one(written, found):
+    unknown = {"node_count": True, "initial_node_count": True}
+    pool = entry(
+        None, {"autoscaling": [{"min_node_count": 1, "max_node_count": 2}]}, "create", after_unknown=unknown
+    )
+    configuration = configured((POOL, {"expressions": {"cluster": {}, **written}}))
+    assert verdicts(pool, configuration=configuration) == {"batch": ("create", *found)}

@@ -363,7 +363,11 @@ def test_digitalocean_with_the_provider_that_conda_forge_has(plan, tmp_path):
             "labelled": {"labels": {"a": "c"}},
         }.items():
             DigitalOceanPool(
-                stack, name, pool.replace(**change) if changed else pool, cluster="upgraded", tags=["a"]
+                stack,
+                name,
+                pool.replace(**change) if changed else pool,
+                cluster="other" if change else "upgraded",
+                tags=["a"],
             )
         for name, change in {"upgraded": ("1.34.1-do.0", "s"), "rebuilt": ("1.33.1-do.0", "m")}.items():
             version, size = change if changed else ("1.33.1-do.0", "s")
@@ -375,7 +379,8 @@ def test_digitalocean_with_the_provider_that_conda_forge_has(plan, tmp_path):
         "resized": ("replace", ["size"], []),
         "scaled": ("keep", ["auto_scale", "min_nodes", "max_nodes"], []),
         "labelled": ("keep", ["labels"], []),
-        "upgraded": ("roll", ["version"], []),
+        "same": ("roll", ["cluster.version"], []),
+        "upgraded": ("roll", ["cluster.version"], []),
         "rebuilt": ("replace", ["node_pool.size"], []),
     }
 

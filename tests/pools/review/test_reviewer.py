@@ -9,22 +9,33 @@ from hypothesis import given, settings, strategies as st
 from pool_plans import (
     BROKEN,
     CLUSTER,
+    GROUP,
     POOL,
     REPLACE,
     ROLL,
+    aks,
+    eks,
     entry,
     fields,
     gke,
+    group,
     new_template,
     only,
     plan,
+    rules,
+    update,
+    verdicts,
 )
 
 from terraloom.cli.display import findings, pool_review
+from terraloom.cli.display.markdown import Section, comment
+from terraloom.cli.display.reports import pool_pieces
 from terraloom.cli.main import run
 from terraloom.errors import PlanFileError
 from terraloom.plans.findings import WAIVER_NOTE
+from terraloom.plans.reading import Plan
 from terraloom.pools import review_plan
+from terraloom.pools.review.planned import planned_pools
 
 SECRET = "hunter2 hunter2"
 
@@ -65,7 +76,7 @@ def test_without_a_time_the_warning_names_its_assumption():
     ],
 )
 def test_disruptions_stop_unless_named(actions, effect, stops):
-    after = {"name": "batch"} if "create" in actions else None
+    after = {"name": "other"} if "create" in actions else None
     review = review_plan(plan(entry(gke(), after, actions, f"{POOL}[0]")))
     assert (review[0].effect, review.stops(), review.stops([POOL])) == (effect, stops, stops)
     assert not review.stops([f"{POOL}[0]"])
@@ -121,11 +132,15 @@ def test_what_a_waiver_covers(waived, covers):
     assert (len(pool.waived), len(pool.problems)) == (covers, not covers)
 
 
+def as_markdown(review):
+    return comment("", [Section("", list(pool_pieces(review)))])
+
+
 def everything_shown(document):
     review = review_plan(document, time_per_node=timedelta(minutes=9))
     shown = [
         pool_review.terminal(review, width=10_000),
-        pool_review.markdown(review),
+        as_markdown(review),
         findings.text(review.findings),
     ]
     return "\n".join(
@@ -179,8 +194,8 @@ def test_a_sensitive_template_is_not_shown_through_its_group():
 
 def test_a_sensitive_variable_that_lost_its_mark():
     document = plan(
-        entry(gke(), gke(machine_type=f"x-{SECRET}")),
-        variables={"m": {"value": {"inner": [SECRET]}}},
+        entry(gke(), gke(machine_type="x-hunter2Kq9zT")),
+        variables={"m": {"value": {"inner": ["hunter2Kq9zT"]}}},
         configuration={"root_module": {"variables": {"m": {"sensitive": True}}}},
     )
     assert '"x-(sensitive)"' in everything_shown(document)
@@ -194,8 +209,8 @@ def test_text_from_a_plan_stays_text():
     )
     assert "\x1b" not in pool_review.terminal(review, color=False) + findings.text(review.findings)
     assert "\x1b[2J" not in pool_review.terminal(review, color=True)
-    lines = pool_review.markdown(review).splitlines()
-    assert [line for line in lines if line.lstrip().startswith("```")] == ["````text", "````"]
+    lines = as_markdown(review).splitlines()
+    assert [line for line in lines if line.lstrip().startswith("```")] == ["````text", "````"] * 2
 
 
 def test_the_terminal_display():
@@ -317,8 +332,27 @@ def test_a_damaged_plan_never_crashes(data):
         *new_template("machine_type"),
         entry(cluster, cluster | settings, address=CLUSTER),
     ]
+    template = {"id": "lt", "latest_version": 1, "user_data": "YQ=="}
+    link, version = (
+        {"launch_template": [{"id": "lt", "version": "1"}]},
+        {"launch_template": [{"version": True}]},
+    )
+    scaled = link | {
+        "desired_capacity": 3,
+        "instance_refresh": [{"preferences": [{}]}],
+        "tag": [{"key": "a"}],
+    }
+    azure = {"id": aks()["kubernetes_cluster_id"], "default_node_pool": [aks("b")], "location": "l"}
+    others += [
+        update("aws_launch_template.a", template, {"latest_version": True}, image_id="a"),
+        update("aws_eks_node_group.a", eks(**link, taint=[{}]), version, labels={"a": "b"}),
+        update("aws_autoscaling_group.a", scaled, version, availability_zones=["a"]),
+        update("azurerm_kubernetes_cluster.a", azure, http_proxy_config=[{}]),
+        update("azurerm_kubernetes_cluster_node_pool.a", aks(node_taints=["a=b:NoExecute"]), zones=["1"]),
+    ]
     document = damaged(data, plan(*entries, *others), "resource_changes")
     try:
+        planned_pools(Plan(document))
         assert everything_shown(document).startswith("Node pools: ")
     except PlanFileError as error:
         assert "resource_changes" in str(error)  # noqa: PT017
@@ -329,3 +363,55 @@ def test_a_waiver_of_no_rule_warns_and_that_of_a_policy_does_not():
     (finding,) = review_plan(plan(), notes).findings
     assert (finding.address, finding.stops) == (POOL, False)
     assert 'Did you mean "name-length"' in finding.message
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("oci_containerengine_node_pool", {}),
+        ("google_container_azure_node_pool", {}),
+        ("openstack_containerinfra_nodegroup_v1", {}),
+        ("azurerm_linux_virtual_machine_scale_set", {}),
+        ("linode_lke_cluster", {"pool": [{"count": 3}]}),
+    ],
+)
+def test_an_unknown_kind_of_pool_is_named(kind, values):
+    review = review_plan(plan(update(f"{kind}.a", values | {"size": 1}, size=2)))
+    assert (pool_review.summary(review), rules(review[0])) == ("Node pools: 1 not reviewed", ["not-reviewed"])
+    assert not review.stops()
+    assert only(entry(values | {"size": 1}, None, "delete", f"{kind}.a")).disruptive
+
+
+@pytest.mark.parametrize(
+    "kind", ["google_cloudbuild_worker_pool", "aws_cognito_user_pool", "aws_rds_cluster"]
+)
+def test_other_pools_are_no_node_pools(kind):
+    assert verdicts(update(f"{kind}.a", {"size": 1}, size=2)) == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        (update(POOL, gke(), brand_new=True), "brand_new"),
+        (update(POOL, gke(), node_config=gke(brand_new=True)["node_config"]), "node_config.brand_new"),
+        (update(CLUSTER, {"name": "a"}, brand_new=True), "brand_new"),
+        (update(GROUP, group(), brand_new=True), "brand_new"),
+        (update("aws_eks_node_group.a", eks(), brand_new=[{}]), "brand_new"),
+        (
+            update(
+                "azurerm_kubernetes_cluster.a", {"default_node_pool": [aks()]}, default_node_pool=[aks(new=1)]
+            ),
+            "new",
+        ),
+    ],
+)
+def test_a_field_that_the_tables_lack_is_named(change, field):
+    review = review_plan(plan(change))
+    assert pool_review.summary(review) == "Node pools: 1 not reviewed"
+    assert [finding.message for finding in review.findings] == [f"{field} changes, and is not reviewed."]
+
+
+@pytest.mark.parametrize(("cluster", "broken"), [("main", ["name-taken"]), ("other", [])])
+def test_creating_first_needs_a_free_name(cluster, broken):
+    pool = only(entry(eks(), eks(cluster_name=cluster), "create delete", "aws_eks_node_group.a"))
+    assert rules(pool) == broken

@@ -1,5 +1,6 @@
 # The table reads best with one case to a line.
 # ruff: noqa: E501
+import base64
 import copy
 import re
 
@@ -14,6 +15,7 @@ from terraloom.pools.clouds.gke.rules import pod_range_capacity
 GKE, AWS = "google_container_node_pool", "google_container_aws_node_pool"
 ZONAL, REGIONAL = "google_compute_instance_group_manager", "google_compute_region_instance_group_manager"
 EDGE, DO = "google_edgecontainer_cluster", "digitalocean_kubernetes_node_pool"
+EKS, ASG, AKS = "aws_eks_node_group", "aws_autoscaling_group", "azurerm_kubernetes_cluster_node_pool"
 CHECKS = {kind: run for cloud in CLOUDS for kind, run in part_of(cloud, "rules").CHECKS.items()}
 
 
@@ -87,6 +89,30 @@ def labels_of(size):
     return nodes(labels=labels | {"last-one0": "v" * (size - 15 * 64 - 9)})
 
 
+def sizes(least, desired, most):
+    return {"scaling_config": {"min_size": least, "desired_size": desired, "max_size": most}}
+
+
+def templated(group=(), **data):
+    return {"launch_template": {"version": "1"}, "template": {"name": "a", **data}, **dict(group)}
+
+
+def healthy(least, most):
+    return {
+        "instance_refresh": {"preferences": {"min_healthy_percentage": least, "max_healthy_percentage": most}}
+    }
+
+
+def encoded(words):
+    return base64.b64encode(words.encode()).decode()
+
+
+def gpu(machine, model):
+    return nodes(machine_type=machine, guest_accelerator=[{"type": model, "count": 1}])
+
+
+SYSTEM, SCALES = {"mode": "System"}, {"auto_scaling_enabled": True}
+SPOT_LABEL = {"node_labels": {"kubernetes.azure.com/scalesetpriority": "spot"}}
 STATEFUL = {"stateful_disk": [{"device_name": "data"}]}
 SCALED = {"autoscaling_policy": {"min_replicas": 1, "max_replicas": 2}}
 RECREATE = {"replacement_method": "RECREATE", "max_surge_fixed": 0}
@@ -94,6 +120,52 @@ PERCENT = policy(max_surge_fixed=None, max_surge_percent=20)
 
 # The rule, the resource type, values just inside its limit, values just past it, and those before the change.
 CASES = [
+    ("size-min-above-max", EKS, sizes(3, 3, 3), sizes(4, 3, 3)),
+    ("eks-desired-size", EKS, sizes(3, 3, 9), sizes(4, 3, 9), sizes(1, 3, 9)),
+    ("eks-desired-size", ASG, {"min_size": 1, "max_size": 2, "desired_capacity": 4}, {"min_size": 1, "max_size": 2, "desired_capacity": 3}, {"desired_capacity": 4}),
+    ("eks-label", EKS, {"labels": {"a": "b"}}, {"labels": {"a": ""}}),
+    ("eks-label", EKS, {"labels": {"a.b/" + "c" * 59: "b"}}, {"labels": {"a.b/" + "c" * 60: "b"}}),
+    ("eks-reserved-label", EKS, {"labels": {"node.kubernetes.io/lifecycle": "a"}}, {"labels": {"k8s.io/a": "a"}}),
+    ("eks-architecture", EKS, {"instance_types": ["g5.xlarge"]}, {"instance_types": ["m5.large", "c6gn.large"]}),
+    ("eks-architecture", EKS, templated(instance_type="t4g.large", image_id="ami-1"), templated(instance_type="t4g.large")),
+    ("eks-release-version", EKS, {"version": "1.33", "release_version": "1.42.0-5ed15786"}, {"version": "1.33", "release_version": "1.34.1-20260101"}),
+    ("version-downgrade", EKS, {"release_version": "1.33.10-20260101"}, {"release_version": "1.33.9-20251231"}, {"release_version": "1.33.9-20260101"}),
+    ("version-downgrade", AKS, {"orchestrator_version": "1.33"}, {"orchestrator_version": "1.33.1"}, {"orchestrator_version": "1.33.2"}),
+    ("version-skips-minor", "aws_eks_cluster", {"version": "1.34"}, {"version": "1.35"}, {"version": "1.33"}),
+    ("version-skips-minor", "azurerm_kubernetes_cluster", {"kubernetes_version": "1.35", "support_plan": "AKSLongTermSupport"}, {"kubernetes_version": "1.35"}, {"kubernetes_version": "1.33.1"}),
+    ("eks-template-conflict", EKS, {"disk_size": 20}, templated({"disk_size": 20})),
+    ("eks-template-conflict", EKS, templated(), templated({"remote_access": {"ec2_ssh_key": "a"}})),
+    ("eks-template-conflict", EKS, templated(vpc_security_group_ids=["a"]), templated(vpc_security_group_ids=["a"], network_interfaces=[{"security_groups": ["b"]}])),
+    ("eks-template-setting", EKS, templated(network_interfaces=[{"subnet_id": ""}]), templated(network_interfaces=[{"subnet_id": "a"}])),
+    ("eks-template-setting", EKS, templated(iam_instance_profile={"name": ""}), templated(iam_instance_profile={"name": "a"})),
+    ("eks-custom-image", EKS, templated({"ami_type": "CUSTOM"}, image_id="a"), templated({"ami_type": "AL2_x86_64"}, image_id="a")),
+    ("eks-user-data", EKS, templated(user_data=encoded("Content-Type: multipart/mixed")), templated(user_data=encoded("#!/bin/sh"))),
+    ("eks-user-data", EKS, templated({"ami_type": "BOTTLEROCKET_x86_64"}, user_data=encoded("[a]")), templated(user_data=encoded("[a]"))),
+    ("eks-template-alias", EKS, templated(), {"launch_template": {"version": "$Default"}}),
+    ("asg-healthy-range", ASG, healthy(50, 150), healthy(49, 150)),
+    ("aks-name", AKS, {"name": "a" * 12}, {"name": "a-b"}),
+    ("aks-name", AKS, {"name": "a" * 6, "os_type": "Windows"}, {"temporary_name_for_rotation": "a" * 7, "os_type": "Windows"}),
+    ("aks-spot-only", AKS, {"spot_max_price": -1}, {"spot_max_price": 0.5}),
+    ("aks-spot-only", AKS, {"priority": "Spot", "eviction_policy": "Delete"}, {"eviction_policy": "Delete"}),
+    ("aks-autoscaling", AKS, SCALES | {"max_count": 1}, SCALES),
+    ("aks-autoscaling", AKS, {"max_count": 0}, {"max_count": 1}),
+    ("aks-linux-config", AKS, {"linux_os_config": {"a": 1}}, {"linux_os_config": {"a": 1}, "os_type": "Windows"}),
+    ("aks-system-pool", AKS, SYSTEM | {"max_pods": 30}, SYSTEM | {"max_pods": 29}),
+    ("aks-system-pool", AKS, SYSTEM | {"node_count": 1}, SYSTEM | {"node_count": 0}),
+    ("aks-system-pool", AKS, SYSTEM | upgrade(max_unavailable="0"), SYSTEM | upgrade(max_unavailable="1")),
+    ("aks-small-system-pool", AKS, SYSTEM | {"vm_size": "Standard_D4s_v5"}, SYSTEM | {"vm_size": "Standard_B4ms"}),
+    ("aks-upgrade-settings", AKS, upgrade(max_surge="1%"), upgrade(max_surge="0%")),
+    ("aks-upgrade-settings", AKS, upgrade(drain_timeout_in_minutes=5), upgrade(drain_timeout_in_minutes=4)),
+    ("aks-pool-size", AKS, {"node_count": 909} | upgrade(max_surge="10%"), {"node_count": 910} | upgrade(max_surge="10%")),
+    ("aks-pool-size", AKS, {"max_pods": 250}, {"max_pods": 251}),
+    ("aks-reserved-label", AKS, SPOT_LABEL | {"priority": "Spot"}, SPOT_LABEL),
+    ("taint-syntax", AKS, {"node_taints": ["a=b:NoSchedule", "a:NoExecute"]}, {"node_taints": ["a=b:NO_SCHEDULE"]}),
+    ("gke-starts-empty", GKE, {"initial_node_count": 1, **scaling(min_node_count=1)}, scaling(min_node_count=1)),
+    ("gke-size-outside-limits", GKE, {"node_count": 4, **scaling(max_node_count=4)}, {"node_count": 4, **scaling(max_node_count=3)}, {"node_count": 4}),
+    ("gke-disk-type", GKE, nodes(machine_type="c3-standard-4", disk_type="pd-ssd"), nodes(machine_type="n4-standard-4", disk_type="pd-ssd")),
+    ("gke-gpu-machine", GKE, gpu("g2-standard-4", "nvidia-l4"), gpu("n1-standard-4", "nvidia-l4")),
+    ("gke-disk-size", GKE, {"node_count": 4, **nodes(disk_size_gb=10)}, nodes(disk_size_gb=11), nodes(disk_size_gb=10)),
+    ("gke-pods-per-node", GKE, {"max_pods_per_node": 4, "node_count": 2}, {"max_pods_per_node": 5}, {"max_pods_per_node": 4}),
     ("size-min-above-max", GKE, scaling(min_node_count=3, max_node_count=3), scaling(min_node_count=4, max_node_count=3)),
     ("size-min-above-max", GKE, scaling(total_min_node_count=1, total_max_node_count=1), scaling(total_min_node_count=1)),
     ("size-min-above-max", AWS, scaling(min_node_count=2, max_node_count=2), scaling(min_node_count=3, max_node_count=2)),
@@ -198,7 +270,9 @@ def broken(*arguments):
 def as_in_a_plan(values):
     """Each nested block in a list of one."""
     return {
-        name: [as_in_a_plan(value)] if type(value) is dict and name != "labels" else value
+        name: [as_in_a_plan(value)]
+        if type(value) is dict and name not in ("labels", "node_labels")
+        else value
         for name, value in values.items()
     }
 
@@ -213,9 +287,12 @@ def test_each_side_of_the_limit(case, shape):
 
 
 def test_every_rule_has_a_case_and_is_in_the_manual():
-    # The first always holds, and the second needs a plan: see test_review.py.
-    assert set(RULES) - {case[0] for case in CASES} == {"aws-end-of-service", "group-action-too-weak"}
-    manual = (ROOT / "docs" / "node-pools.md").read_text(encoding="utf-8")
+    # The others need a whole plan, and are named in the tests of the review.
+    tests = "".join(
+        file.read_text(encoding="utf-8") for file in (ROOT / "tests" / "pools").rglob("test_*.py")
+    )
+    assert [rule for rule in RULES if f'"{rule}"' not in tests] == []
+    manual = (ROOT / "docs" / "pool-rules.md").read_text(encoding="utf-8")
     listed = dict(re.findall(r"^\| `([a-z-]+)` \| (refuses|warns) \|", manual, re.M))
     assert listed == {name: "refuses" if rule.refuses else "warns" for name, rule in RULES.items()}
 

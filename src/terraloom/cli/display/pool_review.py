@@ -12,14 +12,13 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from terraloom.cli.display import findings
-from terraloom.cli.display.markdown import fenced
 from terraloom.cli.display.terminal import printable, styled, wants_colour
 from terraloom.errors.wording import counted
 from terraloom.plans.findings import Finding
 
 # Every `plan` loads this module, and the review only if it has changes.
 if TYPE_CHECKING:
-    from terraloom.pools import Forecast, PoolChange
+    from terraloom.pools import ClusterForecast, Forecast, PoolChange
 
 
 # The sign, the word in a summary, and the colour.
@@ -27,12 +26,16 @@ _EFFECTS = {
     "create": ("+", "created", "green"),
     "keep": ("~", "kept", "cyan"),
     "roll": ("↻", "rolled", "yellow"),
+    "rotate": ("⇄", "rotated", "red"),
     "replace": ("±", "replaced", "red"),
     "delete": ("-", "deleted", "red"),
+    "empty": ("-", "emptied", "red"),
+    "unknown": ("?", "not reviewed", "yellow"),
 }
 _OLD, _NEW, _MOVING = "░", "█", "▒"
 _BAR_WIDTH = 32
 _LONGEST_TEXT = 400
+_MOST_NAMES = 10
 
 # A line under a pool's headline: its colour, if any, and its text.
 _Line = tuple[str, str]
@@ -54,7 +57,7 @@ def terminal(review: Sequence[PoolChange], *, color: bool | None = None, width: 
     paint = styled if color else lambda words, _: words
     lines = [paint(summary(review), "bold")]
     for pool in review:
-        sign, _, colour = _EFFECTS[pool.effect]
+        sign, _, colour = _EFFECTS[_outlook(pool)]
         name, outcome = _one_line(pool.name), _outcome(pool)
         gap = "  " if len(name) + len(outcome) + 4 <= width else "\n    "
         lines += ["", f"{paint(sign, colour)} {paint(name, 'bold')}{gap}{paint(outcome, colour)}"]
@@ -63,23 +66,33 @@ def terminal(review: Sequence[PoolChange], *, color: bool | None = None, width: 
                 lines.append(_painted_chart(words) if color else words)
             else:
                 lines.append(paint(_wrap(words, width), colour))
+    for heading, *order in cluster_lines(review, width):
+        lines += ["", paint(heading, "bold"), *order]
     return "\n".join(lines)
 
 
-def markdown(review: Sequence[PoolChange], found: str = "") -> str:
-    """The pools and what was `found` stand in a fenced block, where they can only be text."""
-    body = "\n\n".join(filter(None, (terminal(review, color=False, width=100).partition("\n\n")[2], found)))
-    return f"**{summary(review)}**\n" + (f"\n{fenced(body, 'text')}\n" if body else "")
+def cluster_lines(review: Sequence[PoolChange], width: int) -> Iterator[list[str]]:
+    """For each cluster of a whole review: its totals, then the order of its pools."""
+    sizes = {id(pool.cluster): pool.nodes or 0 for pool in review if pool.moves_pods}
+    for cluster in getattr(review, "clusters", ()):
+        # For a cluster that is just the one pool, this would repeat its forecast.
+        if sum(map(len, cluster.steps)) > 1 or (cluster.duration and cluster.nodes != sizes.get(id(cluster))):
+            heading = _wrap(f"Cluster {cluster.name}: {cluster}", width).lstrip()
+            yield [heading, *(_wrap(words, width) for words in _order(cluster))]
 
 
 def as_json(review: Sequence[PoolChange], judged: Iterable[Finding]) -> list[dict[str, Any]]:
     stopped = {finding.address for finding in judged if finding.stops}
+    clusters = getattr(review, "clusters", ())
+    steps = {name: number for each in clusters for number, step in enumerate(each.steps, 1) for name in step}
     return [
         {
             "address": pool.address,
+            "name": pool.name,
             "kind": pool.kind,
             "effect": pool.effect.value,
             "nodes": pool.nodes,
+            "disruptive": pool.disruptive,
             "causes": [{"field": field, "change": change} for field, change in pool.causes],
             "rolls": pool.rolls,
             "forecasts": [_forecast_json(settings, forecast) for settings, forecast in pool.rollouts],
@@ -87,6 +100,7 @@ def as_json(review: Sequence[PoolChange], judged: Iterable[Finding]) -> list[dic
             "warnings": list(map(findings.as_json, pool.warnings)),
             "waived": list(map(findings.as_json, pool.waived)),
             "notes": list(pool.notes),
+            "cluster": pool.cluster and _cluster_json(pool, pool.cluster, steps),
             "stops": pool.address in stopped,
         }
         for pool in review
@@ -94,7 +108,7 @@ def as_json(review: Sequence[PoolChange], judged: Iterable[Finding]) -> list[dic
 
 
 def summary(review: Sequence[PoolChange]) -> str:
-    counts = Counter[str](pool.effect for pool in review)
+    counts = Counter(map(_outlook, review))
     parts = [f"{counts[effect]:,} {word}" for effect, (_, word, _) in _EFFECTS.items() if counts[effect]]
     return f"Node pools: {', '.join(parts) or 'no changes'}"
 
@@ -102,11 +116,35 @@ def summary(review: Sequence[PoolChange]) -> str:
 def _outcome(pool: PoolChange) -> str:
     if pool.effect == "roll":
         what = {1: "rolls once", 2: "rolls twice"}.get(pool.rolls) or f"rolls {pool.rolls} times"
-    elif pool.effect == "keep":
-        what = "is kept"
+    elif pool.effect == "keep" and pool.emptied:
+        what = "loses every node"
     else:
-        what = f"is {_EFFECTS[pool.effect][1]}"
+        what = f"is {_EFFECTS[_outlook(pool)][1]}"
     return f"{what} ({pool.kind}{'' if pool.nodes is None else ', ' + counted(pool.nodes, 'node')})"
+
+
+def _outlook(pool: PoolChange) -> str:
+    """The effect, except that a pool that is emptied, or not fully reviewed, is not just kept."""
+    if pool.effect != "keep" or not (pool.emptied or pool.warnings):
+        return pool.effect
+    is_unknown = any(finding.rule == "not-reviewed" for finding in pool.warnings)
+    return "empty" if pool.emptied else "unknown" if is_unknown else "keep"
+
+
+def _order(cluster: ClusterForecast) -> Iterator[str]:
+    for number, step in enumerate(cluster.steps[:_MOST_NAMES]):
+        when = "then" if number else "first" if len(cluster.steps) > 1 else ""
+        together = "at the same time" if len(step) > 1 else "" if when else "alone"
+        yield f"{', '.join(filter(None, (when, together)))}: {_some(step)}"
+    if len(cluster.steps) > _MOST_NAMES:
+        yield f"and {counted(len(cluster.steps) - _MOST_NAMES, 'more step')}"
+    if cluster.uncounted:
+        yield f"not counted, for lack of a size or a forecast: {_some(cluster.uncounted)}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
 
 
 def _details(pool: PoolChange) -> Iterator[_Line]:
@@ -172,4 +210,16 @@ def _forecast_json(settings: str, forecast: Forecast) -> dict[str, Any]:
         "least_nodes": forecast.least_nodes,
         "peak_nodes": forecast.peak_nodes,
         "seconds": None if forecast.duration is None else forecast.duration.total_seconds(),
+    }
+
+
+def _cluster_json(pool: PoolChange, cluster: ClusterForecast, steps: dict[str, int]) -> dict[str, Any]:
+    return {
+        "name": cluster.name,
+        "step": steps.get(pool.name),
+        "nodes": cluster.nodes,
+        "least_nodes": cluster.least_nodes,
+        "peak_nodes": cluster.peak_nodes,
+        "seconds": None if cluster.is_assumed else cluster.duration.total_seconds(),
+        "uncounted": len(cluster.uncounted),
     }

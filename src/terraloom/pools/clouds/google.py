@@ -2,6 +2,8 @@
 
 # How many zones a regional cluster or group takes when none are named.
 DEFAULT_ZONES = 3
+# The fields that tell clusters of the same name apart.
+SCOPE = ("project", "location")
 DELETION_POLICY = (
     ("deletion_policy", "PREVENT", "the apply will fail here"),
     ("deletion_policy", "ABANDON", "the old nodes keep running, unmanaged"),

@@ -1,26 +1,31 @@
-"""What each kind of pool fills in about one change, and the comparisons that they share."""
+"""What each kind of pool fills in about one change."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import timedelta
-from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from terraloom.errors import TerraloomError
 from terraloom.errors.wording import counted
-from terraloom.plans.model import ResourceChange
-from terraloom.plans.values import SENSITIVE, WAS_SENSITIVE, Block, Hidden, block, blocks, part
+from terraloom.plans.model import Action, ResourceChange
+from terraloom.plans.values import Block, block
 from terraloom.pools.forecasts import forecast
-from terraloom.pools.review.model import Cause, Roll
-from terraloom.pools.review.view import PlanView
-from terraloom.pools.rules.common import Breaches
+from terraloom.pools.review.comparison import changed
+from terraloom.pools.review.model import ASSUMED_TIME_PER_NODE, Cause, Effect, Roll
+from terraloom.pools.review.view import Place, PlanView
+from terraloom.pools.rules.checks import Check, Rule, breaches
 from terraloom.pools.strategies import Strategy
 from terraloom.pools.values import describe_duration, seconds, text
 
-Names: TypeAlias = Iterable[str] | None
-# No vendor states a time per node, so this is only a stand-in, and every use of it says so.
-ASSUMED_TIME_PER_NODE = timedelta(minutes=5)
+
+class Inner(NamedTuple):
+    """A pool written inside its cluster. `pick` gives its values before and after, from the cluster's."""
+
+    type: str
+    action: Action
+    pick: Callable[[ResourceChange], tuple[Block, Block]]
+    reason: str = ""
 
 
 class Kind(NamedTuple):
@@ -28,26 +33,47 @@ class Kind(NamedTuple):
 
     name: str
     assess: Callable[[ResourceChange, PlanView, Assessment], None]
+    # The fields whose change in place is understood. Any other one is reported as not reviewed.
+    fields: Set[str]
+    # A pool's number of nodes, from its values.
+    size: Callable[[Block], int | None] = lambda values: None
+    place: Place | None = None
+    # The rules for the values after the change, unless `assess` runs them itself.
+    check: Check | None = None
     # What a setting in state does to a deletion: its field, its value, and the outcome in words.
     on_deletion: Sequence[tuple[str, object, str]] = ()
-    # The rules for the values after the change, unless `assess` runs them itself.
-    check: Callable[[Block, Block], Breaches] | None = None
     # The other resource types, such as a template or an autoscaler, that have a say in the assessment.
     parts: Sequence[str] = ()
-    # Changes that the provider makes inside this one: from the real and the shown change, more such pairs.
-    hides: Callable[..., Iterable[tuple[ResourceChange, ResourceChange]]] | None = None
+    # The field with the name that no two pools of a cluster can share.
+    unique_name: str | None = None
+    # For a cluster that stays: the pools inside it. Each is then assessed like any other, by its own kind.
+    inner: Callable[[ResourceChange, PlanView], Iterable[Inner]] | None = None
+    # For a cluster: whether its deletion takes the pools along.
+    takes_pools: bool = True
 
 
 class Assessment:
     """What one change does to a pool, as far as the cloud's own review can tell."""
 
-    def __init__(self, time_per_node: timedelta | None) -> None:
-        self._time_per_node = time_per_node
-        # False for a cluster whose change concerns no pool.
-        self.concerns_pools = True
-        self.nodes: int | None = None
+    # False for a change that is not worth a word unless it breaks a rule, such as most of a cluster's.
+    concerns_pools = True
+    nodes: int | None = None
+    # The size afterwards, where an update alters it.
+    resized: int | None = None
+    # An effect that neither the plan's action nor a roll implies.
+    effect: Effect | None = None
+    rolls = 0
+    # Whether every node goes although the pool stays.
+    emptied = False
+    # The address of the cluster whose deletion, or whose upgrade of one pool after another, does this.
+    part_of = ""
+    # False if the apply goes on while the nodes still roll.
+    waits = True
+
+    def __init__(self, rules: Mapping[str, Rule], time_per_node: timedelta | None) -> None:
+        self._rules, self._time_per_node = rules, time_per_node
         self.causes: list[Cause] = []
-        self.rolls = 0
+        # With a duration, from the assumed time per node if none was given.
         self.rollouts: list[Roll] = []
         self.findings: list[tuple[str, str]] = []  # A rule's name, and what breaks it.
         self.notes: list[str] = []
@@ -57,6 +83,17 @@ class Assessment:
     def find(self, findings: Iterable[tuple[str, str]], where: str = "") -> None:
         """Record broken rules, each message after `where`."""
         self.findings += [(rule, where + message) for rule, message in findings]
+
+    def check(self, check: Check, values: Block, before: Block, where: str = "") -> None:
+        """Run the rules on a pool's new values."""
+        if found := breaches(self._rules, check, values, before):
+            self.find(found, where)
+
+    def require_known(self, before: Block, after: Block, known: Set[str], prefix: str = "") -> None:
+        """Report each field that changes and is not `known`."""
+        if type(before) is dict and type(after) is dict:
+            for field, _ in changed(before, after, prefix, sorted(after.keys() - known)):
+                self.findings.append(("not-reviewed", f"{field} changes, and is not reviewed."))
 
     def add_rollout(
         self,
@@ -83,26 +120,39 @@ class Assessment:
                 f"At {pace} a node, this takes {describe_duration(result.duration.total_seconds())} and "
                 f"outlasts the {describe_duration(timeout)} update timeout. Raise timeouts.update."
             )
-        if self._time_per_node is None:
-            result = result._replace(duration=None)
         self.rollouts.append(Roll(settings, result))
 
-    def note_shrinking(self, before: int | None, after: int | None, where: str = "") -> None:
-        """Say how many nodes go, if both sizes are known."""
-        if before is not None and after is not None and after < before:
-            self.notes.append(f"{where}{counted(before - after, 'node')} of {before:,} will be removed.")
+    def resize(self, after: int | None, surviving: int | None = None) -> None:
+        """Record the size after an update. `surviving` is how many of today's nodes stay, if fewer."""
+        self.resized, before = after, self.nodes
+        left = after if surviving is None else surviving
+        if before is not None and left is not None and 0 <= left < before:
+            share = f"{counted(before - left, 'node')} of {before:,}" if left else "Every node"
+            self.notes.append(f"{share} will be removed.")
+        self.emptied = left == 0 and before != 0
 
-    def note_evictions(self, before: Block, after: Block, where: str = "") -> None:
+    def note_evictions(self, before: Iterable[Block], after: Iterable[Block]) -> None:
         """Say so if a new taint evicts running pods."""
-        if added := _evicting_taints(after) - _evicting_taints(before):
+        if added := _evicting(after) - _evicting(before):
             effect = min(added, key=str)[0]
-            self.notes.append(f"{where}A new {effect} taint evicts the pods that do not tolerate it.")
+            self.notes.append(f"A new {effect} taint evicts the pods that do not tolerate it.")
+
+
+def names(words: str) -> frozenset[str]:
+    """A table of field names, written with spaces between them."""
+    return frozenset(words.split())
+
+
+def total(sizes: Iterable[int | None]) -> int | None:
+    """The sum of some sizes; None if there are none, or one is not known."""
+    sizes = list(sizes)
+    return sum(filter(None, sizes)) if sizes and None not in sizes else None
 
 
 def update_timeout(values: Block, default_minutes: int) -> float | None:
     """A resource's update timeout in seconds; None if it is not known."""
-    written = text(block(values, "timeouts").get("update"), f"{default_minutes}m")
-    return seconds(written) if written else None
+    written = text(block(values, "timeouts").get("update"), "")
+    return None if written is None else seconds(written) if written else default_minutes * 60
 
 
 def setting(value: object, absent: Any) -> Any:
@@ -110,94 +160,6 @@ def setting(value: object, absent: Any) -> Any:
     return absent if value is None or value == "" else value
 
 
-def differs(before: Any, after: Any) -> bool:
-    """Whether a value changes, or may. Providers write null, "", 0 and an empty list for the same thing."""
-    if type(before) is Hidden or type(after) is Hidden:
-        return True
-    if type(before) is dict and type(after) is dict:
-        return any(differs(before.get(name), after.get(name)) for name in before.keys() | after.keys())
-    if type(before) is list and type(after) is list:
-        return len(before) != len(after) or any(map(differs, before, after))
-    return bool(before != after and (before or after))
-
-
-def changed(before: Block, after: Block, prefix: str = "", names: Names = None) -> list[Cause]:
-    """The fields of a block that differ, out of `names` or out of all."""
-    if type(before) is not dict or type(after) is not dict:
-        if names is None:
-            return [Cause(prefix.rstrip("."), _describe(before, after))]
-    elif names is None:
-        names = [name for name, value in after.items() if value != before.get(name)]
-        if before.keys() != after.keys():
-            names += [name for name in before if name not in after]
-    return [
-        Cause(prefix + name, _describe(old, new))
-        for name in names
-        if (old := before.get(name)) != (new := after.get(name)) and _differs_as(name, old, new)
-    ]
-
-
-def changed_in(path: str, before: Block, after: Block, prefix: str = "", names: Names = None) -> list[Cause]:
-    """The same for the block at a dotted path."""
-    old, new = (reduce(block, path.split("."), side) for side in (before, after))
-    return changed(old, new, f"{prefix}{path}.", names)
-
-
-def replacement_causes(change: ResourceChange, prefix: str = "") -> list[Cause]:
-    """The fields that the provider names as forcing a replacement."""
-    causes = {}
-    for path in change.replace_paths:
-        before: Any = change.before
-        after: Any = change.after
-        field = ""
-        for step in path if type(path) is list else ():
-            # Below a sensitive value even the keys are secret.
-            if before is WAS_SENSITIVE or after is SENSITIVE:
-                break
-            if type(step) is not int:
-                field += f".{step}"
-            elif max((len(side) for side in (before, after) if type(side) is list), default=0) > 1:
-                field += f"[{step}]"
-            before, after = part(before, step), part(after, step)
-        if field:
-            causes[field] = Cause(prefix + field.removeprefix("."), _describe(before, after))
-    # The engine lists them in no fixed order, and a new block comes with each of its fields.
-    return [causes[field] for field in sorted(causes) if field.rpartition(".")[0] not in causes]
-
-
-def _evicting_taints(nodes: Block) -> set[tuple[str | None, ...]]:
-    taints = (
-        tuple(text(one.get(name)) for name in ("effect", "key", "value")) for one in blocks(nodes, "taint")
-    )
-    return {taint for taint in taints if taint[0] in ("NO_EXECUTE", "NoExecute")}
-
-
-def _differs_as(name: str, before: Any, after: Any) -> bool:
-    # In a map of text, a key with an empty value is not the same as no key.
-    if name.endswith(("labels", "tags", "metadata")) and type(before) is dict and type(after) is dict:
-        return True
-    return differs(before, after)
-
-
-def _describe(before: object, after: object) -> str:
-    if before is WAS_SENSITIVE or after is SENSITIVE:
-        return SENSITIVE.label
-    if not (_is_short(before) and _is_short(after)):
-        return after.label if type(after) is Hidden else ""
-    return f"{_spell(before)} → {_spell(after)}"
-
-
-def _is_short(value: object) -> bool:
-    if type(value) is list:
-        return len(value) <= 4 and not any(type(item) in (list, dict) for item in value)
-    return type(value) is not dict
-
-
-def _spell(value: object) -> str:
-    if type(value) is list:
-        return f"[{', '.join(map(_spell, value))}]"
-    if type(value) is Hidden:
-        return value.label
-    if type(value) is str:
-        return f'"{value}"'
-    return "null" if value is None else str(value).lower()
+def _evicting(taints: Iterable[Block]) -> set[tuple[str | None, ...]]:
+    found = (tuple(text(one.get(name)) for name in ("effect", "key", "value")) for one in taints)
+    return {taint for taint in found if taint[0] in ("NO_EXECUTE", "NoExecute")}

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from terraloom.plans.values import Block
-from terraloom.pools.values import text, whole
+from terraloom.pools.values import is_newer, sent, text, version, whole
 
 _NAME = re.compile(r"[a-z]([-a-z0-9]*[a-z0-9])?")
 _LABEL_WORD = re.compile(r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?", re.ASCII)
@@ -21,11 +21,17 @@ REFUSALS = {
     "those and hyphens.",
     "name-length": "A name has at most 40 characters on GKE and 63 elsewhere; an instance group's "
     "base_instance_name has at most 58.",
+    "name-taken": "With create_before_destroy the old pool still has the name, so the apply fails. Use a "
+    "name prefix, or a new name.",
+    "version-above-control-plane": "Nodes cannot be newer than their control plane. Upgrade that first.",
+    "version-downgrade": "EKS and AKS take no pool back to an older version or image.",
+    "version-skips-minor": "A control plane moves up one minor version at a time.",
     "label-syntax": "A Kubernetes key is an optional DNS prefix and /, then up to 63 letters, digits, -, _ "
     "and ., with a letter or digit at each end. A value is empty or has that same form.",
     "taint-syntax": "A taint's key and value have the form of a Kubernetes label's.",
 }
 WARNINGS = {
+    "not-reviewed": "terraloom does not know what this does to the nodes. See the provider's manual.",
     "size-fights-autoscaler": "Each apply undoes the autoscaler's work. Leave the size out, or put it in "
     "ignore_changes.",
 }
@@ -45,6 +51,30 @@ def check_range(limits: Block, low: str, high: str) -> Breaches:
     least, most = whole(limits.get(low), 0), whole(limits.get(high), 0)
     if least is not None and most is not None and least > most:
         yield "size-min-above-max", f"{low} is {least} and {high} is {most}."
+
+
+def check_control_plane(field: str, nodes: object, control_plane: object) -> Breaches:
+    """The nodes' version is not above their control plane's."""
+    if is_newer(nodes, control_plane):
+        yield "version-above-control-plane", f"{field} is {nodes}, and the control plane has {control_plane}."
+
+
+def check_downgrade(pool: Block, before: Block, field: str) -> Breaches:
+    """A version does not go down."""
+    if is_newer(old := before.get(field), new := sent(pool, before, field)):
+        yield "version-downgrade", f"{field} goes from {old} to {new}."
+
+
+def check_minor_step(cluster: Block, before: Block, field: str, running: object) -> Breaches:
+    """A control plane's new version is at most one minor above the one that is `running`."""
+    old, new = version(running), version(wanted := sent(cluster, before, field))
+    if old and new and old[0] == new[0] and new[1] > old[1] + 1:
+        yield "version-skips-minor", f"{field} goes from {running} to {wanted}."
+
+
+def is_graviton(instance_type: str) -> bool:
+    """Whether an EC2 type is Arm: those have a "g" right after the generation, as in t4g, or are a1."""
+    return re.match(r"a1\.|[a-z]+\d+g", instance_type) is not None
 
 
 def check_labels(labels: object) -> Breaches:

@@ -5,8 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
-from terraloom.pools.construct import Builder, Options, PoolConstruct, Target, label_map, taint_blocks
-from terraloom.pools.description import Autoscale, Pool, TaintEffect
+from terraloom.pools.construct import (
+    Builder,
+    Options,
+    PoolConstruct,
+    Target,
+    in_kubernetes,
+    label_map,
+    taint_blocks,
+)
+from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Text
 from terraloom.tree.construct import Construct
 
@@ -51,17 +59,9 @@ class DigitalOceanPool(PoolConstruct["KubernetesNodePool"]):
                 cluster_id=cluster,
                 size=make.need(pool, "machine"),
                 labels=label_map(pool),
-                taint=taint_blocks(pool, _in_kubernetes),
+                taint=taint_blocks(pool, in_kubernetes),
                 tags=tags,
                 **size,
             )
 
         super().__init__(scope, id, _TARGET, options, build)
-
-
-def _in_kubernetes(effect: Any) -> Any:
-    if isinstance(effect, TaintEffect):
-        return effect.in_kubernetes
-    from terraloom.expr.fn import Fn
-
-    return Fn.lookup({each.value: each.in_kubernetes for each in TaintEffect}, effect, effect)

@@ -20,7 +20,7 @@ from terraloom.pools.construct import (
 )
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text
-from terraloom.pools.strategies import UpdatePolicy
+from terraloom.pools.strategies import BlueGreen, Surge
 from terraloom.pools.values import text
 from terraloom.tree.construct import Construct
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from terraloom.providers.google.container_node_pool import ContainerNodePool  # noqa: F401
 
 _EVERY_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
-_TARGET = Target("GKE")
+_TARGET = Target("GKE", rollouts=(Surge, BlueGreen))
 
 
 class GkePool(PoolConstruct["ContainerNodePool"]):
@@ -56,8 +56,7 @@ class GkePool(PoolConstruct["ContainerNodePool"]):
     ) -> None:
         def build(make: Builder) -> None:
             make.admit(pool)
-            if isinstance(pool.rollout, UpdatePolicy):
-                make.cannot("rollout", "no UpdatePolicy, which is for groups", "Use Surge or BlueGreen.")
+            rollout: Any = pool.rollout
             place = zones
             # A cluster in one zone can still spread its pools over several, which would multiply the size.
             if place is None and not pool.per_zone and (zone := text(location)) and is_zone(zone):
@@ -77,7 +76,7 @@ class GkePool(PoolConstruct["ContainerNodePool"]):
                 node_locations=place,
                 version=pool.version,
                 max_pods_per_node=max_pods_per_node,
-                upgrade_settings=pool.rollout and pool.rollout.upgrade_settings(),
+                upgrade_settings=rollout and rollout.upgrade_settings(),
                 node_config=_node_config(pool, service_account),
                 **_size(pool, None if place is None else count_zones(place)),
             )

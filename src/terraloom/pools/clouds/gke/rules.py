@@ -6,14 +6,22 @@ from typing import Any
 from terraloom.plans.values import ABSENT, Block, block, blocks
 from terraloom.pools.forecasts import GKE_LONGEST_SOAK, GKE_MOST_AT_ONCE
 from terraloom.pools.rules.common import Breaches, check_labels, check_name, check_range, check_taints
-from terraloom.pools.values import length, sent, text, whole
+from terraloom.pools.values import length, sent, text, version, whole
 
+POOL, DEFAULT_NAME = "google_container_node_pool", "default-pool"
 _LONGEST_NAME = 40
 _NAME_SUFFIX = 26
 _MOST_PER_ZONE = 1000
 _LARGER_DISK_FROM = (1, 36, 3, 1480000)
 _RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "node-role.kubernetes.io/")
-_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9})(?:-gke\.(\d{1,9}))?)?")
+_GPU_SERIES = dict.fromkeys(["k80", "p4", "p100", "t4", "v100"], "n1")
+_GPU_SERIES |= {"l4": "g2", "a100": "a2", "h100": "a3", "h200": "a3", "b200": "a4", "6000": "g4"}
+# For a machine series, how the names of the boot disks that it cannot have begin.
+_NO_DISK = dict.fromkeys(
+    ["a4", "a4x", "c4", "c4a", "c4d", "g4", "h4d", "m4", "n4", "n4a", "n4d", "x4"], "pd-"
+)
+_NO_DISK |= dict.fromkeys(["a3", "c3", "c3d", "g2", "h3", "m3", "z3"], "pd-standard")
+_NO_DISK |= dict.fromkeys(["e2", "n1"], "hyperdisk")
 _API_DURATION = re.compile(r"\d+(\.\d{1,9})?s")
 
 REFUSALS = {
@@ -34,8 +42,23 @@ REFUSALS = {
     "gke-pods-per-node": "A GKE node holds from 8 to 512 pods.",
     "gke-pod-range-size": "A pool's pod range is /24 or larger, and each node takes a block of twice its "
     "pods, rounded up to a power of two.",
+    "gke-node-version-on-create": "The provider refuses the pair during apply unless both name the same "
+    "version.",
+    "gke-default-pool-removed": "The provider deletes the pool named default-pool at once, and fails if "
+    "there is none. Use inline pools or remove_default_node_pool, not both.",
+    "gke-no-default-pool": "A cluster's node_version and node_config go to the pool named default-pool, so "
+    "the apply fails. Set them on each pool.",
 }
 WARNINGS = {
+    "gke-starts-empty": "The autoscaler adds nodes only for pods that wait. Set initial_node_count.",
+    "gke-size-outside-limits": "The apply does not resize the pool, and the autoscaler may leave it so for "
+    "long.",
+    "gke-channel-auto-upgrade": "GKE has refused a pool without auto-upgrade in a cluster on a release "
+    "channel.",
+    "gke-disk-type": "Each machine series takes only some disk types. The newest take only Hyperdisk.",
+    "gke-gpu-machine": "Each GPU model comes in one machine series, and the default machine takes none.",
+    "gke-inline-not-sent": "The provider plans an inline pool's new machine or disk and never sends it. Use "
+    "a google_container_node_pool.",
     "gke-name-at-limit": "GKE's error text asks for fewer than 40 characters, while the provider allows 40.",
     "gke-surge-limit": "GKE upgrades at most 100 nodes at once, and may refuse larger limits.",
     "gke-no-progress": "With no surge and nothing unavailable, GKE has no way to replace a node.",
@@ -57,11 +80,11 @@ def check_pool(pool: Block, before: Block) -> Breaches:
         yield from _check_upgrade(pool, settings, block(before, "upgrade_settings"))
     yield from _check_nodes(pool, before)
     yield from _check_pods(pool)
-    if version := text(sent(pool, before, "version")):
+    if pinned := text(sent(pool, before, "version")):
         if block(pool, "management").get("auto_upgrade") is True:
             yield "gke-version-drift", "version is pinned while auto_upgrade is on."
-        elif "-gke." not in version:
-            yield "gke-version-drift", f'version "{version}" is not a full GKE version.'
+        elif "-gke." not in pinned:
+            yield "gke-version-drift", f'version "{pinned}" is not a full GKE version.'
 
 
 def pod_range_capacity(prefix_length: int, pods_per_node: int) -> int:
@@ -103,10 +126,26 @@ def _check_size(pool: Block, before: Block) -> Breaches:
             yield from check_range(scaling, "total_min_node_count", "total_max_node_count")
         if count is not None:
             yield "size-fights-autoscaler", f"node_count sets an autoscaled pool to {count} in each zone."
+        if before is ABSENT:
+            yield from check_start(pool)
+        elif count is None and sent(pool, before, "autoscaling"):
+            yield from _check_running_size(pool, scaling)
         zones = length(pool.get("node_locations"))
         most = max(most, zone_most or 0, -(-total_most // zones) if total_most and zones else 0)
     if most > _MOST_PER_ZONE:
         yield "gke-nodes-per-zone", f"the pool asks for up to {most:,} nodes in a zone."
+
+
+def _check_running_size(pool: Block, scaling: Block) -> Breaches:
+    per_zone, zones = whole(pool.get("node_count")), length(pool.get("node_locations"))
+    for prefix, running in (("", per_zone), ("total_", per_zone and zones and per_zone * zones)):
+        least, most = (whole(scaling.get(f"{prefix}{end}_node_count")) for end in ("min", "max"))
+        if running is not None and most and not (least or 0) <= running <= most:
+            runs = f"{running:,} nodes{' in each zone' * (not prefix)}"
+            yield (
+                "gke-size-outside-limits",
+                f"the pool runs {runs}, and its new limits are {least or 0} and {most}.",
+            )
 
 
 def _check_upgrade(pool: Block, settings: Block, before: Block) -> Breaches:
@@ -152,12 +191,24 @@ def _check_blue_green(pool: Block, settings: Block) -> Breaches:
 def _check_nodes(pool: Block, before: Block) -> Breaches:
     nodes, old_nodes = block(pool, "node_config"), block(before, "node_config")
     for disk in (whole(nodes.get("disk_size_gb")), whole(block(nodes, "boot_disk").get("size_gb"))):
-        if disk and disk < 15 and disk < (least := _least_disk(pool.get("version"))):
-            # State holds the size twice, and the copy that is not configured lags behind.
-            if before is not ABSENT and _disk_sizes(nodes) - _disk_sizes(old_nodes) - {disk}:
+        if (
+            disk
+            and disk < 15
+            and disk < (least := 15 if version(pool.get("version")) >= _LARGER_DISK_FROM else 12)
+        ):
+            # It runs with that size, or this is the copy in state that lags behind the configured one.
+            if before is not ABSENT and disk in _disk_sizes(old_nodes):
                 continue
             yield "gke-disk-size", f"the boot disk has {disk} GB, and the least is {least}."
             break
+    if (
+        nodes.get("machine_type") != old_nodes.get("machine_type")
+        or before is ABSENT
+        or sent(nodes, old_nodes, "disk_type")
+    ):
+        yield from _check_disk_type(nodes)
+        if nodes.get("guest_accelerator"):
+            yield from check_gpus(nodes)
     yield from check_taints(blocks(nodes, "taint"))
     labels = sent(nodes, old_nodes, "labels")
     if type(labels) is dict:
@@ -169,9 +220,39 @@ def _disk_sizes(nodes: Block) -> set[int | None]:
     return {whole(nodes.get("disk_size_gb")), whole(block(nodes, "boot_disk").get("size_gb"))}
 
 
-def _least_disk(version: object) -> int:
-    found = _VERSION.fullmatch(text(version) or "")
-    return 15 if found and tuple(int(part) for part in found.groups("0")) >= _LARGER_DISK_FROM else 12
+def check_start(pool: Block) -> Breaches:
+    """A new autoscaled pool with a minimum has a size to start from."""
+    scaling = block(pool, "autoscaling")
+    least = whole(scaling.get("min_node_count")) or whole(scaling.get("total_min_node_count"))
+    if least and whole(pool.get("node_count"), 0) == whole(pool.get("initial_node_count"), 0) == 0:
+        yield "gke-starts-empty", f"the pool has a minimum of {least}, and is created with no nodes."
+
+
+def check_gpus(nodes: Block) -> Breaches:
+    """The machine is of the series that its GPUs come in."""
+    machine = text(nodes.get("machine_type"), "e2-medium")
+    for gpu in blocks(nodes, "guest_accelerator") if machine else ():
+        model = text(gpu.get("type")) or ""
+        series = next((series for word, series in _GPU_SERIES.items() if word in model.split("-")), None)
+        if series and whole(gpu.get("count")) != 0 and machine and _series(machine) != series:
+            yield (
+                "gke-gpu-machine",
+                f"the GPU {model} needs an {series.upper()} machine, and the pool has {machine}.",
+            )
+
+
+def _check_disk_type(nodes: Block) -> Breaches:
+    disk = text(nodes.get("disk_type")) or text(block(nodes, "boot_disk").get("disk_type"))
+    if (
+        disk
+        and (machine := text(nodes.get("machine_type")))
+        and disk.startswith(_NO_DISK.get(_series(machine), " "))
+    ):
+        yield "gke-disk-type", f"a {machine} does not boot from {disk}."
+
+
+def _series(machine: str) -> str:
+    return "n1" if machine.startswith("custom-") else machine.partition("-")[0]
 
 
 def _check_label_keys(labels: dict[str, Any], before: Block) -> Breaches:
@@ -224,4 +305,4 @@ def _node_bounds(pool: Block) -> tuple[int, int]:
     return least, most + min(whole(settings.get("max_surge"), 1) or 0, most)
 
 
-CHECKS = {"google_container_node_pool": check_pool}
+CHECKS = {POOL: check_pool}

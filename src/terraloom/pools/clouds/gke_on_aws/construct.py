@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from terraloom.providers.google.container_aws_node_pool import ContainerAwsNodePool  # noqa: F401
 
 _TARGET = Target(
-    "GKE on AWS", lacks={"gpus": "Choose a machine that has GPUs."}, hints={"spot_config": BETA_ONLY}
+    "GKE on AWS",
+    lacks={"gpus": "Choose a machine that has GPUs."},
+    hints={"spot_config": BETA_ONLY},
+    rollouts=(Surge,),
 )
 
 
@@ -42,8 +45,6 @@ class GkeOnAwsPool(PoolConstruct["ContainerAwsNodePool"]):
     ) -> None:
         def build(make: Builder) -> None:
             make.admit(pool)
-            if pool.rollout is not None and not isinstance(pool.rollout, Surge):
-                make.cannot("rollout", f"no {type(pool.rollout).__name__}", "Use Surge.")
             least, most = pool.limits
             make.add_main(
                 "container_aws_node_pool",

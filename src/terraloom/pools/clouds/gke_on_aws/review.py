@@ -3,29 +3,34 @@
 from functools import partial
 
 from terraloom.plans.model import ResourceChange
-from terraloom.plans.values import ABSENT, Block, block
+from terraloom.plans.values import Block, block
 from terraloom.pools.clouds.gke_on_aws import rules
-from terraloom.pools.clouds.google import DELETION_POLICY
-from terraloom.pools.review.assessment import Assessment, Kind, changed, changed_in, setting, update_timeout
-from terraloom.pools.review.view import PlanView
+from terraloom.pools.clouds.google import DELETION_POLICY, SCOPE
+from terraloom.pools.review.assessment import Assessment, Kind, names, setting, update_timeout
+from terraloom.pools.review.comparison import changed, changed_in
+from terraloom.pools.review.view import PlanView, by_fields
 from terraloom.pools.strategies import Surge
 from terraloom.pools.values import whole
 
 _KEEPING = ("autoscaling", "annotations", "management", "update_settings")
+_FIELDS = names(
+    "config create_time deletion_policy effective_annotations etag id reconciling state timeouts uid "
+    "update_time version"
+).union(_KEEPING)
 
 
 def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     """Fill in what one change does to a pool."""
     before, after = change.before, change.after
-    least, most = _limits(after if before is ABSENT else before)
-    result.nodes = most if least == most else None
+    least, most = _limits(before)
     if change.action != "update":
         return
     config = changed_in("config", before, after)
     rolling = changed(before, after, "", ["version"])
     rolling += [cause for cause in config if cause.field != "config.security_group_ids"]
     result.causes = rolling or config + changed(before, after, "", _KEEPING)
-    result.note_shrinking(result.nodes, _limits(after)[1])
+    if _limits(after) != (least, most):
+        result.resize(_size(after), _limits(after)[1])
     if rolling:
         result.rolls = 1
         if least != most:
@@ -41,6 +46,11 @@ def assess_cluster(change: ResourceChange, plan: PlanView, result: Assessment) -
     result.concerns_pools = change.action in ("replace", "delete")
 
 
+def _size(pool: Block) -> int | None:
+    least, most = _limits(pool)
+    return most if least == most else None
+
+
 def _limits(pool: Block) -> tuple[int | None, int | None]:
     scaling = block(pool, "autoscaling")
     return whole(scaling.get("min_node_count")), whole(scaling.get("max_node_count"))
@@ -54,7 +64,17 @@ def _strategy(pool: Block) -> tuple[str, Surge]:
     return "no surge", Surge(max_surge=0, max_unavailable=1)
 
 
+_IN_CLUSTER = by_fields("gke-on-aws", "cluster", *SCOPE)
 KINDS = {
-    "google_container_aws_node_pool": Kind("GKE on AWS pool", assess_pool, DELETION_POLICY, rules.check_pool),
-    "google_container_aws_cluster": Kind("GKE on AWS cluster", assess_cluster, DELETION_POLICY),
+    "google_container_aws_node_pool": Kind(
+        "GKE on AWS pool", assess_pool, _FIELDS, _size, _IN_CLUSTER, rules.check_pool, DELETION_POLICY
+    ),
+    # Each pool has its own version and settings, so no update of the cluster reaches one.
+    "google_container_aws_cluster": Kind(
+        "GKE on AWS cluster",
+        assess_cluster,
+        frozenset(),
+        place=by_fields("gke-on-aws", None, *SCOPE),
+        on_deletion=DELETION_POLICY,
+    ),
 }

@@ -1,10 +1,15 @@
 """The rules for a node pool of GKE on AWS."""
 
-import re
-
 from terraloom.plans.values import Block, block, blocks
 from terraloom.pools.description import TaintEffect
-from terraloom.pools.rules.common import Breaches, check_labels, check_name, check_range, check_taints
+from terraloom.pools.rules.common import (
+    Breaches,
+    check_labels,
+    check_name,
+    check_range,
+    check_taints,
+    is_graviton,
+)
 from terraloom.pools.values import sent, text, whole
 
 REFUSALS = {
@@ -40,7 +45,7 @@ def _check_nodes(config: Block, before: Block) -> Breaches:
     machine, old_machine = text(sent(config, before, "instance_type")), text(before.get("instance_type"))
     if machine and blocks(config, "spot_config"):
         yield "aws-spot-instance-type", "instance_type and spot_config are both set."
-    if machine and old_machine and _is_arm(machine) != _is_arm(old_machine):
+    if machine and old_machine and is_graviton(machine) != is_graviton(old_machine):
         yield "aws-architecture", f"instance_type changes from {old_machine} to {machine}."
     yield from check_labels(config.get("labels"))
     taints = blocks(config, "taints")
@@ -49,11 +54,6 @@ def _check_nodes(config: Block, before: Block) -> Breaches:
         # The provider's own examples write the effects in both cases.
         if (effect := text(taint.get("effect"))) and effect.upper() not in TaintEffect.__members__:
             yield "aws-taint-effect", f'a taint has the effect "{effect}".'
-
-
-def _is_arm(instance_type: str) -> bool:
-    """Graviton families have a "g" right after the generation, as in t4g and m6gd; a1 came before that."""
-    return re.match(r"a1\.|[a-z]+\d+g", instance_type) is not None
 
 
 CHECKS = {"google_container_aws_node_pool": check_pool}

@@ -8,11 +8,19 @@ from typing import TYPE_CHECKING, Any, Required, TypeVar, Unpack
 from terraloom.expr.refs import Ref
 from terraloom.expr.token import Token
 from terraloom.pools.clouds.google import BETA_ONLY, DEFAULT_ZONES
-from terraloom.pools.construct import Builder, Options, PoolConstruct, Target, choose, count_zones, gpu_blocks
+from terraloom.pools.construct import (
+    Builder,
+    Options,
+    PoolConstruct,
+    Target,
+    choose,
+    count_zones,
+    gpu_blocks,
+    sliceable,
+)
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text, as_fraction, as_text, refuse
-from terraloom.pools.strategies import BlueGreen, Surge, UpdatePolicy
-from terraloom.pools.values import text
+from terraloom.pools.strategies import Surge, UpdatePolicy
 from terraloom.tree.construct import Construct
 
 if TYPE_CHECKING:
@@ -53,7 +61,13 @@ _LACKS = {
     "version": "Choose an image.",
 }
 _HINTS = {"min_ready_sec": BETA_ONLY, "instance_redistribution_type": "Only a regional group has it."}
-_TARGET = Target("A managed instance group", _LACKS, _HINTS, options=GroupOptions.__annotations__)
+_TARGET = Target(
+    "A managed instance group",
+    _LACKS,
+    _HINTS,
+    rollouts=(UpdatePolicy, Surge),
+    options=GroupOptions.__annotations__,
+)
 
 
 class _InstanceGroup(PoolConstruct[Manager]):
@@ -115,7 +129,7 @@ def _build(make: Builder, pool: Pool, place: dict[str, Any], zones: Any, **more:
     place["project"] = options.get("project")
     group.template = _template(make, pool, options, place)
     least, most = (limit * zones for limit in pool.limits) if pool.per_zone else pool.limits
-    policy = _policy(make, pool).update_policy(zones=zones)
+    policy = _policy(pool.rollout).update_policy(zones=zones)
     scales, target = isinstance(pool.size, Autoscale), options.get("cpu_target")
     # The autoscaler owns the size, but Compute takes a percentage only from a group that starts large.
     needs_start = scales and any(name.endswith("_percent") for name in policy)
@@ -147,12 +161,8 @@ def _build(make: Builder, pool: Pool, place: dict[str, Any], zones: Any, **more:
         refuse("cpu_target", "is for an autoscaled pool.")
 
 
-def _policy(make: Builder, pool: Pool) -> UpdatePolicy:
-    if isinstance(pool.rollout, BlueGreen):
-        make.cannot("rollout", "no BlueGreen", "Use an UpdatePolicy.")
-    if isinstance(pool.rollout, Surge):
-        return UpdatePolicy(**vars(pool.rollout))
-    return pool.rollout or _DEFAULT_POLICY
+def _policy(rollout: Any) -> UpdatePolicy:
+    return UpdatePolicy(**vars(rollout)) if isinstance(rollout, Surge) else rollout or _DEFAULT_POLICY
 
 
 def _template(make: Builder, pool: Pool, options: GroupOptions, place: dict[str, Any]) -> Any:
@@ -163,12 +173,12 @@ def _template(make: Builder, pool: Pool, options: GroupOptions, place: dict[str,
         network = "default"
     name = as_text("name", make.name)
     # The provider needs a region only to find a subnetwork by its name.
-    region = place["region"] if "region" in place else _sliceable(place["zone"])[:-2]
+    region = place["region"] if "region" in place else sliceable(place["zone"])[:-2]
     disk = {"disk_size_gb": pool.disk.size_gb, "disk_type": pool.disk.type} if pool.disk else {}
     return make.add(
         "template",
         "compute_instance_template",
-        name_prefix=f"{_sliceable(name)[:_LONGEST_PREFIX]}-",
+        name_prefix=f"{sliceable(name)[:_LONGEST_PREFIX]}-",
         project=place["project"],
         region=None if subnetwork is None else region,
         machine_type=make.need(pool, "machine"),
@@ -198,12 +208,3 @@ def _scheduling(pool: Pool) -> dict[str, Any] | None:
         "instance_termination_action": choose(spot, "STOP", None),
         "on_host_maintenance": choose(pinned, "TERMINATE", "MIGRATE"),
     }
-
-
-def _sliceable(words: str) -> str:
-    """Text that holds a reference would be damaged by a slice, so it becomes one reference first."""
-    if text(words, "") is not None:
-        return words
-    from terraloom.expr.fn import Fn
-
-    return Fn.tostring(words)

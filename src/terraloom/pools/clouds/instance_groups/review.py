@@ -5,20 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from terraloom.plans.addresses import without_keys
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.values import ABSENT, UNKNOWN, Block, block, blocks
 from terraloom.pools.clouds.google import DELETION_POLICY
 from terraloom.pools.clouds.instance_groups import rules
 from terraloom.pools.forecasts import split_over_zones
-from terraloom.pools.review.assessment import (
-    Assessment,
-    Kind,
-    changed,
-    replacement_causes,
-    setting,
-    update_timeout,
-)
+from terraloom.pools.review.assessment import Assessment, Kind, names, setting, update_timeout
+from terraloom.pools.review.comparison import changed, replacement_causes
 from terraloom.pools.review.model import Cause
 from terraloom.pools.review.view import PlanView
 from terraloom.pools.strategies import DISRUPTION, UpdatePolicy
@@ -28,6 +21,14 @@ TEMPLATES = ("google_compute_instance_template", "google_compute_region_instance
 AUTOSCALERS = ("google_compute_autoscaler", "google_compute_region_autoscaler")
 
 _KEEPING = ("target_size", "update_policy", "auto_healing_policies", "named_port", "target_pools")
+_FIELDS = names(
+    "all_instances_config creation_timestamp deletion_policy distribution_policy_target_shape fingerprint "
+    "id instance_flexibility_policy instance_group instance_group_manager_id instance_lifecycle_policy "
+    "list_managed_instances_results operation self_link standby_policy stateful_disk stateful_external_ip "
+    "stateful_internal_ip status target_stopped_size target_suspended_size timeouts version "
+    "wait_for_instances wait_for_instances_status"
+).union(_KEEPING)
+_LIMITS = ("distribution_policy_zones", *(f"update_policy.{name}_fixed" for name in rules.LIMITS))
 # The least that a change to a field asks of an instance.
 _ACTIONS = {
     "template.disk.source_image": "REPLACE",
@@ -42,7 +43,6 @@ _ACTIONS = {
 def assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     """Fill in what one change does to the nodes."""
     before, after = change.before, change.after
-    result.nodes = whole((after if before is ABSENT else before).get("target_size"))
     if after is ABSENT:
         return
     autoscalers = _autoscalers(change, plan)
@@ -53,37 +53,20 @@ def assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
         for cause in changed(autoscaler.before, autoscaler.after, "autoscaler.", ["autoscaling_policy"])
     ]
     if change.action == "no-op" and not scaling:
-        result.concerns_pools = False
         return
-    group = _as_sent(change, plan)
+    group = plan.as_written(change, _LIMITS) if change.kept is ABSENT else after
     for autoscaler in autoscalers:
         if type(group) is dict and autoscaler.after is not ABSENT:
             group = group | {"autoscaling_policy": autoscaler.after.get("autoscaling_policy")}
-    result.find(rules.CHECKS[change.type](group, change.kept))
+    result.check(rules.CHECKS[change.type], group, change.kept)
     if change.action in ("update", "no-op"):
-        result.note_shrinking(result.nodes, whole(after.get("target_size")))
+        result.resize(_size(after))
         _assess_update(change, plan, result)
         result.causes = result.causes or changed(before, after, "", _KEEPING) + scaling
 
 
-def _as_sent(change: ResourceChange, plan: PlanView) -> Block:
-    """A new group's values. A plan shows an omitted field as unknown, so the configuration decides."""
-    group = change.after
-    if change.kept is not ABSENT or type(group) is not dict:
-        return group
-    written = plan.expressions(change)
-    group = _without_omitted(group, written, ["distribution_policy_zones"])
-    policy = block(group, "update_policy")
-    if type(policy) is dict and policy and (policy_written := block(written, "update_policy")):
-        group["update_policy"] = _without_omitted(
-            policy, policy_written, [f"{name}_fixed" for name in rules.LIMITS]
-        )
-    return group
-
-
-def _without_omitted(values: dict[str, Any], written: Block, names: list[str]) -> dict[str, Any]:
-    omitted = [name for name in names if written.get(name) in (None, {"constant_value": None})]
-    return values | {name: None for name in omitted if values.get(name) is UNKNOWN}
+def _size(group: Block) -> int | None:
+    return whole(group.get("target_size"))
 
 
 def _assess_update(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
@@ -122,8 +105,8 @@ def _assess_update(change: ResourceChange, plan: PlanView, result: Assessment) -
 
 def _least_action(causes: list[Cause], otherwise: str = "NONE") -> str:
     """The action that the changed fields need, where `otherwise` stands in for those that are not listed."""
-    names = (re.sub(r"\[\d+\]", "", cause.field) for cause in causes)
-    needed = (_ACTIONS.get(name) or _ACTIONS.get(name.rpartition(".")[0], otherwise) for name in names)
+    fields = (re.sub(r"\[\d+\]", "", cause.field) for cause in causes)
+    needed = (_ACTIONS.get(name) or _ACTIONS.get(name.rpartition(".")[0], otherwise) for name in fields)
     return max(needed, key=DISRUPTION.__getitem__)
 
 
@@ -182,15 +165,18 @@ def _scaled_group(plan: PlanView, change: ResourceChange) -> Iterator[str | None
         return
     target = (change.before if change.after is ABSENT else change.after).get("target")
     yield _resource_path(target)
-    references = block(plan.expressions(change), "target").get("references")
-    if target is UNKNOWN and type(references) is list:
-        module, _, rest = change.address.rpartition(f"{change.type}.")
-        own_key = rest[len(without_keys(rest)) :]
-        for reference in references:
-            yield from (f"{module}{reference}", f"{module}{reference}{own_key}")
+    if target is UNKNOWN and (group := plan.referred(change, block(plan.expressions(change), "target"))):
+        yield group.address
 
 
 KINDS = {
-    name: Kind(f"{place} instance group", assess, DELETION_POLICY, parts=TEMPLATES + AUTOSCALERS)
+    name: Kind(
+        f"{place} instance group",
+        assess,
+        _FIELDS,
+        _size,
+        on_deletion=DELETION_POLICY,
+        parts=TEMPLATES + AUTOSCALERS,
+    )
     for name, place in ((rules.ZONAL, "zonal"), (rules.REGIONAL, "regional"))
 }

@@ -1,0 +1,1 @@
+"""Amazon EKS: managed node groups, and Auto Scaling groups."""
