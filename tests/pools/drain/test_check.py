@@ -69,6 +69,7 @@ def test_a_sound_cluster_has_no_finding():
     [
         ({"minAvailable": 2}, "", False),
         ({"minAvailable": 3}, "", True),
+        ({"minAvailable": "3"}, "", True),
         ({"minAvailable": "66%"}, "", False),
         ({"minAvailable": "67%"}, "", True),
         ({"maxUnavailable": "1%"}, "", False),

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from terraloom.cli.display.plan_text import Line, named
-from terraloom.cli.display.terminal import printable
+from terraloom.cli.display.terminal import is_terminal, printable
 from terraloom.plans.findings import Finding
 
 # A large cluster has hundreds of notes that say the same. JSON has them all.
@@ -24,7 +24,7 @@ def lines(findings: Iterable[Finding], width: int | None = None) -> Iterator[Lin
 
     Sentences are wrapped at `width`: by default that of the terminal, and in a pipe not at all.
     """
-    if width is None and sys.stdout.isatty():
+    if width is None and is_terminal(sys.stdout):
         width = max(shutil.get_terminal_size().columns, 40)
     groups: dict[str, list[Finding]] = {}
     for finding in findings:

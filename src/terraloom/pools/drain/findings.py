@@ -152,7 +152,8 @@ class _Judge:
         if certain:
             outcome, fix = "", "Change what it asks for, or keep a node that suits it."
         else:
-            outcome, fix = "An autoscaler, or another packing, may find room.", "Add nodes first."
+            outcome = "An autoscaler may add room, or other pods may go without instead."
+            fix = "Add nodes first."
         level = _level(certain is not None)
         return DrainFinding("drain-unplaceable", workload.name, level, cause, outcome, fix, departure.change)
 

@@ -286,7 +286,9 @@ def _budget(item: Json) -> Budget:
 
     def limit(name: str) -> tuple[int, bool] | None:
         value = spec.get(name)
-        return None if value is None else (int(str(value).removesuffix("%")), isinstance(value, str))
+        if isinstance(value, str) and value.endswith("%"):
+            return int(value[:-1]), True
+        return None if value is None else (int(value), False)
 
     return Budget(
         str(meta["name"]),

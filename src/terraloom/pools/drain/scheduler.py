@@ -15,7 +15,7 @@ from terraloom.pools.drain.specs import HOST_PORT, WHOLE_PORT
 Request: TypeAlias = tuple[str, int]
 
 _BOUNDLESS = 10**30
-_SCORE_BITS = 6
+_SCORE_BITS = 7
 # The real scheduler, too, weighs only a sample of a large cluster's nodes for preemption.
 _PREEMPTION_SAMPLE = 2_000
 
