@@ -123,7 +123,7 @@ def finding_pieces(found: Iterable[Finding]) -> Iterator[Piece]:
         )
         fixes.add("" if finding.lifted else finding.fix)
     for group in groups.values():
-        lines = [text for _, text in findings.lines(group) if text]
+        lines = [text for _, text in findings.lines(group, 0) if text]
         rank = Rank.STOPPING if any(each.stops for each in group) else Rank.WARNING
         if any(each.kind == "disruption" for each in group):
             rank = Rank.DESTRUCTIVE
@@ -131,11 +131,15 @@ def finding_pieces(found: Iterable[Finding]) -> Iterator[Piece]:
 
 
 def pool_pieces(review: Sequence[PoolChange]) -> Iterator[Piece]:
-    """A piece for each pool."""
+    """A piece for each pool, and for each cluster's totals."""
     for pool in review:
         text = pool_review.terminal([pool], color=False, width=100).partition("\n\n")[2]
-        rank = Rank.DESTRUCTIVE if pool.effect in ("replace", "delete") else Rank.UPDATE
+        rank = Rank.DESTRUCTIVE if pool.disruptive else Rank.UPDATE
         yield Piece(rank, fenced(text, "text"), fenced(text.partition("\n")[0], "text"), is_markdown=True)
+    for lines in pool_review.cluster_lines(review, 100):
+        yield Piece(
+            Rank.WARNING, fenced("\n".join(lines), "text"), fenced(lines[0], "text"), is_markdown=True
+        )
 
 
 def _table(plans: Sequence[StackPlan]) -> str:
