@@ -51,6 +51,7 @@ _MODULES = {
         "Construct ConstructOrder Dependable DependencyGroup IConstruct IDependable Node RootConstruct"
     ),
     "elements.element": "TerraformElement TerraformFile",
+    "elements.requirements": "require_provider",
     "elements.marks": "moved_from protect unprotect",
     "elements.encryption": "StateEncryption",
     "project.features": "ProviderFeature",

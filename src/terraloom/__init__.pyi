@@ -161,6 +161,7 @@ from terraloom.elements.provisioners import (
     SSHProvisionerConnection as SSHProvisionerConnection,
     WinrmProvisionerConnection as WinrmProvisionerConnection,
 )
+from terraloom.elements.requirements import require_provider as require_provider
 from terraloom.elements.resources import (
     TerraformAction as TerraformAction,
     TerraformDataSource as TerraformDataSource,

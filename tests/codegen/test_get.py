@@ -4,7 +4,9 @@ import http.server
 import io
 import json
 import os
+import re
 import shutil
+import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +20,7 @@ from terraloom import codegen
 from terraloom.cli.main import run as command
 from terraloom.codegen import packages
 from terraloom.errors import EngineError, ProjectError
-from terraloom.project import Dependency, Settings
+from terraloom.project import Dependency, Settings, find_settings
 from terraloom.workflow.get import binding_states, ensure_bindings, get, provider_bindings, provider_schema
 
 NO_ENGINE = "no-such-engine"
@@ -130,6 +132,32 @@ def test_bindings_follow_the_committed_lock_until_an_upgrade(release):
     release("3.3.0")
     assert outcome(get(settings, upgrade=["null"])) == [("null", "3.3.0", "generated")]
     assert outcome(get(settings)) == [("null", "3.3.0", "current")]
+
+
+def test_a_second_version_for_one_stack_leaves_the_others_where_they_are(release, capsys):
+    release("3.1.0")
+    Path("pyproject.toml").write_text('[tool.terraloom]\nproviders = ["null@~> 3.0"]\n')
+    assert not command(["get"])
+    release("3.2.0")
+    assert not command(["provider", "add", "null", "--package", "null_next"])
+    Path("main.py").write_text(
+        "from imports import null, null_next\n"
+        "from terraloom import App, TerraformStack\n"
+        "app = App()\n"
+        "for name, package in (('dev', null_next), ('prod', null)):\n"
+        "    package.provider.NullProvider(stack := TerraformStack(app, name), 'null')\n"
+        "    null.resource.Resource(stack, 'a')\n"
+        "app.synth()\n"
+    )
+    run(sys.executable, "-m", "terraloom", "plan", "*")
+    locks = [Path(f"terraloom-locks/{name}/opentofu.lock.hcl").read_text() for name in ("dev", "prod")]
+    assert [re.search(r'version *= "(.*)"', lock)[1] for lock in locks] == ["3.2.0", "3.1.0"]
+    wanted = [("null", "3.1.0"), ("null_next", "3.2.0")]
+    assert outcome(binding_states(find_settings())) == [(*each, "current") for each in wanted]
+    shutil.rmtree("imports")
+    assert outcome(get(find_settings())) == [(*each, "generated") for each in wanted]
+    with pytest.raises(ProjectError, match="needs an exact version"):
+        get(project(("null", "~> 3.0", None, "null_next")))
 
 
 def test_a_provider_may_have_another_name():

@@ -36,12 +36,14 @@ def generate_provider(
     origin: Origin | None = None,
     *,
     beside: ProviderSchema | None = None,
+    name: str | None = None,
 ) -> Path:
     """Write one provider's package under `output`.
 
     `origin` adds to what its stamp records. `beside` is a provider in the same folder to share types with.
+    `name` is the package's, if that is not the provider's.
     """
-    package = Path(output, package_name(provider.name))
+    package = Path(output, name or package_name(provider.name))
     made_from = {"kind": "provider", "source": provider.source, "version": provider.version, **(origin or {})}
     write_package(package, _files(provider, beside and Twins(beside)), made_from)
     return package

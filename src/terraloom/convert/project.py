@@ -69,7 +69,7 @@ def convert_source(
         # Inside a project, the program is written for that project's bindings.
         settings = find_settings()
         catalog = Catalog(module, settings, with_modules=False)
-        for source, constraint, local_name in (*providers, *settings.providers):
+        for source, constraint, local_name, _ in (*providers, *settings.providers):
             source = provider_source(source)
             catalog.required.setdefault(
                 local_name or source.rpartition("/")[2], Requirement(source, constraint)

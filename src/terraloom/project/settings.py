@@ -18,6 +18,8 @@ class Dependency(NamedTuple):
     source: str
     version: str | None = None
     name: str | None = None
+    # For a second set of one provider's bindings, at another version: the folder that it gets.
+    package: str | None = None
 
 
 class Settings(NamedTuple):
@@ -176,10 +178,12 @@ def _dependency(entry: object, key: str, where: str) -> Dependency:
             source, version = pinned.groups() if pinned else (entry.strip(), None)
             return Dependency(source, None if version == "*" else version)
         case dict():
-            name, version = entry.get("name"), entry.get("version")
+            name, version, package = entry.get("name"), entry.get("version"), entry.get("package")
             source = entry.get("source", name)
-            if isinstance(source, str) and isinstance(name, str | None) and isinstance(version, str | None):
-                return Dependency(source, version, name)
+            if isinstance(source, str) and all(
+                isinstance(each, str | None) for each in (name, version, package)
+            ):
+                return Dependency(source, version, name, package)
     raise ProjectError(
         f'cannot read the entry {entry!r} of "{key}".',
         'Write "namespace/name@constraint", or give name, source and version as keys.',

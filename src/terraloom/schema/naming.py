@@ -25,13 +25,13 @@ _PROVIDER_MEMBERS = frozenset(
 
 # What the base classes already call their own. A field of such a name gains "_attribute".
 RESOURCE_MEMBERS = _CONSTRUCT_MEMBERS | _META_ARGUMENTS | _RESOURCE_MEMBERS
-PROVIDER_MEMBERS = _CONSTRUCT_MEMBERS | _PROVIDER_MEMBERS
+PROVIDER_MEMBERS = _CONSTRUCT_MEMBERS | _PROVIDER_MEMBERS | {"for_each"}
 OBJECT_MEMBERS = frozenset(
     """compute_fqn creation_stack fqn internal_value interpolation_as_list interpolation_for_attribute resolve
     to_string""".split()  # noqa: SIM905
 )
 MODULE_MEMBERS = _CONSTRUCT_MEMBERS | frozenset(
-    """add_provider count depends_on for_each interpolation_for_output providers
+    """add_provider count depends_on for_each interpolation_for_output lifecycle providers
     skip_asset_creation_from_local_modules source version""".split()  # noqa: SIM905
 )
 

@@ -14,6 +14,7 @@ from terraloom.elements.element import TerraformElement
 from terraloom.elements.emitter import Emitter
 from terraloom.elements.marks import MOVED_FROM
 from terraloom.elements.nodes import ElementNode, StackNode, names_attribute, stack_of
+from terraloom.elements.requirements import REQUIREMENTS, hold_to_requirements
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import LimitError, SynthesisError, TerraloomError
 from terraloom.expr import data, markers
@@ -152,6 +153,9 @@ class Lowering(Emitter):
 
             for move in list(moves_of_renames(self.index, self.config)):
                 self.append("moved", move)
+        if REQUIREMENTS:
+            required = self.config.get("terraform", {}).get("required_providers", {})
+            hold_to_requirements(stack.find_in_region(), required)
         metadata = {"backend": self.backend()[0], "stackName": stack.id, "version": __version__}
         self.config["//"] = {"metadata": metadata, "outputs": self.output_names}
 

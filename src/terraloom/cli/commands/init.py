@@ -12,9 +12,13 @@ from terraloom.cli.display.terminal import echo
 @click.option("--project-name", default="", help="For pyproject.toml.  [default: the folder's name]")
 @click.option("--project-description", default="", help="For pyproject.toml.")
 @click.option(
-    "--providers", metavar="PROVIDER", multiple=True, help="Add a provider, as `provider add` does."
+    "--provider",
+    "--providers",
+    "providers",
+    metavar="[NAMESPACE/]NAME[@CONSTRAINT]",
+    multiple=True,
+    help="Start on the project's own bindings for a provider, pinned to its newest allowed release.",
 )
-@click.option("--providers-force-local", is_flag=True, help="Generate bindings even for bundled providers.")
 @click.option(
     "--from-terraform-project",
     "source",
@@ -25,13 +29,13 @@ from terraloom.cli.display.terminal import echo
 @click.option("--template", type=click.Choice(["python", "python-pip"]), hidden=True, expose_value=False)
 @click.option("--local", "--no-enable-crash-reporting", is_flag=True, hidden=True, expose_value=False)
 @click.option("--enable-crash-reporting", is_flag=False, flag_value="true", hidden=True, expose_value=False)
+@click.option("--providers-force-local", is_flag=True, hidden=True, expose_value=False)
 @click.option("--cdktf-version", "--dist", "--tfe-hostname", hidden=True, expose_value=False)
 def command(
     folder: Path,
     project_name: str,
     project_description: str,
     providers: tuple[str, ...],
-    providers_force_local: bool,
     source: Path | None,
 ) -> None:
     """Start a project in FOLDER, or here."""
@@ -39,17 +43,21 @@ def command(
         from terraloom.cli.commands.convert import convert_and_report
 
         convert_and_report(source, folder)
-    else:
-        from terraloom.workflow.setup.scaffold import create_project
+        if providers:
+            from terraloom.cli.commands.provider import add_to
+            from terraloom.project import find_settings
 
-        echo(f"Wrote {', '.join(create_project(folder, project_name, project_description))}.")
-    if providers:
-        from terraloom.cli.commands.provider import add_to
-        from terraloom.project import find_settings
+            add_to(find_settings(folder), providers, force_local=True)
+        return
+    from terraloom.cli.commands.get import show_binding
+    from terraloom.workflow.setup.providers import parse_provider
+    from terraloom.workflow.setup.scaffold import create_project
 
-        add_to(find_settings(folder), providers, force_local=providers_force_local)
-    if not source:
-        echo(f"\nNext, in {folder}:" if folder != Path() else "\nNext:")
-        echo("  terraloom deploy          deploy the example, which needs no cloud account")
-        echo("  terraloom provider add    get typed classes for a provider")
-        echo("  pytest                    run the example's test")
+    wanted = [parse_provider(each) for each in providers]
+    echo(
+        f"Wrote {', '.join(create_project(folder, project_name, project_description, wanted, show_binding))}."
+    )
+    echo(f"\nNext, in {folder}:" if folder != Path() else "\nNext:")
+    echo("  terraloom deploy          deploy the example, which needs no cloud account")
+    echo("  terraloom provider add    get typed classes for a provider")
+    echo("  pytest                    run the example's test")

@@ -24,7 +24,7 @@ from terraloom.schema import (
 )
 from terraloom.workflow.get.modules import local_files, module_interface
 from terraloom.workflow.get.releases import holding_constraint, locked_release, newly_locked
-from terraloom.workflow.get.schemas import fetch_schema
+from terraloom.workflow.get.schemas import exact_version, fetch_schema
 
 State = Literal["current", "missing", "stale", "generated", "removed"]
 
@@ -65,7 +65,8 @@ def binding_states(settings: Settings) -> list[Binding]:
             raise ProjectError(
                 f"{other.dependency.source} and {binding.dependency.source} would both become the package "
                 f"{binding.package.name}.",
-                'List each once, or give one another name: {name = "...", source = "..."}.',
+                'List each once, or give one another name: {name = "...", source = "..."}. For a second '
+                "version of a provider, use `terraloom provider add NAME@VERSION --package NAME_next`.",
                 where=settings.file or "",
             )
         if stamp := codegen.read_stamp(binding.package):
@@ -141,7 +142,13 @@ def _provider(entry: Dependency, output: Path, settings: Settings) -> Binding:
         name = entry.name or provider_source(entry.source).rpartition("/")[2]
     except SchemaError as error:
         raise ProjectError(error.message, error.hint, where=settings.file or "") from None
-    return Binding("provider", entry, output / package_name(name), None, "missing")
+    if entry.package and not exact_version(entry.version):
+        raise ProjectError(
+            f'the package "{entry.package}" needs an exact version, to tell its stacks from the others.',
+            'Give one such as version = "7.40.0".',
+            where=settings.file or "",
+        )
+    return Binding("provider", entry, output / package_name(entry.package or name), None, "missing")
 
 
 def _module(entry: Dependency, output: Path) -> Binding:
@@ -150,7 +157,7 @@ def _module(entry: Dependency, output: Path) -> Binding:
 
 def _request(binding: Binding, settings: Settings) -> dict[str, str | None]:
     """All that a package depends on, apart from the generator and the release that was chosen."""
-    source, constraint, name = binding.dependency
+    source, constraint, name, _ = binding.dependency
     request = {"kind": binding.kind, "source": source, "constraint": constraint, "name": name, "by": _LISTED}
     if binding.kind == "provider":
         request["source"] = provider_source(source)
@@ -166,7 +173,7 @@ def _is_current(binding: Binding, settings: Settings) -> bool:
         return False
     if binding.kind == "module":
         return True
-    return not newly_locked(locked_release(str(origin["source"]), settings), origin)
+    return not newly_locked(locked_release(binding.dependency, settings), origin)
 
 
 @collector_paused()
@@ -174,7 +181,7 @@ def _get_provider(
     binding: Binding, output: Path, settings: Settings, *, newest: bool, use_cache: bool
 ) -> Binding:
     source, constraint = provider_source(binding.dependency.source), binding.dependency.version
-    locked, stamp = locked_release(source, settings), codegen.read_stamp(binding.package)
+    locked, stamp = locked_release(binding.dependency, settings), codegen.read_stamp(binding.package)
     earlier = stamp.origin if stamp and stamp.origin.get("source") == source else {}
     fetched = None
     if not newest and (held := holding_constraint(constraint, locked, earlier)):
@@ -183,7 +190,8 @@ def _get_provider(
             fetched = fetch_schema(source, held, settings, use_cache=use_cache)
     version, body = fetched or fetch_schema(source, constraint, settings, use_cache=use_cache)
     schema = parse_provider(source, version, body, binding.dependency.name)
-    codegen.generate_provider(schema, output, {**_request(binding, settings), "locked": locked})
+    origin = {**_request(binding, settings), "locked": locked}
+    codegen.generate_provider(schema, output, origin, name=binding.package.name)
     return binding._replace(version=version, state="generated")
 
 

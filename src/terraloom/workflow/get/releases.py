@@ -8,20 +8,28 @@ from pathlib import Path
 from terraloom.codegen import Origin
 from terraloom.engine import LOCKS_FOLDER
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_entries, locked_version, read_lock
-from terraloom.project import Settings
+from terraloom.project import Dependency, Settings
+from terraloom.schema import provider_source
 from terraloom.workflow.get.schemas import exact_version
 
 
-def locked_release(source: str, settings: Settings) -> str | None:
-    """The highest in the project's committed locks, or else in those that CDKTF left in its output."""
-    root = Path(settings.root)
+def locked_release(entry: Dependency, settings: Settings) -> str | None:
+    """The newest version in the project's committed locks, or else in those that CDKTF left in its output.
+
+    A second set of a provider's bindings has an exact version, and the stacks that use it do not count.
+    """
+    if entry.package:
+        return None
+    root, source = Path(settings.root), provider_source(entry.source)
     committed = list(root.glob(f"{LOCKS_FOLDER}/*/*.lock.hcl"))
-    versions = (
-        locked_version(entry)
+    versions = {
+        locked_version(text)
         for lock in committed or (root / settings.output).glob(f"stacks/*/{WORKING_LOCK}")
-        for address, entry in lock_entries(read_lock(lock)).items()
+        for address, text in lock_entries(read_lock(lock)).items()
         if source in (address, address.partition("/")[2])
-    )
+    }
+    others = [each for each in settings.providers if each.package and provider_source(each.source) == source]
+    versions -= {exact_version(each.version) for each in others}
     return max(filter(None, versions), key=lambda each: [*map(int, re.findall(r"\d+", each))], default=None)
 
 

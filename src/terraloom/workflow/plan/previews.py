@@ -23,6 +23,8 @@ from terraloom.workflow.model.files import sibling_folder
 # Of any type, unlike `timestamp()` itself.
 UNKNOWN = "jsondecode(timestamp())"
 _READ = re.compile(r"data\.terraform_remote_state\.([\w-]+)\.outputs\.([\w-]+)")
+# A read that may be null. `try` would make all of a value unknown if any part is.
+_GUARDED_READ = re.compile(rf"try\(({_READ.pattern}), \1_is_null\[0\]\)")
 _VALUES_FILE = "terraloom_preview.tf.json"
 
 # By data source, then by output: an expression for its value.
@@ -63,10 +65,16 @@ def preview_folder(folder: Path, planned_outputs: PlannedOutputs) -> Iterator[Pa
         values[name] = f"${{{planned_outputs[read[1]][read[2]]}}}"
         return f"local.{name}"
 
+    def unguard(read: re.Match[str]) -> str:
+        planned = planned_outputs.get(read[2], {})
+        if read[3] not in planned:
+            return read[0]
+        return read[1] if planned.get(f"{read[3]}_is_null", "null") in ("null", UNKNOWN) else "null"
+
     with sibling_folder(folder) as copy:
         for entry in folder.iterdir():
             if entry.name in CONFIGURATION_FILES:
-                text = _READ.sub(rewrite, entry.read_bytes().decode())
+                text = _READ.sub(rewrite, _GUARDED_READ.sub(unguard, entry.read_bytes().decode()))
                 (copy / entry.name).write_bytes(text.encode())
             else:
                 _link(entry, copy / entry.name)

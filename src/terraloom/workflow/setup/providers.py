@@ -14,6 +14,7 @@ from terraloom.project import Dependency, Settings
 from terraloom.project.settings import PYPROJECT
 from terraloom.schema import provider_source
 from terraloom.workflow.get import Binding, get
+from terraloom.workflow.get.schemas import fetch_schema
 
 Report = Callable[[Binding], None]
 
@@ -25,12 +26,20 @@ def parse_provider(text: str) -> Dependency:
 
 
 def add_providers(settings: Settings, wanted: Sequence[Dependency], report: Report) -> None:
-    _change(settings, wanted, report, upgrade=False)
+    """List providers and generate their bindings. One with a `package` is pinned to its newest release."""
+    _change(
+        settings, [pinned(each, settings) if each.package else each for each in wanted], report, upgrade=False
+    )
+
+
+def pinned(entry: Dependency, settings: Settings) -> Dependency:
+    """The same, at exactly the newest release that its constraint allows."""
+    return entry._replace(version=fetch_schema(entry.source, entry.version, settings)[0])
 
 
 def upgrade_providers(settings: Settings, wanted: Sequence[Dependency], report: Report) -> None:
     """Move to the newest release that the constraint allows: the one given, or else the one listed."""
-    listed = [provider_source(each.source) for each in settings.providers]
+    listed = [provider_source(each.source) for each in settings.providers if not each.package]
     for each in wanted:
         if each.source not in listed:
             hint = f"{did_you_mean(each.source, listed)} `terraloom provider add` adds one.".strip()
@@ -50,7 +59,11 @@ def _change(settings: Settings, wanted: Sequence[Dependency], report: Report, *,
         raise ProjectError("there is no project here.", "Run `terraloom init` first.", where=settings.root)
     providers = list(settings.providers)
     for new in wanted:
-        places = [index for index, old in enumerate(providers) if provider_source(old.source) == new.source]
+        places = [
+            index
+            for index, old in enumerate(providers)
+            if (provider_source(old.source), old.package) == (new.source, new.package)
+        ]
         for index in places:
             providers[index] = providers[index]._replace(version=new.version or providers[index].version)
         if not places:
@@ -71,7 +84,11 @@ def _write(file: Path, before: Sequence[Dependency], after: Sequence[Dependency]
     if table.get(key) is None:
         table[key] = []
     for index, each in enumerate(after):
-        if index >= len(before):
+        if index >= len(before) and each.package:
+            entry: Any = tomlkit.inline_table() if is_toml else {}
+            entry.update(source=each.source, version=each.version, package=each.package)
+            table[key].append(entry)
+        elif index >= len(before):
             table[key].append(spelled(each))
         elif each != before[index] and isinstance(table[key][index], str):
             table[key][index] = spelled(each)
