@@ -106,6 +106,11 @@ _MODULES = {
     "testing.cdktf": "Testing TestingAppConfig",
 }
 export_lazily(globals(), _MODULES)
+# The command line sets this for the app alone; empty keeps tracebacks. A library can fail before App().
+if "TERRALOOM_BRIEF_ERRORS" in _environ:
+    from terraloom._own_process import take_over as _take_over
+
+    _take_over(brief_errors=bool(_environ["TERRALOOM_BRIEF_ERRORS"]))
 
 if _environ.get("TERRALOOM_CHECKS") == "on":
     _load("checks.loading", "restart_if_unchecked")()

@@ -67,4 +67,6 @@ def test_a_library_runs_on_the_projects_bindings(synthesize, tmp_path, version, 
     ],
 )
 def test_a_provider_that_does_not_fit_is_refused(synthesize, arguments, words):
-    assert words in synthesize(*arguments)
+    said = synthesize(*arguments)
+    assert words in said
+    assert "Traceback" not in said

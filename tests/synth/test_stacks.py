@@ -315,3 +315,13 @@ def test_secrets_that_are_read_unmarked_are_listed(app, base, stack):
     assert "sensitive(" not in str(on_disk(stack))
     reads = json.loads((folder_of(stack) / "metadata.json").read_text())["reads"]
     assert reads["base"]["secrets"] == ["cross-stack-output-varkey"]
+
+
+def test_large_locals_have_a_file_of_their_own_for_as_long_as_they_are_large(app, stack):
+    table = TerraformLocal(stack, "table", {f"key{number}": f"v{number}" for number in range(2_000)})
+    TerraformOutput(stack, "last", value=table.expression["key1999"])
+    assert deploy("tofu", stack) == {"last": "v1999"}
+    assert "locals" not in on_disk(stack)
+    table.expression = {"key1999": "small"}
+    app.synth()
+    assert not (folder_of(stack) / "locals.cdk.tf").exists()

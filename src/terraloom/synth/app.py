@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Mapping
-from types import TracebackType
 from typing import Any, TypeGuard
 
-from terraloom._support.collector import tune_for_good
 from terraloom._version import __version__
 from terraloom.elements.backends.backend import STATE_FOLDER
 from terraloom.elements.nodes import PROJECT_FOLDER
 from terraloom.elements.stack import TerraformStack
-from terraloom.errors import ConstructError, TerraloomError
+from terraloom.errors import ConstructError
 from terraloom.project import find_settings
 from terraloom.project.settings import context_from_environment
 from terraloom.synth.linking import reference_by_address
@@ -42,10 +39,6 @@ class App(Construct):
     ) -> None:
         super().__init__(None, "")  # type: ignore[arg-type]
         environ = os.environ
-        # The command line sets this in a process that it starts for the app alone; empty keeps tracebacks.
-        if "TERRALOOM_BRIEF_ERRORS" in environ:
-            tune_for_good()
-            sys.excepthook = _brief_errors if environ["TERRALOOM_BRIEF_ERRORS"] else sys.excepthook
         settings = find_settings()
         given_outdir = outdir or environ.get("CDKTF_OUTDIR")
         self.outdir = os.fspath(given_outdir or os.path.relpath(os.path.join(settings.root, settings.output)))
@@ -86,11 +79,3 @@ class App(Construct):
     ) -> str:
         """A reference, for `to_stack`, to an address in `from_stack`."""
         return reference_by_address(from_stack, identifier)
-
-
-def _brief_errors(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-    """For the command line, which passes the app's error output on as it is."""
-    if isinstance(error, TerraloomError):
-        sys.stderr.write(f"{error}\n")
-    else:
-        sys.__excepthook__(kind, error, trace)

@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 from terraloom.document.json_writer import write_json
+from terraloom.document.large_locals import split_locals
 from terraloom.elements.stack import TerraformStack, run_validations
 from terraloom.errors import SynthesisError, describe_site
 from terraloom.expr import markers
@@ -97,7 +98,10 @@ def _stage_stack(
         if untyped:
             texts[files.UNTYPED_FILE] = write_json(untyped)
     else:
-        texts[files.JSON_FILE] = write_json(lowering.config)
+        config, large_locals = split_locals(lowering.config)
+        texts[files.JSON_FILE] = write_json(config)
+        if large_locals:
+            texts[files.LOCALS_FILE] = large_locals
     for text in texts.values():
         needs.notice(text)
     if sources := needs.sources():
