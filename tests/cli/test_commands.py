@@ -195,6 +195,19 @@ def test_exec_passes_on_the_exit_code(box):
     )
 
 
+def test_an_old_engine_is_named_as_the_cause(box, tmp_path):
+    (old := tmp_path / "terraform").write_text('#!/bin/sh\n[ "$1" = version ] && echo "Terraform v1.3.9"\n')
+    old.chmod(0o755)
+    shown = box.write('stack("main")').deploy(code=1, env={"TERRAFORM_BINARY_NAME": str(old)})
+    assert "Terraform 1.3.9 is too old" in shown
+
+
+def test_a_cluster_that_cannot_be_read_stops_a_run_before_the_app(box):
+    assert "nothing.json: cannot be read" in box.write("1 / 0").run(
+        "plan", "--cluster", "nothing.json", code=1
+    )
+
+
 def test_with_no_engine_the_message_says_how_to_get_one(box, tmp_path):
     del box.env["TERRAFORM_BINARY_NAME"]
     box.env |= {

@@ -136,6 +136,10 @@ class Gate(Disruptions):
         type=_read_waiver,
         help="Set a rule or a policy aside for a resource or a module. Repeat for more.",
     )
+    cluster = texts(
+        "--cluster", "[CLUSTER=]FILE", "Check the pods in this output of `kubectl get`; - is stdin."
+    )
+    kube_context = texts("--kube-context", "[CLUSTER=]NAME", "Check the pods of this kubectl context.")
     time_per_node: timedelta | None = option(
         "--time-per-node",
         metavar="TIME",

@@ -11,6 +11,7 @@ import click
 
 from terraloom._support.lazy import loaded_later
 from terraloom.cli import options
+from terraloom.cli.clusters import drain_reviewers
 from terraloom.cli.display.console import Console
 from terraloom.cli.display.prompt import Prompt
 from terraloom.cli.display.runs import show_refusal
@@ -40,12 +41,12 @@ def opened(given: options.App, *, keep_stdout_clean: bool = False) -> Iterator[t
         raise click.exceptions.Exit(128 + (project.stop.signal or signal.SIGINT))
 
 
-def reviewers(given: options.Gate) -> list[Reviewer]:
-    return [
-        partial(
-            loaded_later("pools", "review_plan"), waivers=given.waivers, time_per_node=given.time_per_node
-        )
-    ]
+def reviewers(given: options.Changes) -> list[Reviewer]:
+    """The clusters' files are read here, so that a wrong one is refused before the app runs."""
+    pools = partial(
+        loaded_later("pools", "review_plan"), waivers=given.waivers, time_per_node=given.time_per_node
+    )
+    return [pools, *drain_reviewers(given.cluster, given.kube_context, given.settings.kube_contexts)]
 
 
 def approver(

@@ -55,7 +55,7 @@ class Engine:
         """Raise EngineError if it is too old. Asking costs a process, so give a `version` that is known."""
         if not is_in_range(version := version or self.version, f">={OLDEST[self.kind]}"):
             raise EngineError(
-                f"{self.title} {version} is too old: terraloom needs {OLDEST[self.kind]} or later.",
+                f"{self.title} {version} is too old: terraloom needs {OLDEST[self.kind]} or later. "
                 "Upgrade it, or name another engine with TERRAFORM_BINARY_NAME or the `engine` setting.",
                 where=self.path,
             )

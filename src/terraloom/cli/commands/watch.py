@@ -22,8 +22,8 @@ def command(given: Watch) -> None:
     """Plan again whenever a source file changes."""
     from terraloom.workflow.app.watch import changes
 
-    if given.skip_synth or given.replace:
-        raise click.UsageError("--skip-synth and --replace make no sense for every change.")
+    if given.skip_synth or given.replace or any(each.rpartition("=")[2] == "-" for each in given.cluster):
+        raise click.UsageError("--skip-synth, --replace and `--cluster -` make no sense for every change.")
     for changed in changes(given.settings):
         if changed:
             echo(f"\nChanged: {', '.join(changed)}", "cyan")
