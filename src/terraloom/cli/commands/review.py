@@ -11,12 +11,14 @@ import click
 from terraloom._support.collector import collector_paused
 from terraloom.cli import options
 from terraloom.cli.arguments import argument, flag, texts
+from terraloom.cli.clusters import drain_reviewers
 from terraloom.cli.display.review import show_review
 from terraloom.errors import PlanFileError
 from terraloom.plans.gate import Reviewer, judge
 from terraloom.plans.reading import read_plan_file
 from terraloom.plans.stateful import review_data_loss
 from terraloom.pools.review.reviewer import review_plan
+from terraloom.project import load_settings
 from terraloom.workflow.plan.policies import loaded_policies
 from terraloom.workflow.plan.renames import review_renames
 
@@ -39,9 +41,13 @@ def command(given: Review) -> int:
         raise click.UsageError("Give either --json or --markdown.")
     try:
         plan = read_plan_file(given.plan)
+        settings = load_settings(os.getcwd())
+        drains = drain_reviewers(
+            given.cluster, given.kube_context, settings.kube_contexts if settings else {}
+        )
         with loaded_policies(os.getcwd(), given.policies) as policies:
             pools = partial(review_plan, waivers=given.waivers, time_per_node=given.time_per_node)
-            reviewers: list[Reviewer] = [review_renames, review_data_loss, pools, *policies]
+            reviewers: list[Reviewer] = [review_renames, review_data_loss, pools, *drains, *policies]
             verdict = judge(plan, reviewers, notes={}, allowed=given.allow_disruption, waivers=given.waivers)
     except PlanFileError as error:
         error.where = given.plan.name
