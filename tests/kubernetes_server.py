@@ -78,7 +78,7 @@ class Server:
             del item["metadata"]["resourceVersion"]
         (self.home / "objects.json").write_text(json.dumps(objects.document()))
         self.kubectl("create", "namespace", "shop")
-        self.kubectl("create", "--filename=objects.json")
+        self.kubectl("create", "--validate=false", "--filename=objects.json")
         for pod in (item for item in objects.items if item["kind"] == "Pod"):
             status = json.dumps({"status": {key: pod["status"][key] for key in ("phase", "conditions")}})
             self.kubectl(
