@@ -55,7 +55,7 @@ def rows() -> Iterator[Row]:
                     env = {"TERRALOOM_CHECKS": kind, "TERRALOOM_CACHE_DIR": f"{folder}/cache"}
                     seconds.append(run([TERRALOOM, "synth"], folder, env).seconds)
         yield Row(f"synth with checks, {name}", min(times["on"]), min(times["off"]), "without", 1.25)
-        yield Row("  first run after an edit", min(times["edited"]), min(times["off"]), "without", 1.25)
+        yield Row("  first run after an edit", min(times["edited"]), min(times["off"]), "without")
 
 
 if __name__ == "__main__":

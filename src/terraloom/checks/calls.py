@@ -45,7 +45,7 @@ class Call:
     def allow_if(self, is_safe: object, what: str = "") -> None:
         """Refuse the call, unless it is safe or has no reference in it."""
         if not is_safe and holds(self.arguments, self.named):
-            refuse(what or self.name, self.arguments, self.named)
+            refuse(what or self.name)
 
     def is_borne_out(self) -> bool:
         """See `deciding.is_borne_out`."""
@@ -77,7 +77,7 @@ RULES.update(
     dict.fromkeys(
         _names(
             """
-            builtins.{isinstance,issubclass,type,id,callable,vars,dir,super,object,property,slice,next}
+            builtins.{isinstance,issubclass,type,id,callable,vars,dir,super,object,property,slice,next,hash}
             builtins.{str,repr,ascii,abs,divmod,pow,sum,generator,BaseException} math.{floor,ceil} sys.exit
             builtins.str.{__add__,__mul__,__str__,__repr__,__new__}
             builtins.{list,tuple,dict,set,frozenset}.*
@@ -85,7 +85,7 @@ RULES.update(
             collections.{deque,OrderedDict,defaultdict,ChainMap,UserDict,UserList}.* collections.abc
             abc asyncio concurrent contextlib contextvars copy dataclasses inspect logging pickle pprint queue
             threading traceback types typing unittest warnings weakref
-            io.StringIO posix.fspath nt.fspath string.Template json.encoder json.dumps
+            io.StringIO.* posix.fspath nt.fspath string.Template json.encoder json.dumps
             attr attrs box cattrs click dacite deepmerge jinja2 loguru mako mergedeep munch pydantic
             pydantic_settings pytest rich structlog typer typing_extensions
             """
@@ -104,7 +104,7 @@ def unknown(call: Call) -> None:
 def _computes(call: Call) -> None:
     def watched(item: object) -> object:
         if holds(item):
-            refuse(call.name, item)
+            refuse(call.name)
         return item
 
     call.allow_if(False)
@@ -137,11 +137,11 @@ def _drops_repeats(call: Call) -> None:
 
 @_rule("itertools.groupby")
 def _groups(call: Call) -> None:
-    key = call.given(1, "key") or (lambda item: item)
+    key = call.given(1, "key")
     last: list[object] = []
 
     def watched(item: object) -> object:
-        last[:] = [*last[-1:], key(item)]
+        last[:] = [*last[-1:], item if key is None else key(item)]
         return operators.equated(last[0], last[-1])[1]
 
     call.arguments[1:], call.named["key"] = [], watched
@@ -202,17 +202,17 @@ def _orders(call: Call) -> None:
     keys: list[Any] = []
 
     def watched(item: object) -> object:
-        keys.append(key(item) if key else item)
+        keys.append(item if key is None else key(item))
         return keys[-1]
 
     def check() -> None:
         in_order = sorted(keys) if holds(keys) else []
         if not all(map(deciding.is_ordered, in_order, in_order[1:])):
-            refuse("order it", keys)
+            refuse("order it")
 
     if len(call.arguments) == 1:
         operators.iterated(call.arguments[0])
-    elif not key and deciding.ATOMS.issuperset(map(type, call.arguments)):
+    elif key is None and deciding.ATOMS.issuperset(map(type, call.arguments)):
         return
     call.named["key"], call.afterwards = watched, check
 
@@ -307,7 +307,11 @@ def _replaces(call: Call) -> None:
         # Filling a template is one `replace` after another. No value is taken to hold such a placeholder.
         is_named = re.fullmatch(r"[A-Z][A-Z\d_]{3,}", old) and deciding.is_search_decided(old, text)
         is_placeholder = is_named or re.fullmatch(r"[@{<\[%$#_]+ ?\.?\w[\w.:-]* ?[@}>\]%$#_]+|\$\w{2,}", old)
-        call.allow_if(is_placeholder and call.is_borne_out())
+        # Of `str(a_dict).replace("'", '"')`, synthesis judges the `str`.
+        is_repr = old == "'" and all(
+            '\\\\"' in each or each[0] == "-" or each in markers.PRINTED for each in markers.parts(text)[1::2]
+        )
+        call.allow_if((is_placeholder or is_repr) and call.is_borne_out())
     else:
         call.allow_if(not is_marked(old))
 

@@ -25,7 +25,7 @@ def equated(left: Any, right: Any) -> Pair:
     if type(left) is list and type(right) is list and len(left) != len(right):
         return left, right
     if holds(left, right) and deciding.equal(left, right) is None:
-        refuse("compare it", left, right)
+        refuse("compare it")
     return left, right
 
 
@@ -34,14 +34,14 @@ def ordered(left: Any, right: Any) -> Pair:
     if type(left) in ATOMS or isinstance(left, Ref) or isinstance(right, Ref):
         return left, right
     if holds(left, right) and not deciding.is_ordered(left, right):
-        refuse("order it", left, right)
+        refuse("order it")
     return left, right
 
 
 def chained(value: Any) -> Any:
     """An operand of `a < b < c`."""
     if is_text(value):
-        refuse("compare it", value)
+        refuse("compare it")
     return value
 
 
@@ -50,7 +50,7 @@ def searched(wanted: Any, items: Any) -> Pair:
     if (type(items) is tuple and len(items) < 20 and are_plain(wanted, *items)) or isinstance(items, Ref):
         return items, wanted
     if not deciding.is_search_decided(wanted, items):
-        refuse("look it up" if isinstance(items, Mapping | Set) else "search for it or in it", wanted, items)
+        refuse("look it up" if isinstance(items, Mapping | Set) else "search for it or in it")
     if not hasattr(items, "__contains__") and isinstance(items, Iterator):
         items = map(lambda item: searched(wanted, [item])[0][0], items)  # noqa: C417
     return items, wanted
@@ -63,7 +63,7 @@ def indexed(value: Any, key: Any) -> Pair:
         return value, key
     if kind is not dict and is_text(value):
         if not deciding.is_cut_decided(value, key):
-            refuse("cut it", value)
+            refuse("cut it")
     elif (is_marked(key) or type(key) is tuple) and not isinstance(value, Ref) and isinstance(value, Mapping):
         looked_up(key, value, only_plain=True)
     return value, key
@@ -72,7 +72,7 @@ def indexed(value: Any, key: Any) -> Pair:
 def looked_up(key: object, keys: object, only_plain: bool = False) -> None:
     """A look-up in a dict or set. `only_plain` is for one that adds the key if it is missing."""
     if not deciding.is_look_up_decided(key, keys, only_plain):
-        refuse("look it up", key)
+        refuse("look it up")
 
 
 def interpolated(text: Any, values: Any) -> Pair:
@@ -85,7 +85,7 @@ def interpolated(text: Any, values: Any) -> Pair:
             is_named = name and type(values) is dict
             value = values.get(name) if is_named else None if conversion == "%" else next(rest, None)
             if (width or conversion not in "sra") and holds(value):
-                refuse("pad or cut it", value)
+                refuse("pad or cut it")
     return text, values
 
 
@@ -94,21 +94,21 @@ def divided(left: Any, right: Any) -> Pair:
     if (isinstance(left, os.PathLike) and is_marked(right)) or (
         isinstance(right, os.PathLike) and is_marked(left)
     ):
-        refuse("make a path of it", left, right)
+        refuse("make a path of it")
     return left, right
 
 
 def combined(left: Any, right: Any) -> Pair:
     """`left - right`, `left & right` and `left ^ right`."""
     if is_collection(left) and is_collection(right) and not deciding.are_sets_decided(left, right):
-        refuse("tell which items are the same", left, right)
+        refuse("tell which items are the same")
     return left, right
 
 
 def padded(value: Any) -> Any:
     """`f"{value:spec}"`."""
     if is_text(value):
-        refuse("pad or cut it", value)
+        refuse("pad or cut it")
     return value
 
 
@@ -118,19 +118,19 @@ def tested(value: Any) -> Any:
         type(value) is str and value[:1] == "$" and is_marked(value) and not any(markers.parts(value)[::2])
     )
     if is_bare and all(map(unknowns.may_be_empty, deciding.nodes_in(value))):
-        refuse(unknowns.TRUTH[0], value)
+        refuse(unknowns.TRUTH[0])
     return value
 
 
 def iterated(value: Any) -> Any:
     """`for item in value`, and unpacking."""
     if type(value) is not list and is_text(value):
-        refuse("loop over its characters", value)
+        refuse("loop over its characters")
     return value
 
 
 def matched(value: Any, patterns: tuple[object, ...]) -> Any:
     """The subject of `match`. A pattern that is a dotted name is given as `...`."""
     if is_text(value) and (... in patterns or deciding.found(value, patterns) is None):
-        refuse("match it", value)
+        refuse("match it")
     return value

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from terraloom.checks.deciding import nodes_in
 from terraloom.errors import UnknownValueError
 from terraloom.expr import unknowns
 
@@ -32,7 +31,7 @@ _WAYS_OUT = {
         "strip|lstrip|rstrip": "Use Fn.trim, Fn.trimspace or Fn.trimsuffix.",
         "removeprefix|removesuffix": "Use Fn.trimprefix or Fn.trimsuffix.",
         "split|rsplit|splitlines|partition|rpartition": "Use Fn.split.",
-        "encode|bytes|hash|hashlib|base64|zlib": "Use Fn.base64encode, Fn.sha256, Fn.md5 or Fn.base64gzip.",
+        "encode|bytes|hashlib|base64|zlib": "Use Fn.base64encode, Fn.sha256, Fn.md5 or Fn.base64gzip.",
         "re|fnmatch|find|rfind|index|count": "Use Fn.regex, Fn.regexall, Fn.strcontains or Fn.index.",
         "math|statistics|decimal|round": "Use the reference's own operators, Fn.sum, Fn.pow or Fn.log.",
         "int|float": "Use Fn.tonumber.",
@@ -47,8 +46,8 @@ _WAYS_OUT = {
 }
 
 
-def refuse(what: str, *values: object) -> None:
-    """Refuse to do `what` to the references in the values. It is a phrase above, or a function's name."""
+def refuse(what: str) -> None:
+    """Refuse to do `what` to a reference. It is a phrase above, or a function's name."""
     way_out = _WAYS_OUT.get(what)
     if way_out is None:
         package, name = what.partition(".")[0], what.rpartition(".")[2]
@@ -63,5 +62,3 @@ def refuse(what: str, *values: object) -> None:
     except UnknownValueError as error:
         raised[:] = raised or [error]
         raise
-    for node in nodes_in(*values):
-        node.is_waived = True

@@ -38,7 +38,7 @@ def settle(texts: list[str], nodes: list[Node], escapes: bool, takes_quotes: boo
         if type(node) is not Escaped:
             continue
         is_string = node.value.marker not in markers.PRINTED and type(node.value) is not Stringified
-        if node.depth is None and escapes and is_string and not node.value.is_waived:
+        if node.depth is None and escapes and is_string:
             raise TextError(
                 "the text holds a reference that Python has quoted, as repr(), html.escape or str() of a "
                 "list do. Its value would not be quoted.",

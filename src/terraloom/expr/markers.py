@@ -58,6 +58,7 @@ def needs_attention(text: str) -> bool:
 # By what follows the prefix in each one's marker.
 _nodes: dict[str, Node] = {}
 _lock = allocate_lock()
+_excused = 0
 # The markers of number and bool references that were turned into text.
 PRINTED: dict[str, Node] = {}
 
@@ -80,6 +81,12 @@ def number_marker_of(node: Node) -> float:
 def untyped_marker_of(node: Node) -> str:
     """The marker of a value that need not be a string. `str` gives the usual one, for its text."""
     return marker_of(node)[:-2] + ")}"
+
+
+def excuse_quoting() -> None:
+    """From now on, each marker that exists already may have been quoted in any way."""
+    global _excused
+    _excused = len(_nodes)
 
 
 def has_marker(text: str) -> bool:
@@ -140,7 +147,7 @@ def _quoted(before: str, rest: str) -> tuple[Node, str, str]:
     key = re.match(_KEY, rest)
     if key is None or (node := _nodes.get(f"{key[1]}{_SUFFIX}")) is None:
         raise _damaged()
-    after, depth = rest[key.end() :], _DEPTHS.get(key[2])
+    after, depth = rest[key.end() :], _DEPTHS.get(key[2], 0 if int(key[1]) < _excused else None)
     # `refs` has YAML libraries write a reference as an int, in quotes of their choice.
     if tag := re.search(r"""!!int (?:'|(\\*"))\Z""", before[-300:]):
         quote = tag[1] or "'"

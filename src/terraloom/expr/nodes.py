@@ -46,8 +46,8 @@ class Node:
 
     marker: str | None = None
     text_reference: Reference | None = None
-    # Whether the program has put it in a dict or set, and whether it has waived a check on it.
-    is_stored = is_waived = False
+    # Whether the program has put it in a dict or set.
+    is_stored = False
 
 
 class Attribute(Node):

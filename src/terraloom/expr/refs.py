@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Self, TypeAl
 
 from terraloom.errors import UnknownValueError, is_library
 from terraloom.expr import build, markers, unknowns
+from terraloom.expr.libraries import RefType, asking_package, claiming, is_read_as_replacement
 from terraloom.expr.nodes import Node
 
 if TYPE_CHECKING:
@@ -29,19 +30,6 @@ def _refusal(what: str, way_out: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-def _asking_package() -> str:
-    """The package whose code has set off the running hook."""
-    return str(sys._getframe(2).f_globals.get("__name__")).partition(".")[0]
-
-
-def _is_read_as_replacement() -> bool:
-    """`re.sub` reads a replacement by character if it has a backslash, as a marker does, and copies it."""
-    frame: Any = sys._getframe(2)
-    while frame.f_globals.get("__name__") == "re._parser" and frame.f_code.co_name != "parse_template":
-        frame = frame.f_back
-    return bool(frame.f_globals.get("__name__") == "re._parser")
-
-
 def _operator(symbol: str, kind: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
     def operate(self: Any, other: Any) -> Any:
         left, right = (other, self) if reflected else (self, other)
@@ -59,17 +47,7 @@ def _operator(symbol: str, kind: str, reflected: bool = False) -> Callable[[Any,
 _compare = _refusal("compare it", "Use Op.eq or Op.neq, and Fn.conditional to choose by the result.")
 
 
-class _RefType(type):
-    @property  # type: ignore[misc]
-    def __mro__(cls) -> tuple[type, ...]:
-        """YAML libraries choose how to write a value by the first of these, and know no subclass.
-
-        An int is the one thing that they write by `str()`. `markers.split` takes the `!!int` off again.
-        """
-        return int, *type.mro(cls)
-
-
-class Ref(metaclass=_RefType):
+class Ref(metaclass=RefType):
     """A value that only the engine will know. Asking for what Python cannot know raises `UnknownValueError`.
 
     Its own state has dunder names, because a block's fields, whatever they are called, are attributes too.
@@ -385,7 +363,7 @@ def _ordering(compare: Callable[[str, str], bool]) -> Callable[[str, str], bool]
         if not isinstance(other, str) or not markers.has_marker(other):
             _refusal("order it", "Use Fn.sort.")(self)
         # These sort keys, whose order means nothing.
-        if _asking_package() not in _KEY_SORTERS:
+        if asking_package() not in _KEY_SORTERS:
             unknowns.refuse("order it", "Use Fn.sort, or sort by a key that Python knows.")
         return compare(self, other)
 
@@ -407,7 +385,7 @@ class StringRef(_Textual):
         return True
 
     def __getitem__(self, key: Any) -> str:
-        if _is_read_as_replacement():
+        if is_read_as_replacement():
             return str.__getitem__(self, key)
         if not isinstance(key, slice):
             return StringRef(build.call("substr", self, key, 1))
@@ -434,7 +412,7 @@ class AnyRef(_Arithmetic, _Logic, _Textual):
     _marker = staticmethod(markers.untyped_marker_of)
 
     def __getitem__(self, key: Any) -> Any:
-        if _is_read_as_replacement():
+        if is_read_as_replacement():
             return str.__getitem__(self, key)
         if isinstance(key, slice):
             _refusal("slice it", "Say what it is first, with Token.as_list or Token.as_string.")(self)
@@ -516,19 +494,11 @@ else:
         __class_getitem__ = classmethod(lambda cls, _: _List[Item])
 
 
-def _claiming(kind: type) -> Any:
-    """A `__class__` for programs that choose by `isinstance(value, list)`, which is true in CDKTF too."""
-    # The name is what `json.dumps` shows when it refuses one.
-    claim = type(f"{kind.__name__} reference (use Fn.jsonencode)", (kind,), {})
-    # `dataclasses.asdict` would loop over a list, and copies whatever else it finds.
-    return property(lambda self: type(self) if _asking_package() == "dataclasses" else claim)
-
-
 class ListRef(_Collection, _List[Item]):  # type: ignore[misc]
     """A list that the engine will know. Indexing, slicing and `+` build expressions."""
 
     __kind__ = "list"
-    __class__ = _claiming(list)
+    __class__ = claiming(list)
 
     def get(self, index: float) -> Item:
         """The same as `self[index]`."""
@@ -561,7 +531,7 @@ class MapRef(_Collection, _Map[str, Item]):  # type: ignore[misc]
     """A map that the engine will know. Indexing, `get` and `|` build expressions."""
 
     __kind__ = "map"
-    __class__ = _claiming(dict)
+    __class__ = claiming(dict)
 
     def lookup(self, key: str) -> Item:
         """The same as `self[key]`. The engine fails if the key is missing; `get` takes a default."""

@@ -40,6 +40,7 @@ def unchecked() -> Iterator[None]:
         yield
     finally:
         _waived.reset(token)
+        markers.excuse_quoting()
 
 
 def refuse(what: str, way_out: str) -> None:
