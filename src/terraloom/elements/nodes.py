@@ -1,7 +1,6 @@
 """What terraloom keeps about each element and stack. It is on `.node`, out of a subclass's way."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: a NamedTuple would compile each, which costs start-up time.
 from _weakref import ref as weak_reference  # `weakref` itself takes longer to load than this module
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -39,7 +38,7 @@ class BlockType(NamedTuple):
     # Makes the reference to one instance, under count or for_each.
     instance: Kind = AnyRef
 
-    def of_type(self, name: str) -> BlockType:
+    def of_type(self, name: str) -> "BlockType":
         """The same, for one type of resource."""
         return self._replace(prefix=name if self.section == "resource" else f"{self.section}.{name}")
 
