@@ -62,7 +62,7 @@ class NodeChange:
     # Whether an autoscaler can add such nodes, even when the pool has none.
     autoscaled: bool = False
     temporary_name: str = "temporary"
-    # What is not known about the new nodes, such as "labels". Verdicts on placement then only warn.
+    # What is not known yet. With "labels", "taints", "zones" or "machine", verdicts on placement only warn.
     unknown: Sequence[str] = ()
     # Changes with the same step run together, and lower steps first.
     step: int = 0

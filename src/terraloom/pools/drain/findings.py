@@ -78,9 +78,13 @@ class _Judge:
         if workload in rehearsal.lost:
             if not is_spared:
                 yield _lost(workload, rehearsal.lost[workload])
+            # A Job that only chance made fail would otherwise be left with these.
+            doomed = [pod for pod, why in moved if why.is_sure and self._is_hopeless(pod, self._at_end)]
+            if doomed and not rehearsal.lost[workload].is_sure:
+                yield self._homeless(workload, doomed, doomed)
             return
         if homeless := [pod for pod in workload.pods if pod.node is None]:
-            yield self._homeless(workload, homeless)
+            yield self._homeless(workload, homeless, [pod for pod in homeless if pod.exists])
         if not moved:
             return
         if not is_spared and (outage := self._outage(workload)):
@@ -105,7 +109,8 @@ class _Judge:
             cause = f"{name} allows no eviction, because {lack}."
             fix = "Give it a whole number as minAvailable."
         elif budget.healthy_at_start > budget.desired or (block.missing and self._may_refill(budget)):
-            is_certain &= bool(block.missing)
+            sure = [each for each in block.missing if each.departure and each.departure.is_sure]
+            is_certain &= bool(sure) and sure == block.missing
             is_certain &= all(self._is_hopeless(each, departure.hope) for each in [pod, *block.missing])
             why = f"cannot start, as {block.obstacle}" if block.obstacle else "is not made"
             cause = f"{name} runs out part-way: an evicted pod's replacement {why}."
@@ -127,8 +132,8 @@ class _Judge:
             self._refills[budget] = budget.healthy_at_start + cured > budget.desired
         return self._refills[budget]
 
-    def _homeless(self, workload: Workload, pods: list[Pod]) -> DrainFinding:
-        waiting = [pod for pod in pods if pod.exists]
+    def _homeless(self, workload: Workload, pods: list[Pod], waiting: list[Pod]) -> DrainFinding:
+        """Of the `pods` that have no node, `waiting` are Pending. The others are not even made."""
         moved = [(pod, pod.departure) for pod in waiting if pod.departure and pod.origin]
         if not moved:
             held = next((pod.departure for pod in pods if pod.departure and not pod.exists), None)

@@ -13,6 +13,8 @@ from terraloom.pools.drain.model import Pod, Workload
 # With more lines than this, trying all of them after every node would take time in the square of the size.
 # Only those of the workloads on the move are then tried, and the others when the pool is done.
 _FEW_LINES = 24
+# A ReplicaSet makes a new pod at once, a StatefulSet when the old one has ended, and a Job after a back-off.
+_DELAYS = {"StatefulSet": 1, "Job": 2}
 
 # By priority, then by arrival.
 _Entry: TypeAlias = tuple[int, int, Pod]
@@ -32,16 +34,14 @@ class Queue:
         self.has_new_room = False
         self._schedule, self._could_land = schedule, could_land
         self._tickets = count()
-        self._fresh: list[_Entry] = []
-        self._late: list[_Entry] = []
+        self._fresh: list[tuple[int, _Entry]] = []
         self._lines: dict[Reason, deque[_Entry]] = {}
         self._reasons: dict[Workload, set[Reason]] = defaultdict(set)
         self._woken: set[Reason] = set()
 
     def add(self, pod: Pod) -> None:
-        # A Job waits ten seconds or more before it makes a pod again.
-        heap = self._late if pod.template.workload.kind == "Job" else self._fresh
-        heappush(heap, (-pod.template.spec.priority, next(self._tickets), pod))
+        entry = (-pod.template.spec.priority, next(self._tickets), pod)
+        heappush(self._fresh, (_DELAYS.get(pod.template.workload.kind, 0), entry))
 
     def wake(self, pods: Iterable[Pod]) -> None:
         """These are about to go, so it matters now whether the others of their workloads can start."""
@@ -53,8 +53,8 @@ class Queue:
         has_moved = True
         while has_moved:
             has_moved = self._retry(thoroughly) if self._lines else False
-            while self._fresh or self._late:
-                entry = heappop(self._fresh or self._late)
+            while self._fresh:
+                _, entry = heappop(self._fresh)
                 if entry[2].exists and (reason := self._schedule(entry[2])):
                     self._wait(entry, reason)
                 else:

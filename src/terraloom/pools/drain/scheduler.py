@@ -8,14 +8,15 @@ from itertools import islice
 from typing import TypeAlias
 
 from terraloom.pools.drain.indexes import NodeIndex, Reach
-from terraloom.pools.drain.model import Budget, Node, Pod, Template
+from terraloom.pools.drain.model import Budget, Node, Pod, Template, Workload
 from terraloom.pools.drain.neighbours import Neighbours, Rules, kept_apart, kept_spread, kept_together
-from terraloom.pools.drain.specs import HOST_PORT, WHOLE_PORT
+from terraloom.pools.drain.specs import HOST_PORT, WHOLE_PORT, ZONE
 
 Request: TypeAlias = tuple[str, int]
 
 _BOUNDLESS = 10**30
 _SCORE_BITS = 7
+_FEW_PODS = 6
 # The real scheduler, too, weighs only a sample of a large cluster's nodes for preemption.
 _PREEMPTION_SAMPLE = 2_000
 
@@ -32,6 +33,7 @@ class Scheduler:
         # The nodes that have been there at some time, those that are now, and those that take any pod.
         self.joined = self.present = self.uncordoned = 0
         self._resources = {"cpu", "memory"}.union(*(dict(each.spec.requests) for each in templates))
+        self._zones = index.domains(ZONE)
         self._reaches: dict[Template, Reach] = {}
         # For each request, the nodes not yet seen to be too full for it; and those requests for each node.
         self._roomy: dict[Request, int] = {}
@@ -105,7 +107,7 @@ class Scheduler:
         return kept_spread(rules, nodes, self.present, self.uncordoned) if rules.spreads else nodes
 
     def choose(self, template: Template, nodes: int) -> Node | None:
-        """The best of the nodes with room: preferred, free of the workload's other pods, and emptiest."""
+        """The best of the nodes with room: preferred, away from the workload's other pods, and emptiest."""
         requests, roomy = template.spec.requests, self._roomy
         if roomy:
             for request in requests:
@@ -116,6 +118,7 @@ class Scheduler:
             if nodes.bit_count() > 1:
                 for preferred in self.reach(template).preferred:
                     best = best & preferred or best
+                best = best ^ (best & self._zones_of(template.workload)) or best
                 best = best ^ (best & template.workload.hosts) or best
                 if self._unscored:
                     self._score()
@@ -130,6 +133,15 @@ class Scheduler:
                 return node
             nodes ^= node.bit
         return None
+
+    def _zones_of(self, workload: Workload) -> int:
+        """The nodes of the zones where it has a pod. A large workload has one in all of them anyway."""
+        zones = 0
+        if len(workload.pods) <= _FEW_PODS:
+            for pod in workload.pods:
+                if pod.node:
+                    zones |= self._zones.get(pod.node.labels.get(ZONE, ""), 0)
+        return zones
 
     def has_room(self, request: Request, nodes: int) -> bool:
         for node in self.index.members(nodes & self._roomy.get(request, -1)):
@@ -179,7 +191,7 @@ class Scheduler:
         self, template: Template, node: Node, rules: Rules | None, key: tuple[object, ...]
     ) -> tuple[tuple[int, ...], Node, list[Pod]] | None:
         priority = template.spec.priority
-        lower = [pod for pod in node.pods if pod.template.spec.priority < priority]
+        lower = [pod for pod in reversed(node.pods) if pod.template.spec.priority < priority]
         spare = {resource: node.free[resource] - amount for resource, amount in template.spec.requests}
         for pod in lower:
             for resource, amount in pod.template.spec.requests:

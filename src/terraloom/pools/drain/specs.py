@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 Json: TypeAlias = Mapping[str, Any]
 Labels: TypeAlias = Mapping[str, str]
 
+ZONE = "topology.kubernetes.io/zone"
 # Stands for `matchFields` on a node's name. No real label can have this key.
 NODE_NAME = "the name"
 HOST_PORT = "host port "

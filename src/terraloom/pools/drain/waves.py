@@ -11,14 +11,14 @@ from typing import NamedTuple
 from terraloom.errors.wording import counted
 from terraloom.pools.drain.change import NodeChange
 from terraloom.pools.drain.model import Node
-from terraloom.pools.drain.specs import Taint, read_amounts, read_taints
+from terraloom.pools.drain.specs import ZONE, Taint, read_amounts, read_taints
 
-ZONE = "topology.kubernetes.io/zone"
 _HOSTNAME = "kubernetes.io/hostname"
 _MACHINE = "node.kubernetes.io/instance-type"
 _ARCHITECTURE = "kubernetes.io/arch"
 # Labels that follow the machine type have one of these in their key.
 _OF_THE_MACHINE = ("instance-type", "/arch", "machine-family", "accelerator", "/sku-", "nvidia.com/")
+_OF_A_NODE = frozenset(["labels", "taints", "zones", "machine"])
 # Taints that tell of a node's state, which a new node is not in or soon leaves.
 _PASSING = (
     "node.kubernetes.io/",
@@ -55,6 +55,7 @@ class Course:
         self.possible: list[Node] = []
         # Sentences on what the rehearsal cannot know.
         self.doubts: list[str] = []
+        self._is_vague = not _OF_A_NODE.isdisjoint(change.unknown)
         machine = change.machine
         self._twin = next((node for node in live if machine and node.labels.get(_MACHINE) == machine), None)
         self._like = old or [_stranger(change, self._twin or live[0])]
@@ -104,7 +105,7 @@ class Course:
                     key: value for key, value in {**node.labels, **change.labels}.items() if value is not None
                 }
                 self.made.append(replace(node, labels=labels, taints=self._taints(node.taints), pods={}))
-                self.made[-1].vague = bool(change.unknown)
+                self.made[-1].vague = self._is_vague
                 relabelled.append((node, self.made[-1]))
         wanted = islice(room.elements(), size - len(self._old) + len(leaving))
         joining = [self._successor(like, zone) for like, zone in zip(cycle(self._like), wanted)]
@@ -170,7 +171,7 @@ class Course:
             tuple(taint for taint in taints if not any(part in taint.key for part in _PASSING)),
             allocatable,
             boundless=not twin and bool(change.machine or not self._old),
-            vague=bool(change.unknown),
+            vague=self._is_vague,
             static=like.static,
         )
         self.made.append(node)
