@@ -9,7 +9,7 @@ from html import escape
 
 from harness import ROOT, Row, show, times
 
-AREAS = ["library", "cli", "get", "type_checkers", "checks", "pools", "migrate", "convert"]
+AREAS = ["library", "cli", "get", "type_checkers", "checks", "pools", "drain", "migrate", "convert"]
 PEERS = {"cdktn Python": "#2a6fb0", "cdktn Node": "#c77b1e"}
 
 
