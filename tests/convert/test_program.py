@@ -410,3 +410,10 @@ def test_another_packages_hcl2_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "hcl2", types.ModuleType("hcl2"))
     with pytest.raises(TerraloomError, match="bc-python-hcl2"):
         program("locals {}")
+
+
+def test_a_provider_that_a_module_expects_from_its_caller_is_declared():
+    required = "terraform {\nrequired_providers { google = { configuration_aliases = [google.west] } }\n}\n"
+    source = required + BUCKET + "provider = google.west\n}"
+    assert {"alias": "west"} in configuration(source)["provider"]["google"]
+    assert "google.west has no settings yet" in convert_source(source.encode()).notes[0]

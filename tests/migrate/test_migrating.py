@@ -70,7 +70,7 @@ def test_a_project_is_moved_once_and_nothing_else_is_touched(root, capsys):
     (root / "main.py").chmod(0o755)
     before = snapshot(root)
     assert run(["migrate", "--dry-run"]) == 0
-    assert "-cdktf==0.21.0\n+terraloom>=" in capsys.readouterr().out
+    assert "-cdktf==0.21.0\n+terraloom @ " in capsys.readouterr().out
     assert snapshot(root) == before
 
     assert run(["migrate"]) == 0

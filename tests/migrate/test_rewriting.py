@@ -10,6 +10,7 @@ from terraloom.migrate.settings_file import set_member
 from terraloom.migrate.sources import Source
 from terraloom.project import Dependency
 from terraloom.workflow.get import bundled_bindings
+from terraloom.workflow.setup.origin import Origin
 
 GOOGLE = bundled_bindings("google").package
 BETA = bundled_bindings("google-beta").package
@@ -156,23 +157,23 @@ def test_encoding_and_line_ends_stay_and_lines_can_be_traced(pairs, line_end, en
         (
             "requirements.txt",
             "# ours\ncdktf_cdktf_provider_aws==19\nCDKTF~=0.20.0  # the tool\nconstructs\npyyaml\n",
-            "# ours\nterraloom>=0.1.0  # the tool\npyyaml\n",
+            "# ours\nterraloom @ https://example.com/t.whl  # the tool\npyyaml\n",
         ),
         ("requirements/dev.in", "terraloom\ncdktn\ncdktf-helpers\n", "terraloom\ncdktf-helpers\n"),
         (
             "Pipfile",
             '[packages]\ncdktf = "~=0.20"  # é\n"cdktf-cdktf-provider-aws" = {version = "*"}\npytest = "*"\n',
-            '[packages]\nterraloom = ">=0.1.0"  # é\npytest = "*"\n',
+            '[packages]\nterraloom = {file = "https://example.com/t.whl"}  # é\npytest = "*"\n',
         ),
         (
             "pyproject.toml",
             '[project]\ndependencies = [\n  "cdktn>=0.24",\n  "jsii",\n  "rich",  # nice\n]\n',
-            '[project]\ndependencies = [\n  "terraloom>=0.1.0",\n  "rich",  # nice\n]\n',
+            '[project]\ndependencies = [\n  "terraloom @ https://example.com/t.whl",\n  "rich",  # nice\n]\n',
         ),
         (
             "pyproject.toml",
             '[tool.poetry.dependencies]\npython = "^3.11"\ncdktf = {version = "^0.20"}\nconstructs = "^10"\n',
-            '[tool.poetry.dependencies]\npython = "^3.11"\nterraloom = ">=0.1.0"\n',
+            '[tool.poetry.dependencies]\npython = "^3.11"\nterraloom = {url = "https://example.com/t.whl"}\n',
         ),
     ],
 )
@@ -182,7 +183,17 @@ def test_requirements(tmp_path, name, old, new, line_end):
     for encoding in ["utf-8", "utf-8-sig", "utf-16"]:
         path.write_bytes(old.replace("\n", line_end).encode(encoding))
         wanted = new.replace("\n", line_end).encode(encoding)
-        assert updated_requirements(tmp_path, [path]) == ({path: wanted}, [])
+        assert updated_requirements(tmp_path, [path], Origin("https://example.com/t.whl")) == (
+            {path: wanted},
+            [],
+        )
+
+
+def test_terraloom_is_never_required_by_its_name_alone(tmp_path):
+    (path := tmp_path / "requirements.txt").write_text("cdktf\nrich\n")
+    changes, (note,) = updated_requirements(tmp_path, [path], None)
+    assert changes == {path: b"rich\n"}
+    assert "not ours on PyPI" in note.fix
 
 
 @pytest.mark.parametrize(
@@ -196,7 +207,7 @@ def test_requirements(tmp_path, name, old, new, line_end):
 )
 def test_requirements_that_are_left_to_their_owner(tmp_path, name, text, word):
     (tmp_path / name).write_text(text)
-    changes, (note,) = updated_requirements(tmp_path, [tmp_path / name])
+    changes, (note,) = updated_requirements(tmp_path, [tmp_path / name], None)
     assert not changes
     assert word in note.fix
 

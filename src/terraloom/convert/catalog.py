@@ -37,9 +37,13 @@ class Binding(NamedTuple):
 
 
 class Requirement(NamedTuple):
+    """An entry of `required_providers`."""
+
     source: str
     constraint: str | None
     attribute: Attribute | None = None
+    # The configurations that a reusable module expects from its caller, as `provider.aws.west`.
+    aliases: tuple[str, ...] = ()
 
 
 def requirements(module: Block) -> dict[str, Requirement]:
@@ -52,9 +56,10 @@ def requirements(module: Block) -> dict[str, Requirement]:
                 if isinstance(attribute.value, Object):
                     given = {plain_text(item.key): item.value for item in attribute.value.items}
                 source = _source(plain_text(given.get("source")) or name, attribute.place)
-                found[name] = Requirement(
-                    source, constraint_of(given.get("version"), attribute.place), attribute
-                )
+                constraint = constraint_of(given.get("version"), attribute.place)
+                aliases = getattr(given.get("configuration_aliases"), "items", ())
+                expected = tuple(provider_address(item.value) for item in aliases)
+                found[name] = Requirement(source, constraint, attribute, expected)
     return found
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from terraloom.convert import graph
+from terraloom.convert.bodies import with_argument
 from terraloom.convert.catalog import Catalog, provider_of
 from terraloom.convert.formatting import LINE_LENGTH, formatted
 from terraloom.convert.graph import Declaration
@@ -217,22 +218,29 @@ def _implied_providers(
     """
     configured = {each.address for each in declarations} | {"provider.terraform"}
     names = {each.block.labels[0] for each in declarations if each.kind == "provider"}
-    named: dict[str, Place | None] = {}
+    implied: dict[str, Place] = {}
+    named = set()
     for each in declarations:
         for block in [each.block, *(each.block.blocks("data") if each.kind == "check" else ())]:
             if block.name in _ELEMENTS and block.labels and (name := provider_of(block)) not in names:
-                named.setdefault(f"provider.{name}", None)
+                implied.setdefault(f"provider.{name}", block.place)
         for address in map(graph.provider_address, graph.providers_named(each.block)):
-            named[address] = named.get(address) or each.block.place
+            implied.setdefault(address, each.block.place)
+            named.add(address)
     placed: list[Declaration] = []
     unnamed: list[Declaration] = []
-    users = {
-        provider_of(each.block): each.block.place for each in declarations[::-1] if each.kind in _ELEMENTS
-    }
-    for address, place in named.items():
-        if address not in configured and "." not in (name := address.partition(".")[2]):
-            if (required := catalog.required.get(name)) and required.attribute:
-                place = required.attribute.place
-            block = Block("provider", (name,), place=place or users.get(name) or Place(os.curdir, 0))
-            (placed if place else unnamed).append(Declaration(address, block))
+    for address, place in implied.items():
+        _, name, *alias = address.split(".")
+        required = catalog.required.get(name)
+        if address in configured or (alias and not (required and address in required.aliases)):
+            continue
+        entry = required and required.attribute
+        block = Block("provider", (name,), place=entry.place if entry else place)
+        if alias:
+            block = with_argument(block, "alias", alias[0])
+            block.comments.above.append(" The module's caller used to configure this provider.")
+            catalog.notes.append(
+                f"{block.place}: {name}.{alias[0]} has no settings yet. Give it those of the caller."
+            )
+        (placed if entry or address in named else unnamed).append(Declaration(address, block))
     return placed, unnamed

@@ -78,13 +78,8 @@ def convert_source(
         notes = keep_imports(module)
         program = write_program(module, catalog, Setting(stack or "main", headers=sources.headers))
     listed = {provider_source(each.source) for each in settings.providers}
-    return Summary(
-        program,
-        [each for each in catalog.providers.values() if each.source not in listed],
-        [],
-        0,
-        notes + catalog.notes,
-    )
+    to_add = [each for each in catalog.providers.values() if each.source not in listed]
+    return Summary(program, to_add, [], 0, notes + catalog.notes)
 
 
 def convert_project(source: Path, target: Path, *, stack: str | None = None) -> Summary:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from terraloom.convert import backends
+from terraloom.convert import backends, values
 from terraloom.convert.bodies import (
     Bodies,
     Entry,
@@ -21,22 +21,19 @@ from terraloom.convert.bodies import (
     mentions,
     with_argument,
 )
-from terraloom.convert.code import Code, constant
+from terraloom.convert.code import Code
 from terraloom.convert.expressions import Expressions
 from terraloom.convert.graph import Declaration, provider_address, split_reference
 from terraloom.convert.imported import IMPORT_ID
-from terraloom.convert.layout import wishes
 from terraloom.convert.python import Entries, quote
 from terraloom.convert.writer import Writer
 from terraloom.document.hcl.syntax import (
     Attribute,
     Block,
-    Call,
     Comments,
     Expression,
     Item,
     Keyword,
-    Name,
     Object,
     Tuple,
     plain_text,
@@ -59,9 +56,6 @@ _PROVISIONERS: dict[str, type] = {
 }
 _ONLY_AS_OVERRIDES = {"output": ["deprecated", "ephemeral"]}
 _FLAGS = dict.fromkeys(("sensitive", "nullable", "ephemeral", "const"), "flag")
-_ANNOTATIONS = {"string": "str", "number": "float", "bool": "BoolRef"}
-_VARIABLE_VALUES = {"string": "string_value", "number": "number_value", "bool": "boolean_value"}
-_LOCAL_VALUES = {"string": "as_string", "number": "as_number", "bool": "as_boolean"}
 _REPEAT = ("count", "for_each", "depends_on")
 _META = {
     "resource": (*_REPEAT, "provider", "lifecycle", "connection", "provisioner", IMPORT_ID),
@@ -87,29 +81,19 @@ class Statement:
         self.writer.owner = self.block.labels[-1] if self.block.labels else kind
         getattr(self, "_element" if kind in _META else f"_{kind}")()
 
-    def create(self, function: str, *, keep: bool = False, read: tuple[str, Code] | None = None) -> str:
-        """Write the call and its overrides. Returns the name that holds the construct, if any does.
-
-        `read` is the attribute through which a variable or local is used, and what that gives.
-        """
-        writer, declaration = self.writer, self.declaration
-        source = self.arguments.within(f"{function}(", ")", spread=True)
-        keep, is_used, name = keep or bool(self._overrides), writer.layout.is_used(declaration), ""
-        if read and keep:
-            name = writer.stage.file.variables.take(
-                *(f"{each}_{declaration.kind}" for each in wishes(declaration)[:1])
-            )
-            writer.statements.append(f"{name} = {source}")
-        if read and (is_used or (keep and mentions(self.block, "var"))):
-            annotation = _ANNOTATIONS.get(read[1].kind, "Any")
-            writer.define(declaration, f"{name or source}.{read[0]}", annotation, read[1])
-        elif not read and (keep or is_used):
-            name = writer.define(declaration, source, function)
-        elif not name:
-            writer.statements.append(source)
+    def create(self, function: str, *, keep: bool = False) -> str:
+        """Write the call and its overrides. Returns the name that holds the construct, if any does."""
+        source, name = self._call(function), ""
+        if keep or self._overrides or self.writer.layout.is_used(self.declaration):
+            name = self.writer.define(self.declaration, source, function)
+        else:
+            self.writer.statements.append(source)
         for path, entries in self._overrides:
             self.bodies.override(name, path, entries)
         return name
+
+    def _call(self, function: str) -> str:
+        return self.arguments.within(f"{function}(", ")", spread=True)
 
     def _core(self, name: str) -> str:
         return self.writer.imports.core(name)
@@ -132,7 +116,8 @@ class Statement:
                 )
                 self.arguments.add(keyword((renamed or {}).get(name, name)) + value.text, attribute.comments)
 
-    def _end(self, function: str, handled: Collection[str], **how: Any) -> str:
+    def _close(self, handled: Collection[str]) -> None:
+        """Refuse what one of the language's own blocks does not have."""
         known = [*handled, *_ONLY_AS_OVERRIDES.get(self.block.name, ())]
         for entry in self.block.entries:
             if entry.name not in known:
@@ -140,7 +125,10 @@ class Statement:
                 raise HclError(entry.place, message, did_you_mean(entry.name, known))
         self.leave_to_overrides(self.block, handled)
         self.arguments.remark(self.block.closing)
-        return self.create(self._core(function), **how)
+
+    def _end(self, function: str, handled: Collection[str], *, keep: bool = False) -> str:
+        self._close(handled)
+        return self.create(self._core(function), keep=keep)
 
     def _require(self, *names: str) -> None:
         for name in names:
@@ -168,30 +156,32 @@ class Statement:
             if not self.bodies.expressions.code(default.value).is_constant:
                 raise HclError(default.place, "Python cannot hold this default.", "Write its value out.")
         self._pass(types)
-        rules = self.block.blocks("validation")
-        name = self._end(
-            "TerraformVariable", {*types, "validation"}, keep=bool(rules), read=_variable_value(self.block)
-        )
-        self._add_conditions(f"{name}.add_validation", rules)
+        self._close({*types, "validation"})
+        source = self._call(self._core("TerraformVariable"))
+        if rules := self.block.blocks("validation"):
+            name = self.writer.stage.file.variables.take(f"{self.declaration.label}_variable")
+            self.writer.statements.append(f"{name} = {source}")
+            source = name
+        if self.writer.layout.is_used(self.declaration) or any(mentions(rule, "var") for rule in rules):
+            values.define_variable(self.writer, self.declaration, source)
+        elif not rules:
+            self.writer.statements.append(source)
+        self._add_conditions(f"{source}.add_validation", rules)
 
     def _local(self) -> None:
-        attribute = self.block.attributes["value"]
-        self.writer.start_argument(attribute)
+        writer, attribute = self.writer, self.block.attributes["value"]
+        writer.start_argument(attribute)
         code = self.bodies.expressions.code(attribute.value)
-        source = code.text
         if code.is_constant:
-            plain = constant("", code.value)
-            self.writer.define(self.declaration, source, _constant_annotation(plain), plain)
-            source = self.writer.layout.name_of(self.declaration)
-            if self.declaration.is_named_in_text:
-                self.arguments.add(self.writer.as_any(code).text if code.value is None else source)
-                self.writer.statements.append(self.arguments.within(f"{self._core('TerraformLocal')}(", ")"))
-            return
-        self.arguments.add(source)
-        kind = code.kind if code.kind in _LOCAL_VALUES else "any"
-        self.create(
-            self._core("TerraformLocal"), read=(_LOCAL_VALUES.get(kind, "expression"), Code("", kind))
-        )
+            code = values.define_constant(writer, self.declaration, code)
+            if not self.declaration.is_named_in_text:
+                return
+        self.arguments.add((writer.as_any(code) if code.kind == "null" else code).text)
+        source = self._call(self._core("TerraformLocal"))
+        if code.is_constant or not writer.layout.is_used(self.declaration):
+            writer.statements.append(source)
+        else:
+            values.define_local(writer, self.declaration, source, code.kind)
 
     def _locals(self) -> None:
         self.writer.remark(self.block.closing)
@@ -444,26 +434,6 @@ def _id(declaration: Declaration) -> str:
     if declaration.kind == "provider":
         return declaration.address.partition(".")[2]
     return declaration.label if declaration.address else f"{declaration.kind} {declaration.number}"
-
-
-def _constant_annotation(code: Code) -> str:
-    def named(kind: Any) -> str:
-        return "bool" if kind == "bool" else _ANNOTATIONS.get(kind, "Any")
-
-    if not isinstance(code.value, list | dict):
-        return named(code.kind)
-    item = named(code.kind[1]) if isinstance(code.kind, tuple) else "Any"
-    return f"list[{item}]" if isinstance(code.value, list) else f"dict[str, {item}]"
-
-
-def _variable_value(block: Block) -> tuple[str, Code]:
-    constraint = block.value("type")
-    word = constraint.name if isinstance(constraint, Name | Call) else plain_text(constraint)
-    if word in _VARIABLE_VALUES:
-        return _VARIABLE_VALUES[word], Code("", word)
-    item = "string" if isinstance(constraint, Call) and constraint.arguments == (Name("string"),) else "any"
-    is_known = word in ("list", "map") or (word, item) == ("set", "string")
-    return "value", Code("", (word, item) if is_known else "any", unchecked=True)
 
 
 def _connection(block: Block) -> tuple[Block, Shape] | None:

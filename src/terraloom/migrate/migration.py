@@ -37,6 +37,7 @@ from terraloom.project.file_names import KEPT_ARCHIVES, PRIVATE_FOLDER
 from terraloom.project.settings import CDKTF_JSON
 from terraloom.workflow.get import get
 from terraloom.workflow.model.records import private_folder
+from terraloom.workflow.setup.origin import own_origin
 
 
 @dataclass
@@ -177,7 +178,7 @@ class _Migration:
         return settings
 
     def _rewrite(self, import_map: ImportMap) -> None:
-        self._edited, notes = updated_requirements(self._root, self._survey.files)
+        self._edited, notes = updated_requirements(self._root, self._survey.files, own_origin())
         self._report.notes += notes
         self._before |= {path: path.read_bytes() for path in self._edited}
         for rewriter in self._survey.rewriters:

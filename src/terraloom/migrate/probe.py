@@ -64,9 +64,11 @@ def _install(trial: dict[str, Any]) -> None:
         if os.path.isabs(entry) and os.path.join(entry, "").startswith(os.path.join(trial["root"], "")):
             sys.path[place] = trial["copy"] + entry[len(trial["root"]) :]
     with suppress(ImportError):  # The app's own import then fails, and is reported.
+        from terraloom.document import large_locals
         from terraloom.expr import text, unknowns
 
         text.on_ambiguous, unknowns.on_refusal = mark, note
+        large_locals.most_in_json = float("inf")  # The proof reads JSON only.
 
 
 if __name__ == "sitecustomize":
