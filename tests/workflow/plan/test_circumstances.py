@@ -1,3 +1,7 @@
+import shutil
+
+import pytest
+
 PROGRAM = """
     for name in ("api", "web"):
         each = stack(name)
@@ -22,3 +26,16 @@ def test_a_saved_plan_applies_only_as_it_was_made(either_box):
     box.deploy("web", *saved, "--var", 'tags={"team": "a"}')
     assert '"web" is stale' in box.deploy(*saved, code=1)
     assert not box.resources("api")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workspace", ["default", "prod"])
+def test_a_plan_for_a_remote_state_applies_in_a_fresh_checkout_and_only_once(each_box, database, workspace):
+    box = each_box.write(PROGRAM, f"PgBackend(each, conn_str={database!r})")
+    box.env["TF_WORKSPACE"] = workspace
+    for size in (1, 2):
+        box.run("plan", "web", "--out", "saved", "--var", f"size={size}")
+        for folder in ("cdktf.out", ".terraloom"):
+            shutil.rmtree(box.root / folder)
+        box.deploy("--plan", "saved")
+        assert "stale" in box.deploy("--plan", "saved", code=1)

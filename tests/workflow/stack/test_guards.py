@@ -185,7 +185,8 @@ def test_encrypted_state_is_read_with_the_projects_variables(box, hcl):
     encryption = {
         "key_provider": {"pbkdf2": {"k": {"passphrase": "${var.passphrase}", "iterations": 200000}}},
         "method": {"aes_gcm": {"m": {"keys": "${key_provider.pbkdf2.k}"}}},
-        "state": {"method": "method.aes_gcm.m"},
+        "state": {"method": "method.aes_gcm.m", "enforced": True},
+        "plan": {"method": "method.aes_gcm.m"},
     }
     box.write(
         ONE,
@@ -202,3 +203,7 @@ def test_encrypted_state_is_read_with_the_projects_variables(box, hcl):
     )
     (box.root / "main.py").write_text(moved)
     assert "The old state has 1 resource," in box.run("plan", code=1)
+    box.run("plan", "--migrate-state", "--replace", "main/thing", "--out", "saved")
+    assert "encrypted_data" in (box.root / "terraform.main.tfstate.d/new").read_text()
+    assert "1 replaced" in box.deploy("--plan", "saved")
+    assert "stale" in box.deploy("--plan", "saved", code=1)
