@@ -207,3 +207,13 @@ def test_encrypted_state_is_read_with_the_projects_variables(box, hcl):
     assert "encrypted_data" in (box.root / "terraform.main.tfstate.d/new").read_text()
     assert "1 replaced" in box.deploy("--plan", "saved")
     assert "stale" in box.deploy("--plan", "saved", code=1)
+
+
+def test_a_checkout_that_missed_a_move_does_not_migrate_its_old_copy(box, tmp_path):
+    box.write(ONE).deploy()
+    behind = Sandbox(shutil.copytree(box.root, tmp_path / "behind"))
+    moved = (ONE, 'DataResource(main, "more"); LocalBackend(main, path=os.path.abspath("moved.tfstate"))')
+    box.write(*moved).deploy("--migrate-state")
+    shutil.copytree(box.root / "terraloom-locks", behind.root / "terraloom-locks", dirs_exist_ok=True)
+    assert "no longer in its backend" in behind.write(*moved).deploy("--migrate-state", code=1)
+    assert not (behind.root / "moved.tfstate").exists()

@@ -12,7 +12,7 @@ from terraloom._support.aside import SCRATCH_PREFIX, remove_tree, write_file
 from terraloom._support.locks import FileLock
 from terraloom.errors import GuardError, ProjectError, SynthesisError
 from terraloom.project import Settings
-from terraloom.project.file_names import MANIFEST_FILE, STACKS_FOLDER
+from terraloom.project.file_names import MANIFEST_FILE, METADATA_FILE, STACKS_FOLDER
 from terraloom.project.manifest import read_manifest
 from terraloom.workflow.app.program import app_command, run_app
 from terraloom.workflow.model.options import Options
@@ -56,7 +56,7 @@ def synth(settings: Settings, observer: Observer, *, hcl: bool | None = None) ->
         return list(synthesize(settings, root / settings.output, observer, hcl=hcl).values())
     with project_lock(root, root / settings.output, Options().lock_timeout, observer):
         stacks = synthesize(settings, root / settings.output, observer, hcl=hcl).values()
-        for stack in stacks:
+        for stack in (each for each in stacks if (each.folder / METADATA_FILE).exists()):
             Records(root, stack).note_synthesis()
             StateFiles(root, stack.folder).move_out(stack.metadata["backend"], link=True)
         return list(stacks)

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from terraloom._support.aside import remove_tree, write_file
+from terraloom.engine.private_files import close_to_others
 from terraloom.errors import GuardError
 from terraloom.project.file_names import STACKS_FOLDER, default_state_file
 from terraloom.project.manifest import BackendEntry
@@ -89,8 +90,12 @@ class StateFiles:
                 where=shown_path(file),
             )
         self.make_home(self._root / place.relative_to(self._root).parts[0])
-        write_file(place, content, private=True)  # Not renamed: the output may be on another disk.
-        file.unlink()
+        place.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            close_to_others(file.replace(place))  # An engine that has it open goes on writing to it.
+        except OSError:  # The output is on another disk.
+            write_file(place, content, private=True)
+            file.unlink()
 
     def errored(self, workspace: str | None) -> Path:
         """Where a state that the backend did not take is kept. None is for a workspace that is not known."""

@@ -165,6 +165,10 @@ def _leave(workdir: Workdir, place: Place, new: State, is_known: bool) -> State:
         if place.is_guess or is_copy or (is_agreed and new.resources):
             return new
         raise GuardError(f"{changed}, and the old state cannot be read.", f"{error}\n{_WAYS_ON}") from None
+    # A copy that this checkout still has, of a state that has moved on elsewhere, is no source.
+    versions = [each for each in records.deployments.of(workdir.workspace) if each.lineage == old.lineage]
+    if shortfall(old, versions):
+        return new
     is_later = new.serial > old.serial if new.lineage == old.lineage else is_agreed and bool(new.resources)
     if is_later or not _is_missing_from(new, old):
         if old.resources and not is_agreed:
@@ -191,13 +195,13 @@ def _migrate(workdir: Workdir, place: Place, old: State, new: State) -> State:
     if file := local_state_file(workdir, workdir.backend, workdir.workspace):
         workdir.prepare_home()
         file.parent.mkdir(parents=True, exist_ok=True)
-    force = [] if new.resources else ["-force"]  # An empty state has a lineage of its own.
-    ask(workdir, workdir.backend, workdir.workspace, " ".join(["state push", *force]), str(copy))
-    new = state_at(workdir, workdir.backend, workdir.workspace)
+    # An empty state has a lineage of its own. Terraform's first push to a server makes up yet another.
+    for flag in ("" if new.resources else "-force", "-force"):
+        ask(workdir, workdir.backend, workdir.workspace, f"state push {flag}", str(copy))
+        if (new := state_at(workdir, workdir.backend, workdir.workspace)).lineage == old.lineage:
+            break
     if not old.resources.items() <= new.resources.items():
         raise GuardError(f"the engine did not copy the state of {workdir.title}.", "The old one is intact.")
-    target = workdir.target()
-    workdir.records.deployments.drop(lambda each: each in place.recorded or each in _at(workdir, target))
     # A local file that stayed behind could later be taken for the real state.
     if file := local_state_file(workdir, place.backend, place.workspace):
         close_to_others(file.replace(file.with_name(f"{file.name}.migrated")))
