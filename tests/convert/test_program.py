@@ -384,9 +384,8 @@ def test_what_only_the_provider_sets_is_left_out_while_it_may_be_null():
 GENERATED = [
     '# __generated__ by OpenTofu from "p/\\"b\\u00e9\\" ${x}"\n'
     + BUCKET
-    + "provider = google\nlabels = null\n}\n",
+    + "provider = google\nlabels = null\nrpo = null\n}\n",
     '# __generated__ by Terraform from "a"\n' + BUCKET.replace('"b"', '"a"') + "provider = google.west\n}\n",
-    "# __generated__ by Terraform\n" + BUCKET.replace('"b"', '"c"') + "}\n",
 ]
 
 
@@ -401,9 +400,24 @@ def test_generated_configuration_keeps_its_imports_in_one_order():
     buckets = config["resource"]["google_storage_bucket"]
     assert buckets["a"]["provider"] == "google.west"
     assert buckets["b"].keys().isdisjoint(["labels", "provider"])
-    (note,) = convert_source(source.encode()).notes
-    assert "did not write the id of google_storage_bucket.c" in note
     assert "import" not in configuration('# Copied from "a"\n' + BUCKET + "}")
+
+
+def test_an_id_that_the_comment_lacks_comes_from_the_stack_or_stops_it(tmp_path, monkeypatch):
+    source = "# __generated__ by OpenTofu\n" + BUCKET + 'labels = {}\nrpo = ""\nforce_destroy = false\n}'
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(TerraloomError, match=r"did not write the id of google_storage_bucket\.b"):
+        program(source)
+    imports = [{"to": "google_storage_bucket.b", "id": "p/$${b}"}]
+    files = {"generated_resources.tf": source, "cdk.tf.json": json.dumps({"import": imports})}
+    write(tmp_path / "cdktf.out/stacks/prod", files)
+    config = configuration(source)
+    assert config["import"] == imports
+    assert config["resource"]["google_storage_bucket"]["b"].keys() - {"//"} == {
+        "name",
+        "location",
+        "force_destroy",
+    }
 
 
 def test_another_packages_hcl2_is_named(monkeypatch):

@@ -147,18 +147,20 @@ def _stages(declarations: list[Declaration], files: dict[str, File]) -> list[Sta
                 found.add(each)
         return found
 
-    def worth(file: File) -> tuple[bool, int, float]:
+    # The other files that need each declaration. None of them is done before it is.
+    readers: dict[Declaration, set[str]] = {each: set() for each in declarations}
+    for each in declarations:
+        for needed in each.needs:
+            readers[needed] |= {each.source} - {needed.source}
+
+    def worth(file: File) -> tuple[int, float]:
         found = ready(file)
-        others = [other for other in left if other is not file]
-        waiting = sum(any(not found.isdisjoint(each.needs) for each in left[other]) for other in others)
-        return bool(waiting), waiting, len(found) / len(left[file])
+        return len({reader for each in found for reader in readers[each]}), len(found) / len(left[file])
 
     stages = []
     while left:
-        file = next((each for each in left if len(ready(each)) == len(left[each])), None) or max(
-            left, key=worth
-        )
-        done |= (made := ready(file))
+        whole = (each for each in left if len(ready(each)) == len(left[each]))
+        done |= (made := ready(file := next(whole, None) or max(left, key=worth)))
         stages.append(Stage(file, graph.in_order(sorted(made, key=places.__getitem__))))
         left[file] = [each for each in left[file] if each not in made]
         if not left[file]:

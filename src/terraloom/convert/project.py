@@ -31,6 +31,7 @@ from terraloom.engine.lockfiles import WORKING_LOCK
 from terraloom.engine.runner import PROGRAMS, Kind
 from terraloom.errors import ProjectError, TerraloomError
 from terraloom.project import Dependency, Settings, find_settings
+from terraloom.project.file_names import STACKS_FOLDER
 from terraloom.project.settings import CDKTF_JSON, PYPROJECT
 from terraloom.schema import provider_source
 from terraloom.schema.naming import unused
@@ -38,6 +39,7 @@ from terraloom.synth.lowering import deep_recursion
 from terraloom.workflow.app.program import run_app
 from terraloom.workflow.get import get
 from terraloom.workflow.get.modules import files_to_read
+from terraloom.workflow.plan.plan_files import GENERATED_FILE
 from terraloom.workflow.setup.providers import spelled
 from terraloom.workflow.setup.scaffold import project_files
 
@@ -75,11 +77,19 @@ def convert_source(
                 local_name or source.rpartition("/")[2], Requirement(source, constraint)
             )
         module = _with_blocks(module, sources, catalog)
-        notes = keep_imports(module)
+        keep_imports(module, catalog, _folder_of(data, name, settings))
         program = write_program(module, catalog, Setting(stack or "main", headers=sources.headers))
     listed = {provider_source(each.source) for each in settings.providers}
     to_add = [each for each in catalog.providers.values() if each.source not in listed]
-    return Summary(program, to_add, [], 0, notes + catalog.notes)
+    return Summary(program, to_add, [], 0, catalog.notes)
+
+
+def _folder_of(data: bytes, name: str, settings: Settings) -> Path | None:
+    """For standard input, that of the project's stack in which the engine generated this very text."""
+    if name != STDIN:
+        return Path(name).parent
+    generated = Path(settings.root, settings.output, STACKS_FOLDER).glob(f"*/{GENERATED_FILE}")
+    return next((path.parent for path in generated if path.read_bytes() == data), None)
 
 
 def convert_project(source: Path, target: Path, *, stack: str | None = None) -> Summary:
@@ -97,9 +107,11 @@ def convert_project(source: Path, target: Path, *, stack: str | None = None) -> 
         paths = [source] if source.is_file() else list_files(source)
         sources = Sources.of_files(paths)
         module = sources.read()
-        module = _with_blocks(module, sources, Catalog(module, settings, locked=state.locked))
+        catalog = Catalog(module, settings, locked=state.locked)
+        module = _with_blocks(module, sources, catalog)
         # A folder that was planned as a whole has its import blocks, or no longer needs them.
-        notes = keep_imports(module) if source.is_file() else []
+        if source.is_file():
+            keep_imports(module, catalog, root)
         neighbours = {name.lower() for folder in (root, target) for name in os.listdir(folder)}
         package = unused(_PACKAGE, neighbours, "_files")
         setting = Setting(stack or "main", state.engine, package, headers=sources.headers)
@@ -123,7 +135,7 @@ def convert_project(source: Path, target: Path, *, stack: str | None = None) -> 
         (target / package).mkdir(exist_ok=True)
         for name, text in program.files.items():
             (target / name).write_bytes(text.encode())
-        notes += _write_gitignore(target, root, ignored, files.copies, paths, program)
+        notes = _write_gitignore(target, root, ignored, files.copies, paths, program)
         notes += [*state.notes, *files.notes, *ignored.notes, *about_engine, *catalog.notes]
         providers, modules = list(catalog.providers.values()), list(catalog.modules.values())
         summary = Summary(program, providers, modules, len(copies), list(dict.fromkeys(notes)))
@@ -131,7 +143,7 @@ def convert_project(source: Path, target: Path, *, stack: str | None = None) -> 
         if state.engine:
             _copy(root / WORKING_LOCK, lock_path(target, setting.stack, state.engine))
         for name, path in state.working_files.items():
-            _copy(path, target / settings.output / "stacks" / setting.stack / name)
+            _copy(path, target / settings.output / STACKS_FOLDER / setting.stack / name)
         get(settings)
     _try_out(settings)
     return summary

@@ -44,6 +44,8 @@ def define_constant(writer: Writer, declaration: Declaration, written: Code) -> 
     """A local as a Python value. Returns what reads it."""
     code = constant("", written.value)
     annotation = _CONSTANTS.get(code.kind[1] if isinstance(code.kind, tuple) else code.kind, "Any")
-    if isinstance(code.value, list | dict):
+    if type(code.value) is int:
+        annotation = "int"
+    elif isinstance(code.value, list | dict):
         annotation = f"list[{annotation}]" if isinstance(code.value, list) else f"dict[str, {annotation}]"
     return replace(code, text=writer.define(declaration, written.text, annotation, code))

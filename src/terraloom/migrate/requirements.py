@@ -60,12 +60,7 @@ def updated_requirements(
             notes.append(Notice("this file still names the old tool.", fix, place))
     if not changes and not notes:
         fix = f"Add {origin.requirement} to the project's packages." if origin else UNKNOWN_ORIGIN
-        notes.append(
-            Notice(
-                "no requirements file names the old tool.",
-                fix,
-            )
-        )
+        notes.append(Notice("no requirements file names the old tool.", fix))
     return changes, notes
 
 
