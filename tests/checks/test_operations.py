@@ -26,9 +26,15 @@ class Box:
 
 def tier(name):
     match name, 1:
-        case "prod" | "stage", _:
+        case "prod" | "stage" | {"env": [*_, Box("prod")]}, _:
             return "big"
     return "small"
+
+def counted(key, text):
+    counts, letters = collections.Counter(prod=1), []
+    counts[key] += 1
+    letters += text
+    return counts["prod"]
 """
 REFUSED = """
 f"{env}-db" == "prod-db"
@@ -62,6 +68,11 @@ list({env} & {"prod"})
 list(dict.fromkeys([env, "prod"]))
 [len(list(group)) for _, group in itertools.groupby([f"{env}", "prod"])]
 tier(f"{env}")
+tier({"env": [1, Box(f"{env}")]})
+counted(env, "a")
+counted("a", f"{env}")
+collections.Counter(name for name in [env, twin])
+list(filter(lambda name: name, [f"{empty}"]))
 len(f"{env}")
 list(map(len, [f"{env}"]))
 str.__len__(env)
@@ -156,6 +167,7 @@ copy.copy(Box(env)).item
 logging.getLogger("quiet").debug("%s", env)
 str(ValueError(env))
 n.real + 1
+tier({"env": [f"{env}", Box("prod")], "other": f"{host}"})
 json.loads(json.dumps({"a": odd, "b": f"<{pem}>"}))
 json.loads('{"a": "%s"}' % host)
 json.dumps({"name": env, "text": f"<{host}&>", "n": n, "on": on, "m": f"{n}"})

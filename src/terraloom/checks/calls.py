@@ -10,12 +10,13 @@ import io
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
 from terraloom.checks import deciding, operators
 from terraloom.checks.deciding import holds, is_collection, is_marked, is_text
-from terraloom.checks.refusing import refuse
+from terraloom.checks.refusing import refuse, unseen
 from terraloom.expr import markers
 
 
@@ -129,10 +130,21 @@ def _takes_items(call: Call) -> None:
 @_rule("builtins.{set,frozenset} builtins.dict.fromkeys collections.Counter")
 def _drops_repeats(call: Call) -> None:
     items = operators.iterated(call.given(call.is_bound))
-    call.allow_if(
-        not is_collection(items) or deciding.are_distinct(items, only_plain=True),
-        "tell which items are the same",
-    )
+    seen: list[object] = []
+
+    def watched(item: object) -> object:
+        seen.append(item)
+        return item
+
+    def check() -> None:
+        # A reference that is kept twice does little harm, but a count would be wrong.
+        if not deciding.are_distinct(seen or items, only_plain="Counter" not in call.name):
+            refuse("tell which items are the same")
+
+    if isinstance(items, Iterator) and call.arguments[call.is_bound :]:
+        call.arguments[call.is_bound], call.afterwards, items = map(watched, items), check, ()
+    elif is_collection(items):
+        check()
 
 
 @_rule("itertools.groupby")
@@ -227,12 +239,14 @@ def _tests(call: Call) -> None:
     operators.tested(call.given(0))
 
 
-@_rule("builtins.{any,all,filter}")
+@_rule("builtins.{any,all,filter} itertools.{filterfalse,takewhile,dropwhile,compress}")
 def _tests_each(call: Call) -> None:
-    if call.arguments and call.arguments[:-1] in ([], [None]) and hasattr(call.arguments[-1], "__iter__"):
-        call.arguments[-1] = map(operators.tested, operators.iterated(call.arguments[-1]))
-    elif call.arguments:
-        operators.iterated(call.arguments[-1])
+    if not call.arguments or not hasattr(items := operators.iterated(call.arguments[-1]), "__iter__"):
+        return
+    if call.name.endswith(("any", "all", "compress")) or call.arguments[0] is None:
+        call.arguments[-1] = map(operators.tested, items)
+    elif callable(test := call.arguments[0]):
+        call.arguments[0] = partial(unseen, lambda item: operators.tested(test(item)), None)
 
 
 # Text.

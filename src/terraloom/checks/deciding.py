@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any
 
 from terraloom.expr import markers, unknowns
@@ -57,6 +58,8 @@ def is_collection(value: object) -> bool:
 
 
 def _fields(value: object) -> list[object] | None:
+    if type(value) is SimpleNamespace:
+        return [vars(value)]
     names = getattr(type(value), "__dataclass_fields__", None)
     return None if names is None else [getattr(value, name, None) for name in names]
 

@@ -129,8 +129,25 @@ def iterated(value: Any) -> Any:
     return value
 
 
-def matched(value: Any, patterns: tuple[object, ...]) -> Any:
-    """The subject of `match`. A pattern that is a dotted name is given as `...`."""
-    if is_text(value) and (... in patterns or deciding.found(value, patterns) is None):
-        refuse("match it")
-    return value
+def extended(left: Any, right: Any) -> Pair:
+    """`left += right`."""
+    return left, iterated(right) if type(left) is list else right
+
+
+def matched(subject: Any, compared: tuple[tuple[Any, object], ...]) -> Any:
+    """The subject of `match`, and each value of its patterns with the steps to it."""
+    for path, value in compared:
+        part = subject
+        for kind, step in path:
+            if kind == "item":
+                has_it = type(part) is dict and step in part
+                is_inside = (
+                    type(part) in (list, tuple) and type(step) is int and -len(part) <= step < len(part)
+                )
+                part = part[step] if has_it or is_inside else None
+            elif not isinstance(part, str):  # `case str("a")` is about the string itself.
+                names = [step] if type(step) is str else getattr(part, "__match_args__", ())[step:]
+                part = getattr(part, "__dict__", {}).get(names[0]) if names else None
+        if is_text(part) and (value is ... or deciding.equal(part, value) is None):
+            refuse("match it")
+    return subject

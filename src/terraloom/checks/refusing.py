@@ -1,6 +1,10 @@
-"""What a check says: the operation that it refuses, and the `Fn` that does the job."""
+"""What a program sees of a check: a refusal that names the `Fn` for the job, or else nothing."""
 
 from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
 
 from terraloom.errors import UnknownValueError
 from terraloom.expr import unknowns
@@ -8,6 +12,7 @@ from terraloom.expr import unknowns
 # The first refusal, which ends the run even if the program catches it.
 raised: list[UnknownValueError] = []
 
+_FOLDER = os.path.dirname(__file__) + os.sep
 _CHOOSE = "and Fn.conditional to choose by the result."
 # By an operation's name, or else by its module's.
 _WAYS_OUT = {
@@ -62,3 +67,21 @@ def refuse(what: str) -> None:
     except UnknownValueError as error:
         raised[:] = raised or [error]
         raise
+
+
+def unseen(ready: Callable[..., Any], afterwards: Callable[[], None] | None, *arguments: object) -> Any:
+    """Make a call from here, and then its check. This package is left out of a traceback."""
+    try:
+        result = ready(*arguments)
+    except BaseException as error:
+        kept, trace = [], error.__traceback__
+        while trace:
+            kept += [trace] * (not trace.tb_frame.f_code.co_filename.startswith(_FOLDER))
+            trace = trace.tb_next
+        for each in reversed(kept):
+            each.tb_next, trace = trace, each
+        error.__traceback__ = trace
+        raise
+    if afterwards:
+        afterwards()
+    return result

@@ -9,7 +9,7 @@ from __future__ import annotations
 # `ast` only adds helpers to this, and takes longer to load than a small program takes to rewrite.
 import _ast
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
@@ -103,28 +103,35 @@ def _iterated(node: ast.expr) -> ast.expr:
     return node if type(node) in _DISPLAYS else _call("iterated", _place(node), node)
 
 
-def _matched(subject: ast.expr, patterns: list[ast.pattern]) -> ast.expr:
-    texts: list[Any] = []
-    sequences: list[list[ast.pattern]] = []
-    for pattern in patterns:
-        if type(pattern) is ast.MatchValue:
-            texts.append(pattern.value.value if type(pattern.value) is ast.Constant else ...)
-        elif type(pattern) is ast.MatchSequence:
-            sequences.append(pattern.patterns)
-        elif type(pattern) is ast.MatchOr or type(pattern) is ast.MatchClass:
-            patterns += pattern.patterns
-        elif type(pattern) is ast.MatchAs and pattern.pattern:
-            patterns.append(pattern.pattern)
-    if type(subject) is ast.Tuple or type(subject) is ast.List:
-        subject.elts = [
-            item
-            if type(item) is ast.Starred
-            else _matched(item, [p for each in sequences for p in each[n : n + 1]])
-            for n, item in enumerate(subject.elts)
-        ]
-        return subject
-    place = _place(subject)
-    return _call("matched", place, subject, ast.Constant(tuple(texts), **place)) if texts else subject  # type: ignore[arg-type]
+def _compared(pattern: ast.pattern | None, path: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:
+    """Each value in a pattern, with the steps to it from the subject. A dotted name is given as `...`."""
+    inner: list[tuple[Any, Any]] = []
+    match pattern:
+        case ast.MatchValue(value):
+            yield path, value.value if type(value) is ast.Constant else ...
+        case ast.MatchOr(patterns):
+            inner = [(each, ()) for each in patterns]
+        case ast.MatchAs(named):
+            inner = [(named, ())]
+        case ast.MatchSequence(patterns):
+            kinds = list(map(type, patterns))
+            places = [n - len(kinds) * (ast.MatchStar in kinds[:n]) for n in range(len(kinds))]
+            inner = [(each, [("item", place)]) for each, place in zip(patterns, places, strict=True)]
+        case ast.MatchMapping(keys, patterns):
+            pairs = zip(keys, patterns, strict=True)
+            inner = [(each, [("item", key.value)]) for key, each in pairs if type(key) is ast.Constant]
+        case ast.MatchClass(_, patterns, names, named_patterns):
+            fields = [*enumerate(patterns), *zip(names, named_patterns, strict=True)]
+            inner = [(each, [("field", field)]) for field, each in fields]
+    for each, steps in inner:
+        yield from _compared(each, (*path, *steps))
+
+
+def _second(check: str, first: ast.Name, second: ast.expr) -> ast.expr:
+    """`second`, checked beside a variable that can be read once more."""
+    place = _place(second)
+    pair = _call(check, place, ast.Name(first.id, _LOAD, **place), second)
+    return ast.Subscript(pair, ast.Constant(1, **place), _LOAD, **place)
 
 
 class _Rewriter:
@@ -265,5 +272,21 @@ class _Rewriter:
         if type(node.targets[0]) in (ast.Tuple, ast.List):
             node.value = _iterated(node.value)
 
+    def _YieldFrom(self, node: ast.YieldFrom) -> None:
+        node.value = _iterated(node.value)
+
+    def _AugAssign(self, node: ast.AugAssign) -> None:
+        target, names = node.target, _OPERATORS.get(type(node.op))
+        if type(target) is ast.Subscript and type(target.value) is ast.Name:
+            target.slice = _second("indexed", target.value, target.slice)
+        elif (
+            type(target) is ast.Name
+            and type(node.value) is not ast.Constant
+            and (names or type(node.op) is ast.Add)
+        ):
+            node.value = _second(names[1] if names else "extended", target, node.value)
+
     def _Match(self, node: ast.Match) -> None:
-        node.subject = _matched(node.subject, [case.pattern for case in node.cases])
+        values: Any = tuple(each for case in node.cases for each in _compared(case.pattern, ()))
+        place = _place(node.subject)
+        node.subject = _call("matched", place, node.subject, ast.Constant(values, **place))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import operator
-import os
 import sys
 from collections.abc import Callable
 from enum import EnumType
@@ -22,12 +21,12 @@ from typing import Any, TypeAlias
 
 from terraloom.checks import calls, operators
 from terraloom.checks.deciding import are_plain
+from terraloom.checks.refusing import unseen
 from terraloom.checks.scope import is_checked
 
 # A function's dotted name and its rule, or None if it needs no check.
 _Found: TypeAlias = tuple[str, calls.Rule] | None
 
-_FOLDER = os.path.dirname(__file__) + os.sep
 # Those that call a function which they are given, and its place among their arguments.
 _CALLERS = dict.fromkeys(["builtins.map", "builtins.filter", "functools.reduce", "itertools.starmap"], 0)
 _CALLERS |= {f"itertools.{name}": 0 for name in ("takewhile", "dropwhile", "filterfalse")}
@@ -74,32 +73,14 @@ def call(function: Any, /, *arguments: Any, **named: Any) -> Callable[[], Any]:
         named["key"] = _watched(named["key"])
     rule(checked)
     ready = partial(function, *checked.arguments[len(owners) :], **checked.named)
-    return partial(_unseen, ready, checked.afterwards) if checked.afterwards else ready
+    return partial(unseen, ready, checked.afterwards) if checked.afterwards else ready
 
 
 def _watched(value: Any) -> Any:
     """A function that the standard library will call, with its check in front."""
     if not callable(value) or (type(value) is not partial and _find(value)[0] is None):
         return value
-    return partial(_unseen, lambda *arguments: call(value, *arguments)(), None)
-
-
-def _unseen(ready: Callable[..., Any], afterwards: Callable[[], None] | None, *arguments: object) -> Any:
-    """Make a call from here, and leave this package out of the traceback."""
-    try:
-        result = ready(*arguments)
-    except BaseException as error:
-        kept, trace = [], error.__traceback__
-        while trace:
-            kept += [trace] * (not trace.tb_frame.f_code.co_filename.startswith(_FOLDER))
-            trace = trace.tb_next
-        for each in reversed(kept):
-            each.tb_next, trace = trace, each
-        error.__traceback__ = trace
-        raise
-    if afterwards:
-        afterwards()
-    return result
+    return partial(unseen, lambda *arguments: call(value, *arguments)(), None)
 
 
 def _find(function: Any) -> tuple[_Found, tuple[object, ...]]:
