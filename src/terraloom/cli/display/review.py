@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
-from terraloom.cli.display import findings, pool_review
+from terraloom.cli.display import drain, findings, pool_review
 from terraloom.cli.display.markdown import Section, comment
 from terraloom.cli.display.reports import finding_pieces, pool_pieces
 from terraloom.cli.display.terminal import echo, paint, write
@@ -27,6 +27,8 @@ def show_review(verdict: Verdict, *, as_json: bool, markdown: bool) -> None:
     else:
         write(sys.stdout, pool_review.terminal(pools) + "\n")
         _show((each for each in verdict.findings if not each.stops), sys.stdout)
+        for style, text in drain.reminder(pools, verdict.findings):
+            echo(text, style)
     _show((each for each in verdict.findings if each.stops), sys.stderr)
 
 
