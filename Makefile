@@ -10,7 +10,7 @@ GENERATOR := hatch_build.py $(wildcard schemas/* src/terraloom/codegen/*.py src/
 
 demo: .venv/.installed
 	@cd examples/fleet && ../../$(BIN)/terraloom synth
-	@cd examples/three_clouds && ../../$(BIN)/python main.py
+	@cd examples/three_clouds && ../../$(BIN)/terraloom get --schema schema.json.gz && ../../$(BIN)/python main.py
 	@# This review finds harm, and so exits with 3.
 	@cd examples/drain && { ../../$(BIN)/terraloom review plan.json --cluster cluster.json --time-per-node 9m; test $$? = 3; }
 

@@ -4,10 +4,8 @@ import itertools
 import json
 import os
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
 
+from fake_cloud import Loopback
 from support import TOOLS, run
 
 from terraloom import App, LocalBackend, TerraformStack
@@ -17,30 +15,18 @@ COMPUTE = "https://www.googleapis.com/compute/v1/"
 DONE = {"name": "operation", "status": "DONE"}
 
 
-class FakeGoogle(ThreadingHTTPServer):
+class FakeGoogle(Loopback):
     """`things` holds each resource by its path from `projects/`; `writes` lists every change asked for."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.things, self.writes, self.lock = {}, [], threading.Lock()
+        super().__init__()
+        self.things, self.writes = {}, []
         self._numbers = itertools.count(1000)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        self.shutdown()
-        self.server_close()
 
     @property
     def environment(self):
         """Dummy credentials, and every endpoint and proxy pointed here, so that no real host is sought."""
-        proxies = dict.fromkeys(["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"], self.url)
-        return proxies | {
-            "NO_PROXY": "127.0.0.1",
-            "no_proxy": "127.0.0.1",
+        return self.as_proxy | {
             "GCE_METADATA_HOST": self.url.removeprefix("http://"),
             "GOOGLE_OAUTH_ACCESS_TOKEN": "dummy",
             "GOOGLE_CONTAINER_CUSTOM_ENDPOINT": f"{self.url}/v1/",
@@ -53,6 +39,12 @@ class FakeGoogle(ThreadingHTTPServer):
         """The resources of one collection, such as "nodePools", by name."""
         found = (path.split("/") for path in self.things)
         return {parts[-1]: self.things["/".join(parts)] for parts in found if parts[-2] == collection}
+
+    def reply(self, method, path, query, raw):
+        found = None
+        if "/projects/" in path:
+            found = self.answer(method, path[path.index("projects/") :], query, json.loads(raw or "{}"))
+        return (404, {"error": {"code": 404, "message": "no"}}) if found is None else (200, found)
 
     def answer(self, method, path, query, body):
         if method != "GET":
@@ -174,32 +166,6 @@ def _update_pool(pool, request):
             pool["config"][key] = value.get("labels")
         elif key != "name":
             pool["config"][key] = int(value) if key == "diskSizeGb" else value
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def _serve(self):
-        url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
-        found = None
-        # A request with a host in it came here as to a proxy, and goes no further.
-        if self.command != "CONNECT" and not url.netloc and "/projects/" in url.path:
-            path = url.path[url.path.index("projects/") :]
-            with self.server.lock:
-                found = self.server.answer(self.command, path, parse_qs(url.query), json.loads(body or "{}"))
-        status = 403 if self.command == "CONNECT" else 404 if found is None else 200
-        content = json.dumps(
-            found if status == 200 else {"error": {"code": status, "message": "no"}}
-        ).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        self.wfile.write(content)
-
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = _serve
-
-    def log_message(self, *arguments):
-        pass
 
 
 def real_plans(*builds):

@@ -12,7 +12,9 @@ from support import ROOT, run, validate
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project") / "examples"
-    return shutil.copytree(ROOT / "examples", folder, ignore=shutil.ignore_patterns("cdktf.out", ".*"))
+    shutil.copytree(ROOT / "examples", folder, ignore=shutil.ignore_patterns("cdktf.out", "imports", ".*"))
+    run(sys.executable, "-m", "terraloom", "get", "--schema", "schema.json.gz", cwd=folder / "three_clouds")
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -39,10 +41,10 @@ def test_the_real_provider_validates_the_fleet(fleet, stack, engine, tmp_path):
 
 def test_three_clouds_prints_a_forecast(examples):
     printed = run(sys.executable, "main.py", cwd=examples / "three_clouds")
-    assert "10 waves, between 29 and 32 nodes, about 50m" in printed
+    assert "EKS: 10 waves, between 30 and 36 nodes, about 1h" in printed
     assert sorted(os.listdir(examples / "three_clouds" / "cdktf.out" / "stacks")) == [
         "aws",
-        "digitalocean",
+        "azure",
         "google",
     ]
 
@@ -68,6 +70,7 @@ GkePool(stack, "d", pool, cluster="c").resource.node_config.machine_type = 4
 def test_type_checkers_accept_the_examples_and_find_mistakes(examples, checker, tmp_path):
     for example in ("fleet", "three_clouds"):
         shutil.copy(examples / example / "main.py", tmp_path / f"{example}.py")
+    shutil.copytree(examples / "three_clouds" / "imports", tmp_path / "imports")
     (tmp_path / "mistakes.py").write_text(MISTAKES, encoding="utf-8")
     report = subprocess.run([*checker, "."], cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
     found = set(re.findall(r"(\w+)\.py:(\d+):.*error", report))

@@ -15,6 +15,7 @@ from terraloom.errors import FieldError, TerraloomError, did_you_mean
 from terraloom.expr.data import is_list, simplify
 from terraloom.expr.refs import ListRef, Ref
 from terraloom.plans.findings import WAIVER_NOTE
+from terraloom.plans.values import UNKNOWN
 from terraloom.pools.description import Pool, TaintEffect
 from terraloom.pools.fields import Text, as_text, given, plain, reference
 from terraloom.pools.rules.checks import check
@@ -209,6 +210,15 @@ def _resource_class(package: str, module: str) -> Any:
     raise FieldError(
         f"the bindings {package} have no {module}.", "Pass the bindings or the provider of this pool's cloud."
     )
+
+
+def without_references(value: Any) -> Any:
+    """Arguments with UNKNOWN for each reference, as in a plan, for rules that compare values freely."""
+    if type(value) is dict:
+        return {name: without_references(inner) for name, inner in value.items()}
+    if type(value) is list:
+        return list(map(without_references, value))
+    return value if value is None or type(value) in (str, int, float, bool) else UNKNOWN
 
 
 def blocks_of(parts: Any, block: Callable[[Callable[[str], Any]], dict[str, Any]]) -> Any:

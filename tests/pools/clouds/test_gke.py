@@ -15,8 +15,10 @@ from pool_plans import (
     verdicts,
 )
 
+from terraloom import TerraformVariable
 from terraloom.cli.display import findings
-from terraloom.pools import review_plan
+from terraloom.pools import Autoscale, Disk, GkePool, Gpu, Pool, review_plan
+from terraloom.providers.google.provider import GoogleProvider
 
 
 def test_a_machine_change_rolls():
@@ -232,6 +234,16 @@ def test_the_control_plane_moves_after_inline_pools_and_before_the_others():
         "batch": ("roll",),
     }
     assert verdicts(update(CLUSTER, MAIN), pool) == {"batch": ("roll", "version-above-control-plane")}
+
+
+def test_the_rules_take_references_for_unknown(stack):
+    variable = TerraformVariable(stack, "x")
+    GoogleProvider(stack, "google")
+    words, number = variable.string_value, variable.number_value
+    pool = Pool(machine=words, size=Autoscale(number, number), disk=Disk(number, words), gpus=variable.value)
+    GkePool(stack, "a", pool, cluster=words)
+    GkePool(stack, "b", pool.replace(machine="c4-standard-4", gpus=[Gpu(words, number)]), cluster=words)
+    assert [each.validate() for each in stack.node.children[2:]] == [[], []]
 
 
 def test_a_release_channel_wants_auto_upgrade():

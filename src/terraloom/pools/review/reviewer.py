@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from terraloom.errors import PlanFileError
+from terraloom.errors.wording import counted
 from terraloom.plans.findings import WAIVER_NOTE, Finding, Notes, Waivers
 from terraloom.plans.reading import Plan
 from terraloom.plans.secrets import Secrets
@@ -101,6 +102,9 @@ def _disruption_notes(pool: Assessed) -> Iterator[str]:
         and change.after.get("name") == change.before.get("name")
     ):
         yield "The new one is created first under the same name, which the cloud may refuse."
+    old, new = pool.result.nodes, kind.size(change.after)
+    if change.action == "replace" and old and new is not None and new < old:
+        yield f"The new one starts with {counted(new, 'node')}, where the old one has {old:,}."
     for field, value, outcome in kind.on_deletion:
         if change.before.get(field) == value:
             yield f"State has {field} = {json.dumps(value)}, so {outcome}."

@@ -19,6 +19,7 @@ from terraloom.pools.construct import (
     choose,
     in_kubernetes,
     label_map,
+    without_references,
 )
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Number, Text, as_text
@@ -86,6 +87,9 @@ class AksPool(PoolConstruct[Any]):
             )
 
         super().__init__(scope, id, _TARGET, options, build)
+
+    def __checked__(self) -> dict[str, Any]:
+        return dict(without_references(self.resource.terraform_arguments))
 
 
 def _temporary(name: str) -> Any:

@@ -16,6 +16,7 @@ from terraloom.pools.construct import (
     label_map,
     sliceable,
     taint_blocks,
+    without_references,
 )
 from terraloom.pools.description import Autoscale, Pool
 from terraloom.pools.fields import Text, as_text, refuse
@@ -97,7 +98,8 @@ class EksPool(PoolConstruct[Any]):
         super().__init__(scope, id, _TARGET, options, build)
 
     def __checked__(self) -> dict[str, Any]:
-        return super().__checked__() | {"template": self.template and self.template.terraform_arguments}
+        template = {"template": self.template and self.template.terraform_arguments}
+        return dict(without_references(self.resource.terraform_arguments | template))
 
 
 def _image_for(machine: str | None) -> str | None:
