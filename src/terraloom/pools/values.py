@@ -1,6 +1,7 @@
 """Read provider-shaped values, from a plan or a resource's arguments, without tripping on unknown ones."""
 
 import re
+from functools import lru_cache
 from math import isfinite
 from typing import Any
 
@@ -46,7 +47,12 @@ def block_at(values: Block, path: str) -> Block:
 
 def version(value: object) -> tuple[int, ...]:
     """The numbers of a Kubernetes version such as "1.34" or "1.34.1-gke.100"; none for other text."""
-    found = _VERSION.match(text(value) or "")
+    return _numbers(value) if type(value) is str else ()
+
+
+@lru_cache(maxsize=256)
+def _numbers(written: str) -> tuple[int, ...]:
+    found = _VERSION.match(text(written) or "")
     return tuple(int(part) for part in found.groups() if part) if found else ()
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from terraloom.errors import TerraloomError
@@ -17,6 +18,9 @@ from terraloom.pools.review.view import Place, PlanView
 from terraloom.pools.rules.checks import Check, Rule, breaches
 from terraloom.pools.strategies import Strategy
 from terraloom.pools.values import describe_duration, seconds, text
+
+# A fleet has many pools of the same size and settings.
+_forecast = lru_cache(maxsize=1024)(forecast)
 
 
 class Inner(NamedTuple):
@@ -50,6 +54,8 @@ class Kind(NamedTuple):
     inner: Callable[[ResourceChange, PlanView], Iterable[Inner]] | None = None
     # For a cluster: whether its deletion takes the pools along.
     takes_pools: bool = True
+    # Fields that the provider always marks as sensitive, and that no assessment reads.
+    credentials: Set[str] = frozenset()
 
 
 class Assessment:
@@ -92,7 +98,8 @@ class Assessment:
     def require_known(self, before: Block, after: Block, known: Set[str], prefix: str = "") -> None:
         """Report each field that changes and is not `known`."""
         if type(before) is dict and type(after) is dict:
-            for field, _ in changed(before, after, prefix, sorted(after.keys() - known)):
+            others = [name for name in after.keys() - known if after[name] != before.get(name)]
+            for field, _ in changed(before, after, prefix, sorted(others)) if others else ():
                 self.findings.append(("not-reviewed", f"{field} changes, and is not reviewed."))
 
     def add_rollout(
@@ -110,7 +117,7 @@ class Assessment:
         each = ASSUMED_TIME_PER_NODE if self._time_per_node is None else self._time_per_node
         try:
             settings, value = strategy()
-            result = forecast(value, zones, time_per_node=each, spot=spot)
+            result = _forecast(value, tuple(zones), time_per_node=each, spot=spot)
         except (TerraloomError, OverflowError):
             self.roll_notes.append("There is no forecast: the rollout settings are unknown or cannot work.")
             return

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from terraloom.plans.model import ResourceChange
 from terraloom.pools.review.assessment import Assessment, Kind
 from terraloom.pools.review.comparison import changed
-from terraloom.pools.review.model import Effect
+from terraloom.pools.review.model import Cause, Effect
 from terraloom.pools.review.view import PlanView, current
 
 _POOL = re.compile(
     r"(?!google_compute_node_group|nomad_)\w+_"
-    r"(node_?(pool|group)s?|machine_pool|k8s_pool|instance_pool|kubernetes_pool"
+    r"(node_?(pool|group)s?|machine_pool|k8s_pool|kubernetes_pool"
     r"|(container|kubernetes|cluster)\w*_worker_pool|ocean_(aws|gke|aks)\w*)(_v\d)?"
     r"|azurerm_((linux|windows|orchestrated)_)?virtual_machine_scale_set"
 )
@@ -30,6 +30,8 @@ def unknown_kinds(samples: Iterable[ResourceChange]) -> Iterator[tuple[str, Kind
 
 def _assess(change: ResourceChange, plan: PlanView, result: Assessment) -> None:
     if change.action == "update":
-        result.effect, result.causes = Effect.UNKNOWN, changed(change.before, change.after)
+        # Names only: nothing says which of an unknown kind's values are fit to show.
+        result.causes = [Cause(field) for field, _ in changed(change.before, change.after)]
+        result.effect = Effect.UNKNOWN
     if change.action not in ("no-op", "forget"):
         result.find([("not-reviewed", f"{change.type} is not reviewed.")])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from terraloom.plans.model import ResourceChange
 from terraloom.plans.reading import Plan
-from terraloom.plans.values import ABSENT, SENSITIVE
+from terraloom.plans.values import ABSENT, SENSITIVE, holds
 from terraloom.pools.clouds import CLOUD_OF, part_of
 from terraloom.pools.review.assessment import Assessment, Kind
 from terraloom.pools.review.model import Cause, Effect
@@ -53,10 +53,10 @@ def survey(plan: Plan, time_per_node: timedelta | None = None) -> tuple[list[Ass
     places = {name: kind.place for name, (_, kind) in kinds.items() if kind.place}
 
     changes = [each for each in plan.changes if each.type in owners and each.action != "read"]
-    secretive = {owners[each.type] for each in changes if each.sensitive}
+    secretive = {owners[each.type] for each in changes if each.sensitive and _hides_a_setting(each, kinds)}
     pairs = list(_with_inner_pools(PlanView(plan, changes, places), kinds))
     real = PlanView(plan, [change for change, _ in pairs], places)
-    shown = PlanView(plan, [safe for _, safe in pairs], places) if secretive else real
+    shown = PlanView(plan, [safe for _, safe in pairs], places)
 
     def assess(cloud: str, kind: Kind, change: ResourceChange, view: PlanView) -> Assessment:
         result = Assessment(rules_of(cloud), time_per_node)
@@ -106,6 +106,18 @@ def _with_inner_pools(
                 )
                 before, after = pool.pick(safe)
                 yield real, real if safe is change else real._replace(before=before, after=after)
+
+
+def _hides_a_setting(change: ResourceChange, kinds: dict[str, tuple[str, Kind]]) -> bool:
+    """If no change does, the values that may be shown are enough for the verdict too."""
+    unread = kinds[change.type][1].credentials if change.type in kinds else frozenset()
+    return any(
+        holds(
+            [mark for name, mark in marks.items() if name not in unread] if type(marks) is dict else marks,
+            True,
+        )
+        for marks in change.sensitive or ()
+    )
 
 
 def _require_new_name(change: ResourceChange, field: str, place: Place | None, result: Assessment) -> None:

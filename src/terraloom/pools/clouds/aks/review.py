@@ -1,14 +1,15 @@
 """What a change does to an AKS pool: its own change, its cluster's, or a sibling's rotation."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
+from terraloom.errors import ForecastError
 from terraloom.plans.model import Action, ResourceChange
 from terraloom.plans.values import ABSENT, UNKNOWN, Block, block
 from terraloom.pools.clouds.aks import rules
 from terraloom.pools.clouds.aks.rules import TEMPORARY_NAME
 from terraloom.pools.clouds.aks.strategy import AksUpgrade, Rotation
-from terraloom.pools.review.assessment import Assessment, Inner, Kind, names, setting, total, update_timeout
+from terraloom.pools.review.assessment import Assessment, Inner, Kind, names, total, update_timeout
 from terraloom.pools.review.comparison import changed, changed_in, differs
 from terraloom.pools.review.model import Cause, Effect
 from terraloom.pools.review.view import Home, Keys, Place, PlanView, current
@@ -17,23 +18,17 @@ from terraloom.pools.values import is_newer, sent, text, whole
 
 DEFAULT_POOL = "aks-default-pool"
 # The plan calls these an update. Only a default pool changes its name in place, after a failed rotation.
-_ROTATING = sorted(
-    names(
-        "fips_enabled host_encryption_enabled kubelet_config kubelet_disk_type linux_os_config max_pods "
-        "name node_public_ip_enabled only_critical_addons_enabled os_disk_size_gb os_disk_type "
-        "pod_subnet_id snapshot_id ultra_ssd_enabled vm_size vnet_subnet_id zones"
-    )
+_ROTATING = names(
+    "fips_enabled host_encryption_enabled kubelet_config kubelet_disk_type linux_os_config max_pods name "
+    "node_public_ip_enabled only_critical_addons_enabled os_disk_size_gb os_disk_type pod_subnet_id "
+    "snapshot_id ultra_ssd_enabled vm_size vnet_subnet_id zones"
 )
-_ROLLING = ("orchestrator_version", "os_sku", "workload_runtime")
-_KEEPING = sorted(
-    names(
-        "auto_scaling_enabled max_count min_count mode node_count node_labels node_network_profile "
-        "node_taints scale_down_mode tags temporary_name_for_rotation upgrade_settings"
-    )
+_ROLLING = names("orchestrator_version os_sku workload_runtime")
+_KEEPING = names(
+    "auto_scaling_enabled max_count min_count mode node_count node_labels node_network_profile node_taints "
+    "scale_down_mode tags temporary_name_for_rotation upgrade_settings"
 )
-_POOL_FIELDS = names("id kubernetes_cluster_id node_image_version timeouts").union(
-    _ROTATING, _ROLLING, _KEEPING
-)
+_POOL_FIELDS = _ROTATING | _ROLLING | _KEEPING | names("id kubernetes_cluster_id node_image_version timeouts")
 # service_principal and the two profiles of a system are left out: new credentials may reimage the nodes.
 _CLUSTER_FIELDS = names(
     "aci_connector_linux ai_toolchain_operator_enabled api_server_access_profile auto_scaler_profile "
@@ -64,7 +59,7 @@ def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> N
     """Fill in what one change does to a pool, or what happens to it without one."""
     if change.after is ABSENT:
         return
-    cluster, rotating = plan.cluster(change), plan.once(_rotation_causes, change)
+    cluster, (rotating, rolling, keeping) = plan.cluster(change), plan.once(_own_causes, change)
     if cluster:
         _check_version(change, cluster, result)
     if change.action != "no-op":
@@ -79,9 +74,7 @@ def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> N
         return
     before, after = change.before, change.after
     reimaging = plan.once(_reimaging_causes, cluster) if cluster else []
-    rolling = [] if rotating else changed(before, after, "", _ROLLING)
-    keeping = changed(before, after, "", _KEEPING)
-    result.causes = rotating + rolling + reimaging or keeping
+    result.causes = (rotating or rolling) + reimaging or keeping
     if keeping:
         result.resize(size(after))
         result.note_evictions(rules.taints_of(before), rules.taints_of(after))
@@ -128,14 +121,16 @@ def ignores_budgets(cluster: Block) -> bool:
     return block(cluster, "upgrade_override").get("force_upgrade_enabled") is True
 
 
-def _rotation_causes(change: ResourceChange) -> list[Cause]:
-    if change.action != "update" or change.type == rules.CLUSTER:
-        return []
-    sides = (text(side.get("os_sku")) or "" for side in (change.before, change.after))
-    migrates = all(system.startswith(("Ubuntu", "AzureLinux")) for system in sides)
-    # Any other change of system replaces a pool of its own, so the plan would say that.
-    rotating = [*_ROTATING, "os_sku"] if change.type == DEFAULT_POOL and not migrates else _ROTATING
-    return changed(change.before, change.after, "", rotating)
+def _own_causes(change: ResourceChange) -> list[list[Cause]]:
+    """The changed fields that rotate a pool, that roll it, and that keep its nodes."""
+    before, after, rotating = change.before, change.after, _ROTATING
+    causes = changed(before, after) if change.action == "update" else []
+    # A pool of its own is replaced for such a system, so the plan would say that.
+    if change.type == DEFAULT_POOL:
+        systems = (text(side.get("os_sku")) or "" for side in (before, after))
+        if not all(system.startswith(("Ubuntu", "AzureLinux")) for system in systems):
+            rotating |= {"os_sku"}
+    return [[cause for cause in causes if cause.field in table] for table in (rotating, _ROLLING, _KEEPING)]
 
 
 def _reimaging_causes(cluster: ResourceChange) -> list[Cause]:
@@ -205,7 +200,7 @@ def _pool_names(plan: PlanView, change: ResourceChange) -> Iterator[object]:
 
 
 def _rotating_through(plan: PlanView, change: ResourceChange) -> Iterator[object]:
-    if change.type in (rules.POOL, DEFAULT_POOL) and plan.once(_rotation_causes, change):
+    if change.type in (rules.POOL, DEFAULT_POOL) and plan.once(_own_causes, change)[0]:
         home, name = plan.home(change), text(change.after.get(TEMPORARY_NAME))
         yield from [(home, name)] if home and name else ()
 
@@ -213,18 +208,26 @@ def _rotating_through(plan: PlanView, change: ResourceChange) -> Iterator[object
 def _strategy(pool: Block) -> tuple[str, AksUpgrade]:
     """The version and the settings go in one request, so the new settings govern."""
     settings = block(pool, "upgrade_settings")
-    surge, unavailable = (setting(settings.get(name), "0") for name in ("max_surge", "max_unavailable"))
-    soak = setting(settings.get("node_soak_duration_in_minutes"), 0)
-    if pool.get("priority") == "Spot":
-        words, strategy = "spot, unavailable 1", AksUpgrade(max_unavailable=1, soak_minutes=soak)
-    elif unavailable not in ("0", "0%"):
+    limits = (text(settings.get(name), "") for name in ("max_surge", "max_unavailable"))
+    return _upgrade(
+        *limits, whole(settings.get("node_soak_duration_in_minutes"), 0), pool.get("priority") == "Spot"
+    )
+
+
+@lru_cache(maxsize=256)
+def _upgrade(
+    surge: str | None, unavailable: str | None, soak: int | None, is_spot: bool
+) -> tuple[str, AksUpgrade]:
+    if surge is None or unavailable is None or soak is None:
+        raise ForecastError("the upgrade's settings are not known.")
+    if is_spot or unavailable not in ("", "0", "0%"):
+        limit = "1" if is_spot else unavailable
         words, strategy = (
-            f"unavailable {unavailable}",
-            AksUpgrade(max_unavailable=unavailable, soak_minutes=soak),
+            f"{'spot, ' * is_spot}unavailable {limit}",
+            AksUpgrade(max_unavailable=limit, soak_minutes=soak),
         )
     else:
-        surge = setting(settings.get("max_surge"), "1")
-        words, strategy = f"surge {surge}", AksUpgrade(max_surge=surge, soak_minutes=soak)
+        words, strategy = f"surge {surge or 1}", AksUpgrade(max_surge=surge or 1, soak_minutes=soak)
     return words + (f", {soak}m soak" if soak else ""), strategy
 
 
@@ -266,5 +269,6 @@ KINDS = {
         place=Place(lambda cluster: _home(cluster.get("id"))),
         check=rules.check_cluster,
         inner=_inner,
+        credentials=names("kube_admin_config kube_admin_config_raw kube_config kube_config_raw"),
     ),
 }

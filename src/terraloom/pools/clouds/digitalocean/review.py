@@ -87,5 +87,6 @@ KINDS = {
         place=Place(lambda cluster: Home("digitalocean", text(cluster.get("id")) or "")),
         on_deletion=[_DESTROYS_ALL],
         inner=_inner,
+        credentials=names("kube_config"),
     ),
 }

@@ -100,7 +100,7 @@ def _inner(cluster: ResourceChange, plan: PlanView) -> Iterator[Inner]:
         pick = partial(_pick, index, own if is_default else [])
         if is_default and is_removed:
             reason = f"{cluster_rules.REMOVAL} is turned on. The cluster stays"
-            yield Inner(gke.DEFAULT_POOL, "delete", lambda each, pick=pick: (pick(each)[0], ABSENT), reason)  # type: ignore[misc]
+            yield Inner(gke.DEFAULT_POOL, "delete", partial(_pick_removed, index), reason)
         elif (is_default and own) or text(pool.get("name")) not in managed:
             action: Action = "update" if changed(*pick(cluster)) else "no-op"
             is_inline = not is_default or (not own and action == "update")
@@ -116,7 +116,7 @@ def _pick(index: int | None, own: list[str], cluster: ResourceChange) -> tuple[B
     def side(values: Block, otherwise: Block) -> Block:
         listed = values.get("node_pool")
         if index is not None and type(listed) is list and index < len(listed):
-            otherwise = blocks(values, "node_pool")[index]
+            otherwise = listed[index] if type(listed[index]) is dict else UNKNOWN
         elif index is not None and type(listed) is Hidden and listed is not UNKNOWN:
             return listed
         fields = {"version" if name == "node_version" else name: values.get(name) for name in own}
@@ -125,6 +125,10 @@ def _pick(index: int | None, own: list[str], cluster: ResourceChange) -> tuple[B
     before = side(cluster.before, {"name": rules.DEFAULT_NAME})
     # With skip_node_pool_refresh the list is empty from now on, and no pool goes.
     return before, side(cluster.after, before)
+
+
+def _pick_removed(index: int | None, cluster: ResourceChange) -> tuple[Block, Block]:
+    return _pick(index, [], cluster)[0], ABSENT
 
 
 _POOL = Kind(
@@ -142,5 +146,6 @@ KINDS = {
         check=cluster_rules.check_cluster,
         on_deletion=(*DELETION_POLICY, _PROTECTED),
         inner=_inner,
+        credentials=names("master_auth"),
     ),
 }
