@@ -179,9 +179,7 @@ def test_a_project_stays_with_its_engine(box, tmp_path):
     assert "initialised with Terraform" in box.run("plan", code=1, env={"PATH": str(tmp_path / "bin")})
 
 
-@pytest.mark.parametrize("hcl", ["false", "true"])
-def test_encrypted_state_is_read_with_the_projects_variables(box, hcl):
-    box.env["SYNTH_HCL_OUTPUT"] = hcl
+def deploy_encrypted_and_change_the_backend(box):
     encryption = {
         "key_provider": {"pbkdf2": {"k": {"passphrase": "${var.passphrase}", "iterations": 200000}}},
         "method": {"aes_gcm": {"m": {"keys": "${key_provider.pbkdf2.k}"}}},
@@ -202,7 +200,18 @@ def test_encrypted_state_is_read_with_the_projects_variables(box, hcl):
         .replace("app.synth()", 'LocalBackend(main, path="new"); app.synth()')
     )
     (box.root / "main.py").write_text(moved)
+
+
+@pytest.mark.parametrize("hcl", ["false", "true"])
+def test_encrypted_state_is_read_with_the_projects_variables(box, hcl):
+    box.env["SYNTH_HCL_OUTPUT"] = hcl
+    deploy_encrypted_and_change_the_backend(box)
     assert "The old state has 1 resource," in box.run("plan", code=1)
+
+
+@pytest.mark.slow
+def test_encrypted_state_is_moved_and_an_encrypted_plan_applies_once(box):
+    deploy_encrypted_and_change_the_backend(box)
     box.run("plan", "--migrate-state", "--replace", "main/thing", "--out", "saved")
     assert "encrypted_data" in (box.root / "terraform.main.tfstate.d/new").read_text()
     assert "1 replaced" in box.deploy("--plan", "saved")
