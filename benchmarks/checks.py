@@ -52,7 +52,10 @@ def rows() -> Iterator[Row]:
             for edit in range(9):
                 Path(folder, "main.py").write_text(f"{program}app.synth()  # {edit}\n")
                 for kind, seconds in times.items():
-                    env = {"TERRALOOM_CHECKS": kind, "TERRALOOM_CACHE_DIR": f"{folder}/cache"}
+                    env = {
+                        "TERRALOOM_CHECKS": "off" * (kind == "off"),
+                        "TERRALOOM_CACHE_DIR": f"{folder}/cache",
+                    }
                     seconds.append(run([TERRALOOM, "synth"], folder, env).seconds)
         yield Row(f"synth with checks, {name}", min(times["on"]), min(times["off"]), "without", 1.25)
         yield Row("  first run after an edit", min(times["edited"]), min(times["off"]), "without")
