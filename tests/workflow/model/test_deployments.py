@@ -23,9 +23,9 @@ def state(serial, *names):
     return State("lineage", serial, dict.fromkeys(names, "id"))
 
 
-def test_the_committed_list_changes_only_when_resources_come_or_go(tmp_path):
-    def after(new):
-        opened(tmp_path).record(PROD.holding(new), BACKEND)
+def test_the_committed_list_changes_only_when_resources_do(tmp_path):
+    def after(new, **options):
+        opened(tmp_path).record(PROD.holding(new), BACKEND, **options)
         return file.exists() and file.read_text()
 
     file = tmp_path / "locks/main/states.jsonl"
@@ -34,6 +34,8 @@ def test_the_committed_list_changes_only_when_resources_come_or_go(tmp_path):
     assert after(state(5, "a")) == first
     assert shortfall(state(4, "a"), opened(tmp_path).of("prod")).startswith("is older")
     assert not shortfall(state(4, "a"), opened(tmp_path).shared)
+    assert after(state(5, "a"), has_changed=True) != first
+    assert shortfall(state(4, "a"), opened(tmp_path).shared).startswith("is older")
     assert after(state(6, "b")) != first
     assert not after(state(7))
 

@@ -29,10 +29,9 @@ def lines(findings: Iterable[Finding], width: int | None = None) -> Iterator[Lin
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
         groups.setdefault(finding.address, []).append(finding)
-    fixes: set[str] = set()
     for group in sorted(groups.values(), key=lambda group: any(each.stops for each in group)):
         yield "", ""
-        for style, text in _group(group, fixes):
+        for style, text in _group(group):
             text = text if text.isprintable() else printable(text).replace("\n", "\\n")
             # What is bold is there to be copied.
             if width and len(text) > width and style != "bold":
@@ -54,12 +53,12 @@ def _sign(group: Sequence[Finding]) -> Line:
     return ("dim", "·") if all(each.kind == "note" for each in group) else ("yellow", "!")
 
 
-def _group(group: Sequence[Finding], shown_fixes: set[str]) -> Iterator[Line]:
+def _group(group: Sequence[Finding]) -> Iterator[Line]:
     first, stopping = group[0], [each for each in group if each.stops]
     name = ": ".join(filter(None, (first.source, named(first.construct_path, first.address))))
     style, sign = _sign(group)
     yield style, f"{sign} {name}"
-    notes = Counter[str]()
+    notes, shown_fixes = Counter[str](), set[str]()
     for each in group:
         if each.kind == "note" and each.subject:
             notes[each.rule] += 1
@@ -77,7 +76,7 @@ def _group(group: Sequence[Finding], shown_fixes: set[str]) -> Iterator[Line]:
         for rule in dict.fromkeys(each.rule for each in stopping if each.kind == "rule"):
             yield "bold", f"      {_waiver(broken[rule])}"
     if any(each.kind == "disruption" for each in stopping):
-        yield "", "    To go ahead:"
+        yield "", "    Or, to go ahead:" if shown_fixes else "    To go ahead:"
         yield "bold", f"      --allow-disruption {shlex.quote(first.address)}"
 
 

@@ -89,7 +89,7 @@ def apply_plan_file(
                 guards.check_errored_state(workdir)
                 # Also after an interrupt: the state tells which values the errors must not show.
                 state = read_state(workdir, Engine(context.engine.path, Stop()))
-                _remember(workdir, state, has_succeeded=code == 0, partial=partial)
+                _remember(workdir, state, plan, has_succeeded=code == 0, partial=partial)
         except TerraloomError as error:
             problems += diagnostics_of(error)
     if under_way and code < 0:
@@ -130,14 +130,15 @@ def _keep_dump(workdir: Workdir, dump: object) -> GuardError:
     )
 
 
-def _remember(workdir: Workdir, state: State, *, has_succeeded: bool, partial: bool) -> None:
+def _remember(workdir: Workdir, state: State, plan: StackPlan, *, has_succeeded: bool, partial: bool) -> None:
     """Record what an apply left. Raises if the state lacks what the engine has reported as created."""
     deployments, target = workdir.records.deployments, workdir.target()
     reads = {producer: read["outputs"] for producer, read in workdir.stack.metadata["reads"].items()}
     is_whole = has_succeeded and not partial
     is_in_app = workdir.stack.name in workdir.context.stacks
     if not guards.shortfall(state, guards.recorded_for(workdir, state)):
-        workdir.remember(target.holding(state)._replace(reads=reads if is_whole else None))
+        deployment = target.holding(state)._replace(reads=reads if is_whole else None)
+        workdir.remember(deployment, has_changed=any(change.action != "read" for change in plan.changes))
     needs = workdir.stack.dependencies if is_whole and is_in_app else workdir.needs
     workdir.records.update_private({"dependencies": sorted(needs)})
     lacking = [each for each in deployments.unsaved(target) if not (has_succeeded or each.is_in(state))]

@@ -1,7 +1,7 @@
 """The states that a stack is known to have: where each is, and how far it had come.
 
 Each list is kept twice. The one in `terraloom-locks/<stack>/` is for other checkouts: it holds nothing
-secret, changes only when resources come or go, and has one entry to a line so that git can merge it. The one
+secret, changes only when resources do, and has one entry to a line so that git can merge it. The one
 in `.terraloom/` is exact.
 """
 
@@ -80,8 +80,11 @@ class Deployments:
         """This machine's own first."""
         return [each for each in (*self.private, *self.shared) if each.workspace == workspace]
 
-    def record(self, new: Deployment, declared: BackendEntry) -> None:
-        """Replace what is known of one state. `declared` is shown to others in place of a chosen backend."""
+    def record(self, new: Deployment, declared: BackendEntry, *, has_changed: bool = False) -> None:
+        """Replace what is known of one state. `declared` is shown to others in place of a chosen backend.
+
+        A refresh moves the serial too, so others are told of that only if a resource `has_changed`.
+        """
 
         def is_same(old: Deployment) -> bool:
             return (old.workspace, old.place) == (new.workspace, new.place) and old.lineage in (
@@ -99,7 +102,7 @@ class Deployments:
                 for old in self.shared
                 if old._replace(serial=new.serial) == public and old.serial <= new.serial
             )
-            shared.append(next(still_true, public))
+            shared.append(public if has_changed else next(still_true, public))
         self._keep(shared, [*(each for each in self.private if not is_same(each)), new])
 
     def drop(self, is_void: Callable[[Deployment], bool]) -> None:

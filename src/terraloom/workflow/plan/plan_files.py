@@ -14,6 +14,7 @@ from terraloom.engine.runner import Event
 from terraloom.errors import EngineError
 from terraloom.plans.reading import Plan
 from terraloom.project.file_names import CROSS_STACK_PREFIX
+from terraloom.workflow.model.files import shown_path
 from terraloom.workflow.model.results import Diagnostic, StackFailure
 from terraloom.workflow.plan.previews import PlannedOutputs, preview_folder
 from terraloom.workflow.stack.arguments import common_flags
@@ -142,12 +143,25 @@ def _attempt(
     if plan_file.generated:
         write_file(plan_file.generated, generated.read_bytes(), private=True)
     if code not in (0, 2):
-        raise StackFailure(plan_file.warnings)
+        raise StackFailure(
+            [_placed(item, generated.name, plan_file.generated) for item in plan_file.warnings]
+        )
     if planned_outputs:
         plan_file.is_preview = True
         file.unlink()
         plan_file._document = plan_file._document or Plan({"resource_changes": []})
     return plan_file
+
+
+def _placed(item: Diagnostic, scratch_name: str, generated: Path | None) -> Diagnostic:
+    """Providers often refuse the configuration that the engine has just generated from their own state."""
+    if not generated or scratch_name not in item.detail:
+        return item
+    file = shown_path(generated)
+    detail = item.detail.replace(scratch_name, file)
+    return item._replace(
+        detail=f"{detail}\nThe engine wrote that for the imports. Go on with `terraloom convert < {file}`."
+    )
 
 
 def _retaining(outputs: Mapping[str, str]) -> dict[str, object]:

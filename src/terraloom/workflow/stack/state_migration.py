@@ -170,7 +170,11 @@ def _leave(workdir: Workdir, place: Place, new: State, is_known: bool) -> State:
     if shortfall(old, versions):
         return new
     is_later = new.serial > old.serial if new.lineage == old.lineage else is_agreed and bool(new.resources)
-    if is_later or not _is_missing_from(new, old):
+    # Outputs alone are worth no stop, but they go along when a move is asked for.
+    takes_outputs = (
+        workdir.context.options.migrate_state and old.outputs and not (new.resources or new.outputs)
+    )
+    if is_later or not (_is_missing_from(new, old) or takes_outputs):
         if old.resources and not is_agreed:
             observer.notice(workdir.stack.name, f"the backend changed {move}, which has the state already")
         return new

@@ -109,8 +109,8 @@ class Workdir:
             backend = self.locate(self.files.in_workspace(backend, workspace))
         return Deployment(workspace, backend, backends.place_id(backend) if is_chosen else "")
 
-    def remember(self, deployment: Deployment) -> None:
-        self.records.deployments.record(deployment, self.locate(self.declared))
+    def remember(self, deployment: Deployment, *, has_changed: bool = False) -> None:
+        self.records.deployments.record(deployment, self.locate(self.declared), has_changed=has_changed)
 
     def prepare_home(self, *, always: bool = False) -> None:
         """Make the folder for a local state that would be in the output, before the engine does."""
