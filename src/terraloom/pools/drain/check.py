@@ -41,6 +41,7 @@ def check_drain(cluster: Any, change: NodeChange, *others: NodeChange) -> list[D
         findings += [unchecked(course.change, doubt) for doubt in course.doubts]
     if not listed.is_whole:
         findings += [unchecked(change, gap, HOW_TO_LIST) for gap in _gaps(listed, inventory)]
+    inventory.release()
     return sorted(
         findings, key=lambda each: (_LEVELS.index(each.level), RULES.index(each.rule), each.workload)
     )

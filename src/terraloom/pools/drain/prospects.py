@@ -26,6 +26,7 @@ class Prospects:
         self._inventory, self._courses = inventory, courses
         self._vague = set_of(node for node in self._index.nodes if node.vague)
         self._cordoned = set_of(node for node in inventory.nodes if node.cordoned)
+        self._obstacles: dict[object, str] = {}
         self._volumes: dict[Alternatives | None, int] = {}
         self._sizes: dict[tuple[str, bool], dict[int, int]] = {}
         self._large: dict[tuple[Request, bool], int] = {}
@@ -65,6 +66,12 @@ class Prospects:
         return self._lasting_obstacle(pod, nodes) or self._present_obstacle(pod)
 
     def _lasting_obstacle(self, pod: Pod, nodes: int) -> str:
+        key = (pod.template, pod.volumes, nodes)
+        if key not in self._obstacles:
+            self._obstacles[key] = self._first_filter_to_fail(pod, nodes)
+        return self._obstacles[key]
+
+    def _first_filter_to_fail(self, pod: Pod, nodes: int) -> str:
         if not self._scheduler.reach(pod.template).ignores_cordon:
             nodes &= ~self._cordoned
         if not nodes:

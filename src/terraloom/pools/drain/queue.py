@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from terraloom.pools.drain.model import Pod, Workload
 
@@ -20,11 +21,11 @@ _DELAYS = {"StatefulSet": 1, "Job": 2}
 _Entry: TypeAlias = tuple[int, int, Pod]
 
 
-class Reason(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Reason:
     """What a pod waits for: other pods to move, or room. Pods with the same reason fare the same."""
 
     is_other_pods: bool
-    needs: Hashable
 
 
 class Queue:
@@ -69,7 +70,7 @@ class Queue:
         while heads:
             entry, reason = heappop(heads)
             again = self._schedule(entry[2]) if entry[2].exists else None
-            if again == reason:
+            if again is reason:
                 continue
             line = lines[reason]
             line.popleft()

@@ -82,6 +82,20 @@ class Inventory:
         _each(cluster, "DaemonSet", self._read_daemon)
         _each(cluster, "PodDisruptionBudget", lambda item: self.budgets.append(_budget(item)))
 
+    def release(self) -> None:
+        """Undo the circles of references, which the collector would take half as long as the check to find."""
+        for node in self.nodes:
+            node.pods.clear()
+            node.static.clear()
+        for workload in self.workloads.values():
+            workload.pods.clear()
+        for template in self.templates:
+            for pod in template.pods:
+                pod.node = None
+            template.pods.clear()
+            template.budgets.clear()
+            template.counters.clear()
+
     def _index(self, item: Json) -> None:
         meta = item["metadata"]
         self._objects[item["kind"], meta.get("namespace", ""), meta["name"]] = item

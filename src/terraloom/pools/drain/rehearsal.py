@@ -66,6 +66,7 @@ class Rehearsal:
         self._lowest = min((template.spec.priority for template in inventory.templates), default=0)
         self._round = 0
         self._queue = Queue(self._schedule, self.prospects.could_ever_land)
+        self._reasons: dict[object, Reason] = {}
         # For each ordered StatefulSet, its pods that are not Ready, in order.
         self._down: dict[Workload, list[Pod]] = defaultdict(list)
         # Budgets that may allow more than when they were last asked.
@@ -77,6 +78,7 @@ class Rehearsal:
         self._doomed = {node for wave in waves for node in set(wave.leaving).difference(wave.picked)}
         self._start()
         self._run(courses)
+        del self._queue  # It refers back to this.
 
     def _start(self) -> None:
         inventory, scheduler = self._inventory, self.scheduler
@@ -339,16 +341,13 @@ class Rehearsal:
         if node:
             self._land(pod, node)
             return None
-        if rules and scheduler.choose(template, allowed):
-            return Reason(True, (template, pod.confined))
-        needs = (
-            spec.requests,
-            id(scheduler.reach(template)),
-            pod.confined,
-            spec.priority,
-            workload.node_name,
-        )
-        return Reason(False, needs)
+        is_other_pods = bool(rules and scheduler.choose(template, allowed))
+        key = (template, pod.confined, is_other_pods)
+        if key not in self._reasons:
+            needs = (spec.requests, spec.placement, spec.priority, spec.preempts, workload.node_name)
+            shared = key if is_other_pods else (needs, pod.confined)
+            self._reasons[key] = self._reasons.setdefault(shared, Reason(is_other_pods))
+        return self._reasons[key]
 
     def _preempt(self, pod: Pod, allowed: int) -> Node | None:
         found = self.scheduler.preempt(pod, allowed)

@@ -87,7 +87,7 @@ def fetch_cluster(context: str) -> Cluster:
     return cluster
 
 
-def _kubectl(context: str, source: str, *words: str) -> bytearray:
+def _kubectl(context: str, source: str, *words: str) -> bytes | bytearray:
     program = shutil.which("kubectl")
     if program is None:
         raise ClusterError("kubectl is not on PATH.", "Install it, or give --cluster FILE.", where=source)
@@ -111,17 +111,19 @@ def _kubectl(context: str, source: str, *words: str) -> bytearray:
     raise ClusterError("kubectl could not list the cluster.", complaint, where=source)
 
 
-def _read(stream: IO[bytes], source: str) -> bytearray:
-    content = bytearray()
-    size = 0
+def _read(stream: IO[bytes], source: str) -> bytes | bytearray:
     if stream.seekable():
         start = stream.tell()
         size = stream.seek(0, os.SEEK_END) - start
         stream.seek(start)
-    while max(size, len(content)) <= LARGEST_LIST:
-        if not (part := stream.read(2**20)):
-            return content
-        content += part
+        if size <= LARGEST_LIST:
+            return stream.read(size)
+    else:
+        content = bytearray()
+        while len(content) <= LARGEST_LIST:
+            if not (part := stream.read(2**20)):
+                return content
+            content += part
     raise LimitError(
         f"the list is larger than {LARGEST_LIST // 2**30} GiB.",
         "Save it without indentation, as `jq -c .` does.",
@@ -129,7 +131,7 @@ def _read(stream: IO[bytes], source: str) -> bytearray:
     )
 
 
-def _parse(content: bytearray, source: str) -> Any:
+def _parse(content: bytes | bytearray, source: str) -> Any:
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
