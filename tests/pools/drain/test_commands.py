@@ -24,7 +24,7 @@ def stopping(found):
 
 
 def test_the_example_stops_only_when_its_cluster_is_named(example):
-    assert "drain-" not in example.run("review", "plan.json")
+    assert "not checked" in example.run("review", "plan.json")
     (pool,) = example.json("review", "plan.json", "--cluster", "main=cluster.json", code=3)
     assert stopping(pool["findings"]) == [
         ("drain-blocked", POSTGRES),

@@ -83,7 +83,7 @@ class Inventory:
         _each(cluster, "PodDisruptionBudget", lambda item: self.budgets.append(_budget(item)))
 
     def release(self) -> None:
-        """Undo the circles of references, which the collector would take half as long as the check to find."""
+        """Undo the circles of references, which the collector would be slow to find."""
         for node in self.nodes:
             node.pods.clear()
             node.static.clear()
