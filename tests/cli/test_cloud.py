@@ -4,7 +4,7 @@ import json
 
 import pytest
 from cli_support import instances
-from fake_cloud import fake_cloud
+from fake_remote_runs import fake_cloud
 
 
 @pytest.fixture
