@@ -109,6 +109,13 @@ def test_what_reimages_every_pool(before, after, reimages):
     assert verdicts(cluster, pool("a")) == dict.fromkeys(["main (default pool)", "a"] * reimages, ("roll",))
 
 
+def test_pools_that_their_cluster_reimages_count_as_going_together():
+    cluster = update(CLUSTER, MAIN, node_os_upgrade_channel="Unmanaged")
+    configuration = configured((CLUSTER, {}), (pool("a")["address"], {"depends_on": [CLUSTER]}))
+    (totals,) = review_plan(plan(cluster, pool("a"), configuration=configuration)).clusters
+    assert (len(totals.steps), totals.nodes, totals.peak_nodes) == (1, 20, 22)
+
+
 def test_a_control_plane_that_leaves_a_pool_behind():
     cluster = update(CLUSTER, MAIN | {"kubernetes_version": "1.36.1"}, kubernetes_version="1.37.1")
     assert verdicts(cluster) == {"main (default pool)": ("keep", "aks-version-skew")}

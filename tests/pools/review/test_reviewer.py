@@ -415,3 +415,8 @@ def test_a_field_that_the_tables_lack_is_named(change, field):
 def test_creating_first_needs_a_free_name(cluster, broken):
     pool = only(entry(eks(), eks(cluster_name=cluster), "create delete", "aws_eks_node_group.a"))
     assert rules(pool) == broken
+
+
+def test_a_replacement_that_starts_smaller_says_so():
+    pool = only(entry(eks(size=20), eks("b", 3), "create delete", "aws_eks_node_group.a"))
+    assert "The new one starts with 3 nodes, where the old one has 20." in pool.notes

@@ -71,8 +71,9 @@ class Assessment:
     rolls = 0
     # Whether every node goes although the pool stays.
     emptied = False
-    # The address of the cluster whose deletion, or whose upgrade of one pool after another, does this.
+    # The address of the cluster whose change does this, and whether that takes one pool after another.
     part_of = ""
+    in_turn = True
     # False if the apply goes on while the nodes still roll.
     waits = True
 

@@ -37,15 +37,16 @@ def pools_by_cluster(found: Iterable[Assessed], view: PlanView) -> dict[Home, li
 
 
 def starts_of(plan: Plan, pools: Sequence[tuple[Assessed, Job]]) -> list[Start]:
-    """When each pool's change starts. Those that one resource's change makes come one after another."""
+    """When each pool's change starts. Those that one resource's change makes mostly come in turn."""
     jobs: dict[str, Job] = {}
     offsets = []
     for pool, job in pools:
         address = pool.result.part_of or pool.change.address
-        offsets.append((address, earlier := jobs.get(address, Job(0, 0))))
-        jobs[address] = (
-            Job(earlier.seconds + job.seconds, earlier.steps + job.steps) if pool.result.waits else earlier
-        )
+        so_far = jobs.setdefault(address, Job(0, 0))
+        offsets.append((address, earlier := so_far if pool.result.in_turn else Job(0, 0)))
+        if pool.result.waits:
+            seconds, steps = earlier.seconds + job.seconds, earlier.steps + job.steps
+            jobs[address] = Job(max(so_far.seconds, seconds), max(so_far.steps, steps))
     starts = schedule(plan, jobs)
     return [
         Start(starts[address].seconds + wait, starts[address].step + step)

@@ -128,7 +128,7 @@ def _require_new_name(change: ResourceChange, field: str, place: Place | None, r
 
 
 def _correct(result: Assessment, truth: Assessment) -> None:
-    for verdict in ("concerns_pools", "effect", "rolls", "emptied", "part_of", "waits"):
+    for verdict in ("concerns_pools", "effect", "rolls", "emptied", "part_of", "in_turn", "waits"):
         setattr(result, verdict, getattr(truth, verdict))
     described = dict(result.causes)
     # A field's name goes two levels down at most before it could be a key of a sensitive map.

@@ -81,6 +81,9 @@ def assess_pool(change: ResourceChange, plan: PlanView, result: Assessment) -> N
     sizes = None if result.nodes is None else [result.nodes]
     timeout = update_timeout(after, 90 if change.type == DEFAULT_POOL else 60)
     result.rolls = bool(rotating or rolling) + bool(reimaging)
+    if cluster and reimaging and not (rotating or rolling):
+        # Microsoft gives no order for this, so the totals take the worst.
+        result.part_of, result.in_turn = cluster.address, False
     if rotating:
         result.effect = Effect.ROTATE
         result.roll_notes.append(
