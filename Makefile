@@ -30,15 +30,18 @@ test-slow: .venv/.developer .tools/slow/mirror.tfrc .tools/moto/bin/moto_server 
 bench: .venv/.developer .tools/mirror.tfrc .peer/.installed
 	$(BIN)/python benchmarks/run.py $(BENCH)
 
-# Suites recorded from CDK Terrain, which are kept outside this repository.
-conformance: export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
-conformance: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/mirror.tfrc
-conformance: export CHECKPOINT_DISABLE := 1
-conformance: export TERRALOOM_CACHE_DIR := $(CURDIR)/.tools/cache
-conformance: .venv/.developer .tools/mirror.tfrc
-	set -e; for suite in cases reports api convert; do $(BIN)/python -B $(SUITES)/conformance/check.py $$suite; done
-	$(BIN)/python scripts/check_migrated_cases.py $(SUITES)
-	$(BIN)/python scripts/check_hcl_cases.py $(SUITES)
+# Suites that are kept outside this repository. `make -j2 -O conformance` runs two at a time, the longest first.
+CHECKS := $(addprefix check-,faults reports programs operations cases convert api pool-plans drains)
+conformance: $(CHECKS) check_migrated_cases check_hcl_cases
+
+check%: export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+check%: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/mirror.tfrc
+check%: export CHECKPOINT_DISABLE := 1
+check%: export TERRALOOM_CACHE_DIR := $(CURDIR)/.tools/cache
+$(CHECKS): check-%: .venv/.developer .tools/mirror.tfrc
+	$(BIN)/python -B $(SUITES)/conformance/check.py $*
+check_migrated_cases check_hcl_cases: .venv/.developer .tools/mirror.tfrc
+	$(BIN)/python scripts/$@.py $(SUITES)
 
 clean:
 	rm -rf .venv .tools .peer dist src/terraloom/providers
