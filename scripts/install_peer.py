@@ -1,7 +1,8 @@
-"""Install CDK Terrain and Pulumi into `.peer`, for the slow tests and the benchmarks.
+"""Install CDK Terrain and Terragrunt into `.peer`, for the slow tests and the benchmarks.
 
-.peer/python        a virtual environment with cdktn, its google, aws and random packages, and pulumi
+.peer/python        a virtual environment with cdktn and its google and random packages
 .peer/node          Node, which both the library and the command line need on PATH
+.peer/terragrunt    Terragrunt, without an engine of its own
 .peer/node_modules  cdktn, cdktn-cli, constructs and @cdktn/provider-google
 """
 
@@ -21,11 +22,11 @@ PYTHON = PEER / "python" / ("Scripts" if os.name == "nt" else "bin") / "python"
 NODE = PEER / "node" / ("" if os.name == "nt" else "bin")
 DONE = PEER / ".installed"
 
-LIBRARIES = ["cdktn==0.24.0", "constructs==10.7.2", "typeguard==2.13.3", "pulumi>=3,<4"]
-# These bind the provider versions in `.tools`. They ask for an older cdktn, and run on this one.
-PROVIDERS = ["cdktn-provider-google==19.2.0", "cdktn-provider-random==14.1.0"]
-# For the benchmark of the largest resources, which needs no provider.
-PROVIDERS.append("cdktn-provider-aws==25.8.1")
+LIBRARIES = ["cdktn==0.24.0", "constructs==10.7.2", "typeguard==2.13.3"]
+# The newest google package, which loads its modules lazily: older ones are several times slower.
+# The random one binds the provider version in `.tools`. It asks for an older cdktn, and runs on this one.
+PROVIDERS = ["cdktn-provider-google==21.1.0", "cdktn-provider-random==14.1.0"]
+TERRAGRUNT = "terragrunt >=1.0.6"
 NODE_PACKAGES = ["cdktn@0.24.0", "cdktn-cli@0.24.0", "constructs@10.7.2"]
 
 
@@ -37,11 +38,13 @@ def install_python() -> None:
     subprocess.run([*pip, "--no-deps", "--no-compile", *PROVIDERS], check=True)
 
 
-async def install_node() -> None:
-    records = await rattler.solve(
-        ["conda-forge"], ["nodejs 22.*"], virtual_packages=rattler.VirtualPackage.detect()
-    )
-    await rattler.install(records, PEER / "node", show_progress=False)
+async def install_programs() -> None:
+    machine = rattler.VirtualPackage.detect()
+    node = await rattler.solve(["conda-forge"], ["nodejs 22.*"], virtual_packages=machine)
+    await rattler.install(node, PEER / "node", show_progress=False)
+    solved = await rattler.solve(["conda-forge"], [TERRAGRUNT], virtual_packages=machine)
+    terragrunt = [record for record in solved if record.name.normalized == "terragrunt"]
+    await rattler.install(terragrunt, PEER / "terragrunt", show_progress=False)
 
 
 def install_node_packages() -> None:
@@ -65,7 +68,7 @@ def unpack_google_for_node() -> None:
 if __name__ == "__main__":
     DONE.unlink(missing_ok=True)
     install_python()
-    asyncio.run(install_node())
+    asyncio.run(install_programs())
     install_node_packages()
     unpack_google_for_node()
     DONE.touch()
