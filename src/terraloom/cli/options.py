@@ -77,6 +77,12 @@ class App(Arguments):
         return settings._replace(app=self.app or settings.app, output=output)
 
 
+class Changed(Arguments):
+    changed = text(
+        "--changed", "REF", "Only stacks that differ from this git revision, and their dependants."
+    )
+
+
 class Engine(App):
     """For each command that runs the engine."""
 

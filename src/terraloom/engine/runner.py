@@ -5,15 +5,22 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from terraloom._version import __version__
 from terraloom.engine import plugin_cache
+from terraloom.engine.home import settings_files
 from terraloom.engine.process import Finished, Stop, run_attached, run_process
 from terraloom.errors import EngineError
 from terraloom.project.versions import is_in_range
+
+if TYPE_CHECKING:
+    from terraloom.engine.shared_providers import SharedProviders
 
 Kind = Literal["opentofu", "terraform"]
 Folder = str | os.PathLike[str]
@@ -24,6 +31,9 @@ TITLES: dict[Kind, str] = {"opentofu": "OpenTofu", "terraform": "Terraform"}
 PROGRAMS: dict[Kind, str] = {"opentofu": "tofu", "terraform": "terraform"}
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 OLDEST: dict[Kind, str] = {"opentofu": "1.9", "terraform": "1.5"}
+_REATTACH = "TF_REATTACH_PROVIDERS"
+# These never configure a provider.
+_ONLY_ASKING = ("validate", "show")
 
 
 class Engine:
@@ -33,6 +43,28 @@ class Engine:
         self.path = path
         self.stop = stop or Stop()
         self.on_command: Callable[[Folder, tuple[str, ...]], None] | None = None
+        self._shared: SharedProviders | None = None
+        self._sharing = threading.Lock()
+        self._may_share = False
+
+    @contextmanager
+    def sharing_providers(self) -> Iterator[None]:
+        """Meanwhile, `validate` and `show` are answered by providers that stay running."""
+        self._may_share = True
+        try:
+            yield
+        finally:
+            self._may_share = False
+            self._end_shared()
+
+    @cached_property
+    def has_own_providers(self) -> bool:
+        """Whether the user has put providers of their own in the place of those that are locked."""
+        for file in settings_files(opentofu=self.kind == "opentofu"):
+            with suppress(OSError):
+                if b"dev_overrides" in file.read_bytes():
+                    return True
+        return bool(os.environ.get(_REATTACH))
 
     @cached_property
     def kind(self) -> Kind:
@@ -73,7 +105,10 @@ class Engine:
     ) -> Finished:
         """Run a command, and leave its exit code to the caller."""
         with plugin_cache.using(self._cache, self.stop):
-            done = self._call(folder, arguments, env, on_line)
+            if self._may_share and arguments[0] in _ONLY_ASKING and not self.has_own_providers:
+                done = self._ask(Path(folder), arguments, env or {})
+            else:
+                done = self._call(folder, arguments, env, on_line)
         if done.code == 1 and not self.stop.requested:
             self.check_version()  # An old engine fails in ways that do not point at its age.
         return done
@@ -99,12 +134,23 @@ class Engine:
 
         return self.call(folder, *arguments, env=env, on_line=parse)
 
-    def init(self, folder: Folder, *arguments: str, env: Changes | None = None) -> str:
-        """Run `init`, without prompts, through the shared plugin cache."""
+    def init(
+        self, folder: Folder, *arguments: str, env: Changes | None = None, without: Sequence[str] = ()
+    ) -> str:
+        """Run `init`, without prompts, through the shared plugin cache.
+
+        It leaves out the providers in `without`, also from the lock file, and then waits for no other `init`.
+        """
         self.check_version()
         command = ("init", "-input=false", "-no-color", *arguments)
+        if without:
+            from terraloom.engine.shared_providers import left_alone
+
+            apart = {_REATTACH: left_alone(without), plugin_cache.VARIABLE: self._spare_cache(folder)}
+            return self._output("init", self._call(folder, command, {**apart, **(env or {})}))
         if self._cache is None:
             return self._output("init", self._call(folder, command, env))
+        self._end_shared()  # They would keep it out of the cache.
         with plugin_cache.installing(self._cache, self.stop) as free:
             cache = {plugin_cache.VARIABLE: self._cache if free else self._spare_cache(folder)}
             return self._output("init", self._call(folder, command, {**cache, **(env or {})}))
@@ -116,6 +162,22 @@ class Engine:
         environment = self._environment({plugin_cache.VARIABLE: cache, **(env or {})})
         with plugin_cache.using(self._cache, self.stop):
             return run_attached([self.path, *arguments], folder, environment, self.stop)
+
+    def _ask(self, folder: Path, arguments: tuple[str, ...], env: Changes) -> Finished:
+        from terraloom.engine.shared_providers import SharedProviders
+
+        with self._sharing:
+            self._shared = self._shared or SharedProviders(lambda: plugin_cache.using(self._cache, self.stop))
+        data = env.get("TF_DATA_DIR") or ".terraform"
+        with self._shared.serving(folder, data, self._environment({})) as served:
+            # Only a success is believed: a provider that runs elsewhere may miss a file, or have ended.
+            if served and not (done := self._call(folder, arguments, {**env, _REATTACH: served})).code:
+                return done
+        return self._call(folder, arguments, env)
+
+    def _end_shared(self) -> None:
+        if self._shared:
+            self._shared.end_if_idle()
 
     def _call(
         self,

@@ -29,6 +29,8 @@ class State(NamedTuple):
     # other states.
     repeated: tuple[tuple[str, Any], ...] = ()
     received: tuple[Any, ...] = ()
+    # As it is stored, without the count of writes and the engine's version.
+    content: tuple[Any, ...] = ()
 
     def unmarked_secrets(self, known: Secrets) -> Secrets:
         """The secrets that an output may hold without being sensitive, given all that are `known` by now."""
@@ -74,7 +76,10 @@ def _parse(document: dict[str, Any], secrets: Secrets) -> State:
     lineage, serial = document.get("lineage", ""), document.get("serial", 0)
     if type(lineage) is not str or type(serial) is not int:
         raise TypeError
-    return State(lineage, serial, resources, outputs, remote_outputs, tuple(repeated), tuple(received))
+    content = tuple(document.get(key) for key in ("resources", "outputs", "check_results"))
+    return State(
+        lineage, serial, resources, outputs, remote_outputs, tuple(repeated), tuple(received), content
+    )
 
 
 def _sensitive_values(instance: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -32,9 +32,10 @@ from terraloom.workflow.model.results import (
     StackResult,
 )
 from terraloom.workflow.model.scheduler import run_in_order
-from terraloom.workflow.model.stacks import Stack, select, upstream
+from terraloom.workflow.model.stacks import Stack, select
 from terraloom.workflow.plan.planner import Planner
 from terraloom.workflow.plan.policies import loaded_policies
+from terraloom.workflow.plan.selection import Selection
 from terraloom.workflow.stack import removed
 from terraloom.workflow.stack.outputs import stack_outputs
 from terraloom.workflow.stack.passthrough import pass_through
@@ -64,25 +65,30 @@ class Project:
         """Run the app, and return its stacks, each after those that it depends on."""
         return synth(self.settings, self.observer, hcl=hcl)
 
+    def changed(self, revision: str, *stacks: str, options: Options = _DEFAULTS) -> list[Stack]:
+        """The stacks that differ from a git revision, and those that depend on them. Needs no engine.
+
+        Raises `ProjectError` if the revision cannot be found or run.
+        """
+        with self._session(options._replace(changed=revision), selects=True) as session:
+            return [session.stacks[name] for name in Selection(session, stacks).names]
+
     def validate(
         self, *stacks: str, options: Options = _DEFAULTS, engine: bool = True
     ) -> dict[str, list[Diagnostic]]:
         """Each stack's errors and warnings, for all stacks by default. Needs no backend or credentials."""
         from terraloom.workflow.plan.repeatability import check_repeatable
-        from terraloom.workflow.stack.commands import validate_stack
+        from terraloom.workflow.plan.validation import validate_stacks
 
         options = with_inherited_flags(options, "validate")
-        with self._session(options) as session:
-            names = select(session.stacks, stacks or ["*"])
+        with self._session(options, selects=True) as session:
+            if not (names := Selection(session, stacks or ["*"]).names):
+                return {}
             session.check_variables(names)
             found = {name: [] for name in names} if options.skip_synth else check_repeatable(session, names)
             if not engine:
                 return found
-            return run_in_order(
-                dict.fromkeys(names, ()),
-                lambda name, _: found[name] + validate_stack(session.workdir(name)),
-                options.parallelism,
-            )
+            return {name: found[name] + items for name, items in validate_stacks(session, names).items()}
 
     def plan(
         self,
@@ -97,18 +103,20 @@ class Project:
         """
         options = with_inherited_flags(options, "plan")
         with (
-            self._session(options, stacks, only_looks=True) as session,
+            self._session(options, stacks, only_looks=True, selects=True) as session,
             self._reviewers(reviewer) as reviewers,
         ):
-            planner = Planner(session, select(session.stacks, stacks), reviewers, only_shown=True)
-            wanted = set(planner.chosen)
-            if not options.ignore_missing_stack_dependencies and not options.targets:
-                wanted |= upstream(session.stacks, wanted)
+            selection = Selection(session, stacks)
+            planner = Planner(session, selection.names, reviewers, only_shown=True)
+            wanted = {
+                *planner.chosen,
+                *(() if options.targets else selection.producers_to_plan(planner.chosen)),
+            }
             names = [name for name in session.stacks if name in wanted]
             session.check_variables(names)
             for complaint in session.removed_stacks():
                 self.observer.warning("", f"{complaint.message} That will stop a deploy.\n{complaint.hint}")
-            planned = planner.plan_all(names, session.open_all(names))
+            planned = planner.plan_all(names, session.open_all(names)) if names else {}
             plans = [
                 each.plan
                 for name, each in planned.items()
@@ -132,6 +140,7 @@ class Project:
     ) -> list[StackResult]:
         """Plan and apply stacks, or apply those of a saved `plan`.
 
+        Stacks that these depend on, and that are not chosen, must be deployed and up to date.
         `approve` is True, or is asked about each plan. `reviewer` is one reviewer or several, and has no
         default, so that nobody goes without by accident: pass `terraloom.pools.review_plan`.
         Renames, loss of data, protection and the project's policies are always reviewed.
@@ -140,11 +149,11 @@ class Project:
         """
         approver = _approver(approve)
         options = with_inherited_flags(options, "apply", approved=approve is True, saved=plan is not None)
-        with self._session(options, stacks) as session, self._reviewers(reviewer) as reviewers:
+        with self._session(options, stacks, selects=True) as session, self._reviewers(reviewer) as reviewers:
             if plan is not None:
                 from terraloom.workflow.plan.saved import load_plans
 
-                if options.targets or options.replace or options.refresh_only:
+                if options.targets or options.replace or options.refresh_only or options.changed is not None:
                     raise ProjectError(
                         "a saved plan is applied as it is; give targets and the like to `plan`."
                     )
@@ -152,15 +161,11 @@ class Project:
                 session.check_variables(())
                 planner, saved = load_plans(session, Path(plan), stacks, reviewers)
                 return self._outcome(Deployer(session, planner, approver).deploy_saved(saved))
-            names = select(session.stacks, stacks)
-            missing = sorted(upstream(session.stacks, names) - set(names))
-            if missing and not options.ignore_missing_stack_dependencies:
-                raise ProjectError(
-                    f"the chosen stacks depend on {', '.join(missing)}.",
-                    "Name those too, or pass --ignore-missing-stack-dependencies if they are deployed.",
-                )
-            session.check_variables(names)
-            return self._outcome(Deployer(session, Planner(session, names, reviewers), approver).deploy())
+            selection = Selection(session, stacks)
+            producers = selection.producers_to_plan(selection.names)
+            session.check_variables([*selection.names, *producers])
+            planner = Planner(session, selection.names, reviewers)
+            return self._outcome(Deployer(session, planner, approver).deploy(producers))
 
     def destroy(
         self, *stacks: str, approve: Approver | Literal[True], options: Options = _DEFAULTS
@@ -236,8 +241,10 @@ class Project:
 
     @contextmanager
     def _session(
-        self, options: Options, named: Sequence[str] = (), *, only_looks: bool = False
+        self, options: Options, named: Sequence[str] = (), *, only_looks: bool = False, selects: bool = False
     ) -> Iterator[Session]:
+        if options.changed is not None and not selects:
+            raise ProjectError("`changed` is only for validate, plan and deploy.", "Name the stacks.")
         if not options.skip_synth:
             app_command(self.settings)
         with project_lock(self.root, self.outdir, options.lock_timeout, self.observer):
@@ -250,7 +257,7 @@ class Project:
                 self.stop.on_signals(),
                 tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=private_folder(self.root)) as scratch,
             ):
-                yield Session(
+                session = Session(
                     self.settings,
                     self.root,
                     stacks,
@@ -261,6 +268,8 @@ class Project:
                     only_looks,
                     named,
                 )
+                with session.at_end:
+                    yield session
 
     @contextmanager
     def _reviewers(self, given: Reviewer | Sequence[Reviewer] | None) -> Iterator[list[Reviewer]]:

@@ -7,7 +7,7 @@ from terraloom.cli.arguments import text
 from terraloom.cli.running import approver, carry_out, opened, reviewers, save_outputs
 
 
-class Deploy(options.Approval, options.OutputsFile, options.Changes):
+class Deploy(options.Approval, options.OutputsFile, options.Changed, options.Changes):
     plan = text("--plan", "FILE", "Apply the plans that `plan --out` saved.")
 
 

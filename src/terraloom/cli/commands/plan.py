@@ -13,7 +13,7 @@ from terraloom.workflow.model.results import StackPlan
 from terraloom.workflow.project import Project
 
 
-class Plan(options.Json, options.Changes):
+class Plan(options.Json, options.Changed, options.Changes):
     out = text("--out", "FILE", "Save the plans, for `deploy --plan`.")
     markdown = flag("--markdown", "Print Markdown, for a pull request comment.")
     detailed_exitcode = flag("--detailed-exitcode", "Exit with 2 if anything would change.")

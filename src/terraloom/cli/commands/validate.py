@@ -6,7 +6,7 @@ from terraloom.cli.display.runs import show_validity
 from terraloom.cli.running import opened
 
 
-class Validate(options.Json, options.Stacks):
+class Validate(options.Json, options.Changed, options.Stacks):
     no_engine = flag("--no-engine", "Check only that runs of the app agree.")
 
 

@@ -190,6 +190,10 @@ class Console(Observer):
             if review := pool_review.among(plan.reviews):
                 self._write(self.out, f"\n{pool_review.terminal(review, color=wants_colour(self.out))}\n")
             self.show(findings.lines(plan.findings))
+            if review:
+                from terraloom.cli.display.drain import reminder
+
+                self.show(reminder(review, plan.findings))
 
     def progress(self, event: Progress) -> None:
         if self._live:
@@ -218,9 +222,8 @@ class Console(Observer):
         for result in results:
             self.show(_left_behind(result))
         styles = [_RESULT_STYLES.get(each.status, "yellow") for each in results]
-        self.show(
-            [("", ""), *zip(styles, table((each.stack, _outcome(each)) for each in results), strict=True)]
-        )
+        rows = table((each.stack, _outcome(each)) for each in results)
+        self.show([("", ""), *zip(styles, rows, strict=True)] if results else [])
 
     def show_outputs(self, stack: str, outputs: Sequence[StackOutput]) -> None:
         values = (

@@ -14,7 +14,7 @@ class Messages(Observer):
         echo(text, err=self._keep_stdout_clean)
 
     def notice(self, stack: str, text: str) -> None:
-        echo(text, "cyan", err=True)
+        echo(f"{stack}: {text}" if stack else text, "cyan", err=True)
 
     def warning(self, stack: str, text: str) -> None:
-        warn(text)
+        warn(f"{stack}: {text}" if stack else text)

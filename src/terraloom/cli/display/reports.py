@@ -144,6 +144,8 @@ def pool_pieces(review: Sequence[PoolChange]) -> Iterator[Piece]:
 
 def _table(plans: Sequence[StackPlan]) -> str:
     """At most a third of a comment. Stacks without changes give way first, and those that destroy last."""
+    if not plans:
+        return "### Plan\n\nNo stack has changed."
     rows = {plan.stack: f"| {inline(plan.stack)} | {inline(plan_text.summary(plan))} |" for plan in plans}
     size = sum(len(row) + 1 for row in rows.values())
     for plan in sorted(plans, key=lambda plan: (_needs_a_look(plan), plan.has_changes)):

@@ -30,18 +30,20 @@ def run_app(
     outdir: str | os.PathLike[str] | None = None,
     *,
     hcl: bool | None = None,
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
 ) -> AppRun:
-    """Run the app in the project's folder, as CDKTF's command line would. `env` is added last."""
+    """Run the app in the project's folder, as CDKTF's command line would. `env` is laid over last."""
     outdir = os.fspath(settings.output if outdir is None else outdir)
     manifest_path = os.path.join(settings.root, outdir, MANIFEST_FILE)
     before = _identity(manifest_path)
+    given = {**_environment(settings, outdir, hcl), **(env or {})}
+    environment = {name: value for name, value in given.items() if value is not None}
     try:
         done = subprocess.run(
             app_command(settings),
             shell=bool(settings.app),
             cwd=settings.root,
-            env=with_checks({**_environment(settings, outdir, hcl), **(env or {})}, user_cache() / "checks"),
+            env=with_checks(environment, user_cache() / "checks"),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

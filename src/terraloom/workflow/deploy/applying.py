@@ -78,17 +78,17 @@ def apply_plan_file(
             workdir.records.keep_configuration(workdir.folder)
         read_diagnostics: Callable[[], list[Diagnostic]] = list
         code = 0
-        # The cloud backend refuses a plan without changes.
-        if plan_file.has_changes or workdir.backend["type"] != "cloud":
+        state = _state_if_current(plan_file)
+        # The cloud backend refuses a plan without changes. Elsewhere, applying one saves what it has found.
+        if state is None and (plan_file.has_changes or workdir.backend["type"] != "cloud"):
             command = ["apply", *common_flags(context.options), str(plan_file.file)]
             code, read_diagnostics = stream(workdir, command, workdir.folder, report)
-        state: State | None = None
         try:
             if not problems:
                 workdir.files.keep_errored(workdir.workspace)
                 guards.check_errored_state(workdir)
                 # Also after an interrupt: the state tells which values the errors must not show.
-                state = read_state(workdir, Engine(context.engine.path, Stop()))
+                state = state or read_state(workdir, Engine(context.engine.path, Stop()))
                 _remember(workdir, state, plan, has_succeeded=code == 0, partial=partial)
         except TerraloomError as error:
             problems += diagnostics_of(error)
@@ -105,6 +105,19 @@ def apply_plan_file(
         # The engine reports being stopped as an error of each resource that was in flight.
         return result._replace(status="interrupted", reason="its state is saved")
     return result
+
+
+def _state_if_current(plan_file: PlanFile) -> State | None:
+    """The state, if it already is all that applying this plan would write."""
+    if plan_file.has_changes or plan_file.has_drift or not (planned := plan_file.state()):
+        return None
+    state = read_state(plan_file.workdir)
+    is_same = (state.lineage, state.serial, state.content) == (
+        planned.lineage,
+        planned.serial,
+        planned.content,
+    )
+    return state if is_same and state.serial else None
 
 
 def _keep_dump(workdir: Workdir, dump: object) -> GuardError:

@@ -36,10 +36,13 @@ class Deployer:
         self._asking = threading.Lock()
         self._halted = False
 
-    def deploy(self) -> list[StackResult]:
-        names = self.planner.chosen
+    def deploy(self, producers: Sequence[str] = ()) -> list[StackResult]:
+        """`producers` were not chosen. They are only planned, and must have nothing pending."""
         check_no_removed_stacks(self.session)
-        first_plans = self.planner.plan_all(names, self.session.open_all(names))
+        wanted = {*self.planner.chosen, *producers}
+        names = [name for name in self.session.stacks if name in wanted]
+        first_plans = self.planner.plan_all(names, self.session.open_all(names)) if names else {}
+        _check_up_to_date([first_plans.pop(name).plan for name in producers])
         self._check_reviews([each.plan for each in first_plans.values()])
         return self.deploy_planned(first_plans)
 
@@ -204,7 +207,6 @@ class Deployer:
             refusal = self._refusal(plan)
         if refusal:
             return refusal
-        # A plan without changes is applied too: that saves what its refresh and data sources found.
         outcome = success if plan_file.has_changes else "unchanged"
         return apply_plan_file(plan_file, plan, outcome, partial=self.planner.is_partial(plan.stack))
 
@@ -237,6 +239,17 @@ def check_no_removed_stacks(session: Session) -> None:
     if found := session.removed_stacks():
         first, *rest = found
         raise GuardError(first.message, "\n".join([first.hint, *map(str, rest)]))
+
+
+def _check_up_to_date(producers: Sequence[StackPlan]) -> None:
+    if behind := [plan for plan in producers if plan.status != "unchanged"]:
+        errors = (item for plan in behind for item in plan.diagnostics if item.severity == "error")
+        ways_on = "Deploy those too, or pass --ignore-missing-stack-dependencies to read them as they are."
+        raise ProjectError(
+            f"the chosen stacks depend on {', '.join(plan.stack for plan in behind)}, "
+            f"which {'is' if len(behind) == 1 else 'are'} not deployed and up to date.",
+            "\n".join([*map(str, errors), ways_on]),
+        )
 
 
 def _stopped(name: str) -> StackResult:

@@ -35,6 +35,8 @@ class Options(NamedTuple):
         reconfigure: Take each backend as it is, whatever state was recorded before.
         skip_synth: Use the last output, without running the app.
         engine_output: Also keep the engine's own rendering of each plan, as `StackPlan.engine_output`.
+        changed: A git revision. `validate`, `plan` and `deploy` then take only the stacks that differ from
+            it, and those that depend on them.
         inherited: What TF_CLI_ARGS asks for. A run fills this in itself.
     """
 
@@ -55,3 +57,4 @@ class Options(NamedTuple):
     skip_synth: bool = False
     engine_output: bool = False
     inherited: Sequence[InheritedFlag] = ()
+    changed: str | None = None

@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import hashlib
 import json
-import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from terraloom.errors import EngineError, GuardError
-from terraloom.plans.state import State, parse_state
+from terraloom.errors import GuardError
+from terraloom.plans.state import State
 from terraloom.workflow.model.options import Options
 from terraloom.workflow.plan.plan_files import PlanFile
 from terraloom.workflow.stack.guards import check_state
@@ -35,7 +34,7 @@ def of(plan_file: PlanFile) -> dict[str, Any]:
     return {
         "workspace": workdir.workspace,
         "place": workdir.target().place,
-        "state": _version(_planned_state(plan_file) or read_state(workdir)),
+        "state": _version(plan_file.state() or read_state(workdir)),
         "variables": {name: _digest(value) for name, (value, _) in given.items() if name not in secret},
         "overruled": sorted(name for name in standing if standing[name] != given[name]),
     }
@@ -59,7 +58,7 @@ def check(plan_file: PlanFile, saved: _Saved) -> None:
             f"{workdir.title} was planned against a state in another place.",
             "Nothing was applied. Give the same variables and -backend-config, or plan again.",
         )
-    planned = saved["state"] if saved else (state := _planned_state(plan_file)) and _version(state)
+    planned = saved["state"] if saved else (state := plan_file.state()) and _version(state)
     if planned is not None and planned != _version(read_state(workdir)):
         raise GuardError(f"the plan of {workdir.title} is stale: its state has changed since.", PLAN_AGAIN)
     if not workdir.is_checked:
@@ -96,15 +95,6 @@ def _check_variables(plan_file: PlanFile, saved: _Saved) -> None:
 def _standing(workdir: Workdir) -> dict[str, tuple[object, str]]:
     """The values that come from the environment and the project's files, without being asked for."""
     return given_variables(Workdir(replace(workdir.context, options=Options()), workdir.stack))
-
-
-def _planned_state(plan_file: PlanFile) -> State | None:
-    """The copy in the engine's own file, unless that is encrypted or only names a remote run."""
-    with suppress(zipfile.BadZipFile, KeyError, EngineError), zipfile.ZipFile(plan_file.file) as archive:
-        return parse_state(
-            archive.read("tfstate").decode(errors="replace"), plan_file.workdir.context.secrets
-        )
-    return None
 
 
 def _version(state: State) -> list[object]:

@@ -13,6 +13,7 @@ from terraloom._support.aside import write_file
 from terraloom.engine.runner import Event
 from terraloom.errors import EngineError
 from terraloom.plans.reading import Plan
+from terraloom.plans.state import State, parse_state
 from terraloom.project.file_names import CROSS_STACK_PREFIX
 from terraloom.workflow.model.files import shown_path
 from terraloom.workflow.model.results import Diagnostic, StackFailure
@@ -56,6 +57,14 @@ class PlanFile:
             stack, secrets = self.workdir.stack, self.workdir.context.secrets
             self._document = Plan(document, secrets, stack.name, stack.metadata["constructs"])
         return self._document
+
+    def state(self) -> State | None:
+        """The refreshed state in the file, unless that is encrypted or only names a remote run."""
+        import zipfile
+
+        with suppress(zipfile.BadZipFile, KeyError, EngineError), zipfile.ZipFile(self.file) as archive:
+            return parse_state(archive.read("tfstate").decode(errors="replace"), self.workdir.context.secrets)
+        return None
 
     def imports(self) -> set[str]:
         return {change.address for change in self.document().changes if change.imported}

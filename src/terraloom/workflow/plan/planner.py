@@ -27,8 +27,8 @@ from terraloom.workflow.plan.plan_files import PlanFile, make_plan_file
 from terraloom.workflow.plan.previews import UNKNOWN, PlannedOutputs, expression
 from terraloom.workflow.plan.retention import outputs_to_retain
 from terraloom.workflow.plan.reviews import Reviews
+from terraloom.workflow.plan.validation import validate_stack
 from terraloom.workflow.stack.arguments import resolve_addresses
-from terraloom.workflow.stack.commands import validate_stack
 from terraloom.workflow.stack.producers import producers_of
 from terraloom.workflow.stack.session import Session
 from terraloom.workflow.stack.state_reading import read_state

@@ -63,7 +63,7 @@ def load_plans(
 ) -> tuple[Planner, dict[str, Planned]]:
     """The saved plans of the matching stacks, or of all, provided that each is still true."""
     index, contents = _read(file)
-    names = select(index["stacks"], patterns or ["*"])
+    names = select(index["stacks"], patterns) if patterns else list(index["stacks"])
     entries = {name: index["stacks"][name] for name in names}
     if previews := [name for name, entry in entries.items() if entry is None]:
         ready = " ".join(name for name, entry in entries.items() if entry)

@@ -1,6 +1,5 @@
 """Run the engine in a stack's folder, and place what it complains of in the user's program."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,10 +9,10 @@ from terraloom.engine.private_files import private_state
 from terraloom.engine.process import Finished
 from terraloom.engine.remote_log import RemoteLog
 from terraloom.engine.runner import Changes, Engine, Event
-from terraloom.workflow.model.results import Diagnostic, StackFailure
+from terraloom.workflow.model.results import Diagnostic
 from terraloom.workflow.stack.arguments import invocation
 from terraloom.workflow.stack.diagnostics import Locator
-from terraloom.workflow.stack.initialising import initialise, initialise_offline
+from terraloom.workflow.stack.initialising import initialise
 from terraloom.workflow.stack.workdir import Workdir
 
 # How the engines say that `init` was skipped wrongly, say because the plugin cache has been emptied.
@@ -123,19 +122,3 @@ def attach(workdir: Workdir, arguments: Sequence[str]) -> int:
 
 def needs_init(diagnostics: Sequence[Diagnostic]) -> bool:
     return any(item.severity == "error" and _NEEDS_INIT.search(str(item)) for item in diagnostics)
-
-
-def validate_stack(workdir: Workdir) -> list[Diagnostic]:
-    """The engine's own verdict, which needs the providers but no backend and no credentials."""
-    try:
-        environment = initialise_offline(workdir)
-    except StackFailure as failure:
-        return list(failure.diagnostics)
-    with workdir.phase("validating"):
-        arguments, variables = invocation(workdir, "validate", "-json")
-        done = workdir.context.engine.call(workdir.folder, *arguments, env={**variables, **environment})
-    try:
-        reports = json.loads(done.stdout)["diagnostics"]
-    except (ValueError, KeyError):
-        return list(workdir.failure(done.stderr).diagnostics)
-    return Locator(workdir.stack, workdir.folder, workdir.context.secrets).from_json(reports)

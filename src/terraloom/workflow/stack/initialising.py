@@ -5,8 +5,10 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from terraloom._support.aside import write_file
@@ -16,10 +18,11 @@ from terraloom.errors import EngineError, GuardError, ProjectError
 from terraloom.project.features import refuse_missing_features
 from terraloom.project.versions import meets_constraint
 from terraloom.workflow.model import backends
-from terraloom.workflow.model.files import shown_path
+from terraloom.workflow.model.configuration import added_files
+from terraloom.workflow.model.files import clone_tree, shown_path
 from terraloom.workflow.model.state_files import WORKSPACES, unlink
 from terraloom.workflow.stack.arguments import invocation
-from terraloom.workflow.stack.workdir import Workdir
+from terraloom.workflow.stack.workdir import Installed, Workdir
 
 _DATA = ".terraform"
 _STAMP = "terraloom-init"
@@ -45,6 +48,8 @@ def initialise(workdir: Workdir, *, force: bool = False) -> None:
             flags.append("-reconfigure")
         # The engine would offer to migrate the workspaces that it finds there.
         unlink(workdir.folder / WORKSPACES)
+        if force:
+            workdir.context.installed.clear()
         with workdir.selection_kept():
             _init(workdir, _DATA, *flags, options=backend_options(workdir))
     workdir.files.move_out(workdir.backend, link=True)
@@ -86,14 +91,14 @@ def _init_flags() -> list[str]:
         raise ProjectError(f"{_INIT_FLAGS} cannot be split into words: {error}.") from None
 
 
-def initialise_offline(workdir: Workdir) -> dict[str, str]:
-    """Install providers and modules with no backend, and return the environment that selects them."""
+def initialise_offline(workdir: Workdir) -> str:
+    """Install providers and modules with no backend, and return the TF_DATA_DIR that has them."""
     _check_features(workdir)
     # Apart from the usual data, whose backend even `init -backend=false` would connect to.
     data = _DATA if _is_current(workdir, _DATA) else f"{_DATA}/offline"
     if not _is_current(workdir, data):
         _init(workdir, data, "-backend=false")
-    return {"TF_DATA_DIR": data}
+    return data
 
 
 def _check_features(workdir: Workdir) -> None:
@@ -118,14 +123,50 @@ def _stamp(workdir: Workdir) -> str:
 
 def _init(workdir: Workdir, data: str, *flags: str, options: Sequence[str] = ()) -> None:
     (stamp := workdir.folder / data / _STAMP).unlink(missing_ok=True)
-    lock = starting_lock(workdir)
-    with workdir.phase("initialising"):
-        install(
-            workdir, workdir.folder, lock, *flags, workspace=workdir.workspace, options=options, data=data
-        )
-    _check_nothing_lowered(workdir, lock)
-    keep_lock(workdir)
+    context, folder, needs = workdir.context, workdir.folder, _provider_needs(workdir)
+    with workdir.phase("initialising"), ExitStack() as turn:
+        # Of stacks with the same needs, the first installs, and the others wait to take what it got.
+        turn.enter_context(context.installing.setdefault(needs, threading.Lock()))
+        lock = starting_lock(workdir)
+        run = partial(install, workdir, folder, workspace=workdir.workspace, options=options, data=data)
+        if installed := context.installed.get(needs):
+            turn.close()
+        if not (installed and _borrow(installed, lock, folder / data, folder, partial(run, "", *flags))):
+            run(lock, *flags)
+        _check_nothing_lowered(workdir, lock)
+        keep_lock(workdir)
+        context.installed.setdefault(needs, Installed(read_lock(folder / WORKING_LOCK), folder / data))
     write_file(stamp, _stamp(workdir))
+
+
+def _provider_needs(workdir: Workdir) -> str:
+    """The same for stacks that would get the same providers from the same lock file."""
+    settings, *modules = workdir.configuration.requirements
+    required = settings.get("required_providers") if isinstance(settings, dict) else None
+    # Added files and a module's variable source may ask for anything, and `-upgrade` must look for itself.
+    is_alone = added_files(workdir.folder) or "${" in json.dumps(modules) or "-upgrade" in _init_flags()
+    is_alone = is_alone or workdir.context.engine.has_own_providers
+    return json.dumps([required, modules, workdir.stack.name if is_alone else ""], sort_keys=True)
+
+
+def _borrow(other: Installed, lock: str, data: Path, folder: Path, init: Callable[..., None]) -> bool:
+    """Initialise all but the providers, and link those. False if the stack's lock or state wants others."""
+    theirs, own = lock_entries(other.lock), lock_entries(lock)
+    if (
+        not theirs
+        or other.data.is_relative_to(folder)
+        or any(own.get(name) != theirs[name] for name in theirs)
+    ):
+        return False
+    init(without=list(theirs))
+    if lock_entries(read_lock(folder / WORKING_LOCK)):
+        return False
+    try:
+        clone_tree(other.data / "providers", data / "providers")
+    except OSError:
+        return False
+    write_file(folder / WORKING_LOCK, other.lock)
+    return True
 
 
 def install(
@@ -136,6 +177,7 @@ def install(
     workspace: str,
     options: Sequence[str],
     data: str = _DATA,
+    without: Sequence[str] = (),
 ) -> None:
     """Run `init` in the stack's folder or in one beside it, with these `-backend-config` options."""
     write_file(folder / WORKING_LOCK, lock)
@@ -144,17 +186,18 @@ def install(
     env = {"TF_DATA_DIR": data, _INIT_FLAGS: shlex.join(given) or None, **backends.selecting(workspace)}
     try:
         (_, *words), variables = invocation(workdir, "init", *flags)
-        workdir.context.engine.init(folder, *words, env={**variables, **env})
+        workdir.context.engine.init(folder, *words, env={**variables, **env}, without=without)
     except EngineError as error:
+        again = partial(install, workdir, folder, options=options, data=data, without=without)
         # Only a provider whose constraint has moved is chosen anew; `-upgrade` would move them all.
         entries, said = lock_entries(lock), error.hint or error.message
         if conflicts := entries.keys() & set(_LOCK_CONFLICT.findall(said)):
             lock = "\n".join(entry for name, entry in entries.items() if name not in conflicts)
-            return install(workdir, folder, lock, *flags, workspace=workspace, options=options, data=data)
+            return again(lock, *flags, workspace=workspace)
         if _NO_SUCH_WORKSPACE.search(said) and workspace != "default":
             # Only `init` minds. The first command that writes the state makes the workspace.
             write_file(folder / data / "environment", "default")
-            return install(workdir, folder, lock, *flags, workspace="default", options=options, data=data)
+            return again(lock, *flags, workspace="default")
         if _FOREIGN_HASHES.search(said):
             name = shlex.quote(workdir.stack.name)
             said += (

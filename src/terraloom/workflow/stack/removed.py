@@ -23,13 +23,20 @@ from terraloom.workflow.stack.state_reading import workspaces_at
 from terraloom.workflow.stack.workdir import Workdir
 
 
-def complaint(workdir: Workdir) -> GuardError | None:
-    """What stops a deploy if the stack has resources, or might."""
+def complaint(workdir: Workdir, former: BackendEntry | None = None) -> GuardError | None:
+    """What stops a deploy if the stack has resources, or might. An earlier revision gave it `former`."""
     gone, quoted = f"{workdir.title} has left the app", shlex.quote(workdir.stack.name)
     ways_on = (
         f"Run `terraloom destroy {quoted}`, or put the stack back. If it is managed elsewhere, run "
         f"`terraloom forget {quoted}`, or pass --ignore-removed-stack {quoted}."
     )
+    if former and not workdir.records.shared and not workdir.records.private:
+        # For this run only: its record was never committed, or was deleted with it.
+        workdir.records.private = {"backend": former, "location": workdir.locate(former)}
+        ways_on = (
+            f"Put the stack back, or run `terraloom destroy {quoted}` in a commit that has it. If it is "
+            f"managed elsewhere, pass --ignore-removed-stack {quoted}."
+        )
     try:
         check_errored_state(workdir)
         if resources := resources_left(workdir):

@@ -10,6 +10,7 @@ from terraloom._support.aside import SCRATCH_PREFIX
 from terraloom.errors import GuardError, Interrupted, TerraloomError
 from terraloom.plans.state import State
 from terraloom.project.file_names import STACKS_FOLDER
+from terraloom.project.manifest import BackendEntry
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import configuration_files
 from terraloom.workflow.model.records import recorded_stacks
@@ -27,6 +28,9 @@ from terraloom.workflow.stack.workdir import Context, Workdir
 
 @dataclass
 class Session(Context):
+    # Stacks that the revision of --changed has and the app has not, with their backends.
+    gone: dict[str, BackendEntry] = field(default_factory=dict)
+    _producer_states: dict[str, State] = field(default_factory=dict)
     _workdirs: dict[str, Workdir] = field(default_factory=dict)
 
     @cached_property
@@ -42,8 +46,12 @@ class Session(Context):
     def removed_stacks(self) -> list[GuardError]:
         """A complaint for each of those that has resources, or might."""
         ignored = self.options.ignore_removed_stacks
-        names = [name for name in self.removed if not any(matches(name, pattern) for pattern in ignored)]
-        return [found for name in names if (found := removed.complaint(self.workdir(name)))]
+        found = (
+            removed.complaint(self.workdir(name), self.gone.get(name))
+            for name in sorted({*self.removed, *self.gone})
+            if not any(matches(name, pattern) for pattern in ignored)
+        )
+        return list(filter(None, found))
 
     def workdir(self, name: str) -> Workdir:
         # Of two threads that come at once, `setdefault` gives both the same.
@@ -95,6 +103,12 @@ class Session(Context):
         workdir = self.resolved(name)
         return read_state(workdir) if workdir.ready else state_at(workdir, workdir.backend)
 
+    def producer_state(self, name: str) -> State:
+        """The same before anything is applied, read just once."""
+        if name not in self._producer_states:
+            self._producer_states[name] = self.state_of(name)
+        return self._producer_states[name]
+
     def _link(self, reader: Workdir) -> None:
         """Point a stack at its producers' states, where only this run knows their places."""
         sources = {}
@@ -130,7 +144,9 @@ class Session(Context):
         if placed and not self.options.reconfigure:
             guards.check_stray_state(self.root, placed)
         errors |= self._for_each([name for name in names if name not in errors], self.open)
-        learn_producers_secrets(self, names, self.state_of)
+        learn_producers_secrets(
+            self, names, self.state_of if self.options.changed is None else self.producer_state
+        )
         return errors
 
     def _for_each(self, names: Sequence[str], work: Callable[[str], object]) -> dict[str, TerraloomError]:

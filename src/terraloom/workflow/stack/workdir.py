@@ -4,11 +4,11 @@ import json
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from terraloom._support.aside import write_file
 from terraloom.engine import Engine, Stop, find_engine
@@ -30,6 +30,13 @@ from terraloom.workflow.stack.diagnostics import Locator
 _SELECTED_WORKSPACE = ".terraform/environment"
 
 
+class Installed(NamedTuple):
+    """What an `init` has left: the text of a lock file, and the TF_DATA_DIR that has those providers."""
+
+    lock: str
+    data: Path
+
+
 @dataclass
 class Context:
     """What all the stacks of one run share. None of it leads to another stack's folder."""
@@ -44,6 +51,10 @@ class Context:
     only_looks: bool = False  # Whether the run will apply nothing.
     named: Sequence[str] = ()  # The names or globs that the user gave.
     secrets: Secrets = field(default_factory=Secrets)
+    at_end: ExitStack = field(default_factory=ExitStack)
+    # By what stacks require of `init`: whose turn it is, and what the first of them got.
+    installing: dict[str, threading.Lock] = field(default_factory=dict)
+    installed: dict[str, Installed] = field(default_factory=dict)
 
     @cached_property
     def engine(self) -> Engine:
@@ -51,6 +62,7 @@ class Context:
         engine.on_command = lambda folder, arguments: self.observer.command(str(folder), arguments)
         if self.settings.validate_installed_binary:
             check_target_version(engine, self.settings)
+        self.at_end.enter_context(engine.sharing_providers())
         return engine
 
 

@@ -1,0 +1,1 @@
+"""On PYTHONPATH while the app of another revision runs."""
