@@ -34,7 +34,8 @@ def must(folder, *arguments):
 
 def plan(folder):
     must(folder, "plan", "-input=false", "-no-color", "-out=plan")
-    shown = json.loads(must(folder, "show", "-json", "plan"))
+    # The two forms lie in different folders, which `abspath` shows.
+    shown = json.loads(must(folder, "show", "-json", "plan").replace(folder.as_posix(), "<folder>"))
     return [shown.get(key) for key in ("variables", "resource_changes", "output_changes")]
 
 

@@ -26,7 +26,7 @@ class SavedSchemas:
         self.schemas, self.folder = schemas, folder
 
     def __call__(self, settings) -> None:
-        for source, version, _ in settings.providers:
+        for source, version, *_ in settings.providers:
             name = source.rpartition("/")[2]
             package = self.folder / str(version) / schema.package_name(name)
             if not package.exists():
