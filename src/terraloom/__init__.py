@@ -68,7 +68,8 @@ _MODULES = {
         "TerraformCondition TerraformEphemeralResourceLifecycle TerraformResourceLifecycle "
         "TerraformVariableValidationConfig"
     ),
-    "synth.manifest": "Manifest StackAnnotation StackManifest",
+    "synth.manifest": "Manifest StackManifest",
+    "synth.annotations": "StackAnnotation",
     "elements.modules": "TerraformHclModule TerraformModule TerraformModuleProvider",
     "elements.moves": "TerraformResourceImport TerraformResourceMoveById TerraformResourceMoveByTarget",
     "tree.protocols": "IAspect IMixin ITerraformAddressable IValidation MetadataEntry",

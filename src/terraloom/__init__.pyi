@@ -225,10 +225,10 @@ from terraloom.expr.text import literal as literal, template as template
 from terraloom.expr.token import Lazy as Lazy, LazyBase as LazyBase, Token as Token
 from terraloom.expr.unknowns import unchecked as unchecked
 from terraloom.project.features import ProviderFeature as ProviderFeature
+from terraloom.synth.annotations import StackAnnotation as StackAnnotation
 from terraloom.synth.app import App as App
 from terraloom.synth.manifest import (
     Manifest as Manifest,
-    StackAnnotation as StackAnnotation,
     StackManifest as StackManifest,
 )
 from terraloom.testing.cdktf import Testing as Testing, TestingAppConfig as TestingAppConfig

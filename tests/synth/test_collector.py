@@ -75,3 +75,22 @@ def test_borrowers_may_leave_in_any_order():
     assert sys.getrecursionlimit() > before[1]
     second.__exit__(None, None, None)
     assert (gc.isenabled(), sys.getrecursionlimit()) == before
+
+
+def test_a_long_pause_ends_with_one_pass_but_not_where_the_program_has_stopped_the_collector():
+    program = """
+import gc
+from terraloom._support.collector import collector_paused
+gc.set_threshold(700, 10, 10)
+for switch in (gc.enable, gc.disable):
+    switch()
+    gc.collect()
+    passes = []
+    gc.callbacks[:] = [lambda phase, info: phase == "start" and passes.append(info["generation"])]
+    with collector_paused():
+        kept = [[] for _ in range(20_000)]
+    more = [[] for _ in range(100)]
+    print(passes)
+    del kept, more
+"""
+    assert run(sys.executable, "-c", program) == "[1]\n[]\n"

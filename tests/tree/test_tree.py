@@ -212,7 +212,7 @@ def test_the_public_names_are_those_of_the_stub():
     assert all(getattr(terraloom, name) is not None for name in terraloom.__all__)
 
 
-def test_a_program_loads_only_light_parts_of_the_standard_library(tmp_path):
+def test_a_program_loads_only_light_parts_of_the_standard_library_and_the_features_it_uses(tmp_path):
     program = """
 import sys
 before = set(sys.modules)
@@ -221,8 +221,14 @@ from terraloom.providers.google.provider import GoogleProvider
 app = App()
 GoogleProvider(TerraformStack(app, "main"), "google")
 app.synth()
-print(*{name.partition(".")[0] for name in set(sys.modules) - before})
+print(*set(sys.modules) - before)
 """
     loaded = set(subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).split())
-    assert loaded - sys.stdlib_module_names == {"terraloom"}
+    assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"terraloom"}
     assert not loaded & {"dataclasses", "inspect", "logging", "pathlib", "subprocess"}
+    unused = """
+        document.hcl document.large_locals elements.assets elements.lifecycle elements.marks
+        elements.requirements expr.json_text expr.producing expr.protocols expr.scanner synth.annotations
+        synth.renames tree.aspects tree.protocols
+    """
+    assert not loaded & {f"terraloom.{name}" for name in unused.split()}

@@ -10,18 +10,21 @@ import atexit
 import gc
 import io
 import sys
-from _thread import allocate_lock
+from _thread import RLock
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import compress
-from typing import Any
+
+TYPE_CHECKING = False  # So that `typing` loads later, while the collector is paused.
+if TYPE_CHECKING:
+    from typing import Any
 
 _RARELY = 1_000
 _FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.TextIOWrapper)
 
 
-_lock = allocate_lock()
+_lock = RLock()
 # For each setting that is borrowed, its first value, once for every borrower.
 _borrowed: dict[object, list[Any]] = {}
 
@@ -44,9 +47,14 @@ def _borrow(read: Callable[[], Any], write: Callable[[Any], None], value: Any) -
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work on a tree, a schema or a plan: millions of small objects, none of them in a dead cycle."""
+    """For loading code, or work on a tree, a schema or a plan: many small objects, none in a dead cycle."""
+    was_running = gc.isenabled()
     with _borrow(gc.isenabled, lambda on: gc.enable() if on else gc.disable(), False):
         yield
+        # Catch up in one pass. The collector itself would walk what is new as young, and soon once more.
+        young, middle, _ = gc.get_threshold()
+        if was_running and 0 < young * middle < gc.get_count()[0]:
+            gc.collect(1)
 
 
 @contextmanager

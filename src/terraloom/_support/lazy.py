@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+
+from terraloom._support.collector import collector_paused
+
+TYPE_CHECKING = False  # So that `typing` loads later, while the collector is paused.
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def load(module: str, name: str) -> Any:
@@ -20,7 +25,8 @@ def export_lazily(namespace: dict[str, Any], modules: Mapping[str, str]) -> None
     def find(name: str) -> Any:
         if name not in owners:
             raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}", name=name)
-        return namespace.setdefault(name, load(owners[name], name))
+        with collector_paused():
+            return namespace.setdefault(name, load(owners[name], name))
 
     namespace.update(__all__=sorted(owners), __getattr__=find, __dir__=lambda: sorted(owners))
 

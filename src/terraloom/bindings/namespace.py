@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property, partial
 from typing import Any, Protocol
 
+from terraloom._support.collector import collector_paused
 from terraloom.bindings import elements, fields, views
 from terraloom.elements.element import TerraformElement
 from terraloom.elements.generator_metadata import TerraformProviderGeneratorMetadata
@@ -49,7 +50,8 @@ def define(namespace: dict[str, Any], format: int, /, **record: Any) -> None:
     """Fill a generated module's `namespace` from its record. Raises `SchemaError` for another format."""
     check_format(namespace, format)
     namespace["_record"] = record
-    _define_element(namespace, **record)
+    with collector_paused():
+        _define_element(namespace, **record)
 
 
 def check_format(namespace: dict[str, Any], format: int) -> None:

@@ -27,20 +27,18 @@ def _object(values: dict[str, Any], margin: str, out: list[str]) -> None:
     signature = (margin, *values)
     entries, inner, end = _forms.get(signature) or _form(signature)
     for key, start in entries:
+        out.append(start)
         value = values[key]
         kind = type(value)
         if kind is str:
-            out.append(start)
             out.append(quote(value))
         elif kind is dict:
-            out.append(start)
             _object(value, inner, out)
         elif kind is int:
-            out.append(f"{start}{value}")
+            out.append(repr(value))
         elif kind is bool:
-            out.append(start + ("true" if value else "false"))
+            out.append("true" if value else "false")
         else:
-            out.append(start)
             _value(value, inner, out)
     out.append(end)
 
@@ -58,9 +56,7 @@ def _form(signature: tuple[str, ...]) -> _Form:
 
 
 def _value(value: Any, margin: str, out: list[str]) -> None:
-    if isinstance(value, str):
-        out.append(quote(value))
-    elif type(value) is list:
+    if type(value) is list:
         inner, start = margin + "  ", "["
         for item in value:
             out.append(start + inner)
@@ -69,6 +65,8 @@ def _value(value: Any, margin: str, out: list[str]) -> None:
         out.append(margin + "]" if value else "[]")
     elif type(value) is dict:
         _object(value, margin, out)
+    elif isinstance(value, str):
+        out.append(quote(value))
     elif type(value) is bool:
         out.append("true" if value else "false")
     else:

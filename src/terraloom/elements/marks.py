@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from terraloom.elements.nodes import ElementNode
+from terraloom.elements.nodes import MOVED_FROM, PROTECT, ElementNode
 from terraloom.errors import ConstructError
 from terraloom.expr import data, markers
 from terraloom.tree.construct import Construct
-
-PROTECT, MOVED_FROM = "@terraloom/protect", "@terraloom/moved-from"
 
 Marked = TypeVar("Marked", bound=Construct)
 

@@ -17,6 +17,8 @@ from terraloom.tree.construct import Node
 
 # The context value at which relative paths start.
 PROJECT_FOLDER = "terraloom:project-folder"
+# The types of the metadata that `protect`, `unprotect` and `moved_from` attach.
+PROTECT, MOVED_FROM = "@terraloom/protect", "@terraloom/moved-from"
 Checked = TypeVar("Checked")
 # Shared by all nodes, and so replaced and never changed.
 EMPTY: Any = {}

@@ -20,6 +20,9 @@ from terraloom.tree.construct import Construct
 if TYPE_CHECKING:
     from terraloom.expr.iterators import TerraformIterator
 
+# What `require_provider` was told: a library, what its files' paths start with, a source and a constraint.
+REQUIREMENTS: list[tuple[str, str, str, str]] = []
+
 
 class ProvidedElement(TerraformElement):
     """An element whose arguments a provider defines. Generated classes set these on the class."""

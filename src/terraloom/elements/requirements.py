@@ -7,12 +7,9 @@ import re
 import sys
 from typing import Any
 
-from terraloom.elements.provider import TerraformProvider
+from terraloom.elements.provider import REQUIREMENTS, TerraformProvider
 from terraloom.errors import ProjectError, SynthesisError, TerraloomError
 from terraloom.tree.construct import Node
-
-# Each has the library's name, what the paths of its files start with, the source and the constraint.
-REQUIREMENTS: list[tuple[str, str, str, str]] = []
 
 
 def require_provider(source: str, constraint: str = "") -> None:

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import os
 import sys
-from bisect import bisect_right
 from functools import lru_cache
 from types import CodeType, FrameType
 
@@ -15,12 +14,12 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 def caller_site(constructors: tuple[CodeType, ...] = (), own_frames: int = 0) -> Site:
     """Where the user's program called terraloom, looking past an object's own chain of `__init__` calls."""
     frame: FrameType = sys._getframe(1 + own_frames)
-    while frame.f_code.co_filename.startswith(_PACKAGE) and frame.f_back:
+    while (code := frame.f_code).co_filename.startswith(_PACKAGE) and frame.f_back:
         frame = frame.f_back
-    for code in constructors:
-        if frame.f_code is code and frame.f_back:
-            frame = frame.f_back
-    return frame.f_code, frame.f_lasti
+    for constructor in constructors:
+        if code is constructor and (caller := frame.f_back):
+            frame, code = caller, caller.f_code
+    return code, frame.f_lasti
 
 
 def running_site() -> Site:
@@ -40,9 +39,8 @@ def is_library(file: str) -> bool:
 def describe_site(site: Site) -> str:
     """`file:line`, relative to the working folder where the file is below it."""
     code, offset = site
-    starts, lines = _line_table(_ByIdentity(code))
     file = code.co_filename.removeprefix(os.getcwd() + os.sep).removeprefix("." + os.sep)
-    return f"{file}:{lines[bisect_right(starts, offset) - 1]}"
+    return f"{file}:{_line_table(_ByIdentity(code))[offset // 2]}"
 
 
 class _ByIdentity:
@@ -59,6 +57,11 @@ class _ByIdentity:
 
 
 @lru_cache(maxsize=256)
-def _line_table(key: _ByIdentity) -> tuple[list[int], list[int]]:
-    rows = [(start, line) for start, _, line in key.code.co_lines() if line is not None]
-    return [start for start, _ in rows], [line for _, line in rows]
+def _line_table(key: _ByIdentity) -> list[int]:
+    """The line of each two bytes of code. What has none counts as part of the line before it."""
+    lines: list[int] = []
+    last = key.code.co_firstlineno
+    for start, end, line in key.code.co_lines():
+        last = last if line is None else line
+        lines += [last] * ((end - start) // 2)
+    return lines

@@ -39,10 +39,22 @@ def _function(declared: Callable[..., None]) -> Callable[..., object]:
     return function
 
 
+class _Declared:
+    """Stands in the table until the function is first named: a program uses few of them."""
+
+    def __init__(self, declared: Callable[..., None]) -> None:
+        self._declared = declared
+
+    def __get__(self, *_: object) -> Callable[..., object]:
+        function = _function(self._declared)
+        setattr(FnGenerated, function.__name__, staticmethod(function))
+        return function
+
+
 def _implemented(table: Table) -> Table:
     for name, member in list(vars(table).items()):
         if isinstance(member, staticmethod):
-            setattr(table, name, staticmethod(_function(member.__func__)))
+            setattr(table, name, _Declared(member.__func__))
     return table
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from terraloom.errors import LimitError, SynthesisError, TerraloomError, TextError
-from terraloom.expr import data, json_text, markers, scanner, text
+from terraloom.expr import data, markers, text
 from terraloom.expr.loops import LoopScopes
 from terraloom.expr.nodes import (
     OMITTED,
@@ -34,9 +34,11 @@ from terraloom.expr.nodes import (
     Text,
     Unary,
 )
-from terraloom.expr.producing import Context
 from terraloom.expr.refs import Ref, StringRef
 from terraloom.expr.text import Piece
+
+if TYPE_CHECKING:
+    from terraloom.expr.scanner import Scanner
 
 DEEPEST_EXPRESSION = 2_500
 # Per element. Both bound the work that reusing one expression inside another can cause.
@@ -182,6 +184,8 @@ class Renderer:
     def _split(self, string: str, reading: int) -> tuple[list[str], list[Node]]:
         texts, nodes = markers.split(string)
         if nodes and Escaped in map(type, nodes):
+            from terraloom.expr import json_text
+
             # In a template, a quote may belong to code.
             takes_quotes = reading != _CODE and not (reading == _TEMPLATE and text.has_opener(texts))
             json_text.settle(texts, nodes, not self.templates, takes_quotes)
@@ -244,6 +248,8 @@ class Renderer:
 
     def _node_constant(self, node: Node) -> Any:
         if isinstance(node, Escaped):
+            from terraloom.expr import json_text
+
             return json_text.fixed(node, self._node_constant(node.value))
         if not isinstance(node, Constant | Deferred | Text) or (isinstance(node, Text) and node.is_template):
             raise _not_fixed()
@@ -304,6 +310,8 @@ class Renderer:
     def _template_pieces(
         self, texts: list[str], nodes: list[Node], out: list[Piece], in_code: bool
     ) -> list[Piece]:
+        from terraloom.expr import scanner
+
         reader = scanner.Scanner()
         source: list[str] = []
         for part, node in zip(texts, [*nodes, None], strict=True):
@@ -326,8 +334,10 @@ class Renderer:
             )
         return out
 
-    def _embed(self, node: Node, reader: scanner.Scanner, source: list[str]) -> None:
+    def _embed(self, node: Node, reader: Scanner, source: list[str]) -> None:
         """Add a reference that stands inside hand-written code."""
+        from terraloom.expr import scanner
+
         if isinstance(node, Escaped):
             node = node.value  # The engine reads that JSON as code, and needs no escape.
         if reader.mode == scanner.QUOTED:
@@ -353,6 +363,8 @@ class Renderer:
 
     def source(self, code: str) -> str:
         """Hand-written code with its references filled in. A `${...}` around all of it is dropped."""
+        from terraloom.expr import scanner
+
         texts, nodes = self._split(code, _CODE)
         markers.refuse_damage(texts)
         if texts[0].lstrip().startswith("${"):
@@ -453,6 +465,8 @@ class Renderer:
                 code = self.source(node.text)
                 return code, _rank_of_source(code)
             case Escaped():
+                from terraloom.expr import json_text
+
                 return self._node_code(json_text.expression(node))
             case Stringified():
                 code, rank = self._node_code(node.value)
@@ -516,6 +530,8 @@ class Renderer:
     def _content(self, node: Constant | Deferred) -> Data:
         if isinstance(node, Constant):
             return node.value
+        from terraloom.expr.producing import Context
+
         return Context(self.scope, self.value, self._produced).content_of(node)
 
     def _descend(self) -> None:

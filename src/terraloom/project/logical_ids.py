@@ -16,6 +16,7 @@ _UNWANTED = re.compile(r"[^A-Za-z0-9_/-]")
 _LONGEST_READABLE = 240
 
 
+@lru_cache(maxsize=1024)  # The stacks of one app mostly repeat the same paths.
 def logical_id(path: str) -> str:
     """The name of an element, from its path below the stack."""
     return _name(path, _UNWANTED)

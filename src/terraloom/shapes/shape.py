@@ -56,14 +56,11 @@ class Field:
         self.sensitive = "s" in flags
         self.write_only = "w" in flags
         self.padded = "p" in flags
-
-    @cached_property
-    def shape(self) -> Shape | None:
-        """The shape of the objects that the field holds, however deep in lists and maps."""
-        inner = self.type
+        inner = type
         while isinstance(inner, tuple):
             inner = inner[1]
-        return inner if isinstance(inner, Shape) else None
+        # The shape of the objects that the field holds, however deep in lists and maps.
+        self.shape = inner if isinstance(inner, Shape) else None
 
     @property
     def is_single(self) -> bool:

@@ -12,9 +12,8 @@ from terraloom._version import __version__
 from terraloom.document import merging
 from terraloom.elements.element import TerraformElement
 from terraloom.elements.emitter import Emitter
-from terraloom.elements.marks import MOVED_FROM
-from terraloom.elements.nodes import ElementNode, StackNode, names_attribute, stack_of
-from terraloom.elements.requirements import REQUIREMENTS, hold_to_requirements
+from terraloom.elements.nodes import MOVED_FROM, ElementNode, StackNode, names_attribute, stack_of
+from terraloom.elements.provider import REQUIREMENTS
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import LimitError, SynthesisError, TerraloomError
 from terraloom.expr import data, markers
@@ -154,6 +153,8 @@ class Lowering(Emitter):
             for move in list(moves_of_renames(self.index, self.config)):
                 self.append("moved", move)
         if REQUIREMENTS:
+            from terraloom.elements.requirements import hold_to_requirements
+
             required = self.config.get("terraform", {}).get("required_providers", {})
             hold_to_requirements(stack.find_in_region(), required)
         metadata = {"backend": self.backend()[0], "stackName": stack.id, "version": __version__}

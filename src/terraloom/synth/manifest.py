@@ -4,19 +4,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from terraloom.elements.stack import TerraformStack
 from terraloom.project import file_names as files
-from terraloom.tree.aspects import AnnotationMetadataEntryType
 
 if TYPE_CHECKING:
     from terraloom.project.manifest import ManifestFile, StackEntry
-
-
-class StackAnnotation(NamedTuple):
-    """An info, a warning or an error that was added to a construct."""
-
-    construct_path: str
-    level: AnnotationMetadataEntryType
-    message: str
-    stacktrace: list[str] | None = None
+    from terraloom.synth.annotations import StackAnnotation
 
 
 class StackManifest(NamedTuple):
@@ -28,7 +19,7 @@ class StackManifest(NamedTuple):
     synthesized_stack_path: str
     stack_metadata_path: str
     dependencies: list[str]
-    annotations: list[StackAnnotation]
+    annotations: list["StackAnnotation"]
 
 
 class Manifest:

@@ -7,33 +7,33 @@ import os
 from typing import Any
 
 from terraloom.document.json_writer import write_json
-from terraloom.document.large_locals import split_locals
 from terraloom.elements.stack import TerraformStack, run_validations
-from terraloom.errors import SynthesisError, describe_site
-from terraloom.expr import markers
 from terraloom.project import file_names as files
 from terraloom.synth.linking import Linker, refuse_cycles
 from terraloom.synth.lowering import deep_recursion, lower_stack
-from terraloom.synth.manifest import Manifest, StackAnnotation
+from terraloom.synth.manifest import Manifest
 from terraloom.synth.metadata import stack_metadata
 from terraloom.synth.stack_files import StackFiles
 from terraloom.synth.staging import Staging, staged
-from terraloom.tree.aspects import AnnotationMetadataEntryType, run_aspects
-from terraloom.tree.construct import Construct, Node
-
-_LEVELS = {level.value: level for level in AnnotationMetadataEntryType}
+from terraloom.tree.construct import Construct
 
 
 def synthesize(top: Construct, manifest: Manifest, validate: bool = True) -> None:
     """Write every stack at or below `top`."""
     with deep_recursion():
-        run_aspects(top)
+        if top.node.tree.has_aspects:
+            from terraloom.tree.aspects import run_aspects
+
+            run_aspects(top)
         stacks = [stack.host for stack in top.node.tree.regions if stack.is_below(top)]
         _refuse_shared_names(stacks)
         for stack in stacks:
             stack.prepare_stack()
         if not isinstance(top, TerraformStack):
-            refuse_errors(annotations_of(top.node.find_in_region()))
+            if annotated := [node for node in top.node.find_in_region() if node.has_extras]:
+                from terraloom.synth.annotations import annotations_of, refuse_errors
+
+                refuse_errors(annotations_of(annotated))
             if validate:
                 run_validations(top)
         for stack in stacks if validate else ():
@@ -69,9 +69,12 @@ def _stage(stacks: list[TerraformStack], linker: Linker, manifest: Manifest, sta
         needs[stack].stage(staging)
         entry = manifest.for_stack(stack)
         entry.dependencies.extend(dependency.node.path for dependency in stack.dependencies)
-        entry.annotations.extend(annotations_of(linker.index(stack.node).annotated))
-        if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
-            refuse_errors(entry.annotations)
+        if annotated := linker.index(stack.node).annotated:
+            from terraloom.synth.annotations import annotations_of, refuse_errors
+
+            entry.annotations.extend(annotations_of(annotated))
+            if os.environ.get("CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS", "").lower() not in ("true", "1"):
+                refuse_errors(entry.annotations)
     staging.write(files.MANIFEST_FILE, write_json(dict(manifest.build_manifest())))
     for each in needs.values():
         each.remember_assets()
@@ -98,7 +101,11 @@ def _stage_stack(
         if untyped:
             texts[files.UNTYPED_FILE] = write_json(untyped)
     else:
-        config, large_locals = split_locals(lowering.config)
+        config, large_locals = lowering.config, ""
+        if "locals" in config:
+            from terraloom.document.large_locals import split_locals
+
+            config, large_locals = split_locals(config)
         texts[files.JSON_FILE] = write_json(config)
         if large_locals:
             texts[files.LOCALS_FILE] = large_locals
@@ -114,23 +121,3 @@ def _stage_stack(
         else:
             staging.remove(f"{folder}/{name}")
     return len(stack.node.exports)
-
-
-def annotations_of(nodes: list[Node]) -> list[StackAnnotation]:
-    """The infos, warnings and errors that were added to these constructs."""
-    return [
-        StackAnnotation(
-            node.path, _LEVELS[entry.type], markers.readable(str(entry.data)), [describe_site(node.site)]
-        )
-        for node in nodes
-        for entry in node.metadata
-        if entry.type in _LEVELS
-    ]
-
-
-def refuse_errors(annotations: list[StackAnnotation]) -> None:
-    """Raise one `SynthesisError` with those of the annotations that are errors."""
-    errors = [each for each in annotations if each.level is AnnotationMetadataEntryType.ERROR]
-    if errors:
-        lines = [": ".join([*(each.stacktrace or []), each.construct_path, each.message]) for each in errors]
-        raise SynthesisError("\n".join(lines))

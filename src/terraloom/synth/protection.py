@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from terraloom.elements.marks import PROTECT
+from terraloom.elements.nodes import PROTECT
 from terraloom.synth.index import StackIndex, stateful_blocks
 from terraloom.tree.construct import Node
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from terraloom.elements.element import TerraformFile
-from terraloom.elements.marks import MOVED_FROM, followed
-from terraloom.elements.nodes import ElementNode
+from terraloom.elements.marks import followed
+from terraloom.elements.nodes import MOVED_FROM, ElementNode
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import LimitError, SynthesisError
 from terraloom.expr.nodes import is_valid_name

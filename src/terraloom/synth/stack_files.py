@@ -18,8 +18,8 @@ from terraloom.synth.staging import Staging
 from terraloom.tree.construct import Construct
 
 # As configuration writes them, in JSON or HCL. Each starts with plain letters, which makes the search quick.
-_ASSET = re.compile(r"assets/([\w-]+)/")
-_FILE_CALL = re.compile(r'file(?:exists|set|md5|(?:base64)?(?:sha\d+)?)\(\\?"([^"$%\\]+)\\?"')
+_ASSET = r"assets/([\w-]+)/"
+_FILE_CALL = r'file(?:exists|set|md5|(?:base64)?(?:sha\d+)?)\(\\?"([^"$%\\]+)\\?"'
 
 
 class StackFiles:
@@ -46,13 +46,15 @@ class StackFiles:
 
     def notice(self, configuration: str) -> None:
         """Take along the other stacks' assets, and the project's files, that this text names."""
-        for name in set(_ASSET.findall(configuration)) if self._all_assets else ():
+        for name in set(re.findall(_ASSET, configuration)) if self._all_assets else ():
             for asset in self._all_assets.get(name, ()):
                 if f"assets/{asset.name}" in configuration and all(
                     own.name != asset.name for own in self._assets
                 ):
                     self._assets.append(asset)
-        for path in sorted(set(_FILE_CALL.findall(configuration))):
+        if "file" not in configuration:  # Far quicker to find out than with the pattern.
+            return
+        for path in sorted(set(re.findall(_FILE_CALL, configuration))):
             from terraloom.elements.assets.asset import project_path, wants_cdktf_files
 
             name, stack = posixpath.normpath(path), self._stack.host

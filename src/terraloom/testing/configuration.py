@@ -8,9 +8,9 @@ from terraloom.elements.provider import ProvidedElement
 from terraloom.elements.stack import TerraformStack
 from terraloom.errors import did_you_mean
 from terraloom.shapes import Shape
+from terraloom.synth.annotations import annotations_of, refuse_errors
 from terraloom.synth.linking import Linker, refuse_cycles
 from terraloom.synth.lowering import Lowering, deep_recursion, lower_stack
-from terraloom.synth.pipeline import annotations_of, refuse_errors
 from terraloom.testing.matching import blocks_of, differences
 from terraloom.tree.aspects import run_aspects
 

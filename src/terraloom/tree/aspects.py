@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from enum import Enum
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from terraloom.errors import ConstructError, LimitError
 from terraloom.tree.construct import Construct, Node
-from terraloom.tree.protocols import IAspect
+
+if TYPE_CHECKING:
+    from terraloom.tree.protocols import IAspect
 
 # How far aspects may go in adding to what aspects have added.
 MOST_ROUNDS, MOST_ADDED = 100, 100_000

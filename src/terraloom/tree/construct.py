@@ -7,10 +7,12 @@ import sys
 from collections.abc import Mapping
 from enum import Enum
 from types import CodeType, FrameType
-from typing import Any, ClassVar, Protocol, Self, TypeGuard
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeGuard
 
 from terraloom.errors import ConstructError, LimitError, Site, caller_site, describe_site, did_you_mean
-from terraloom.tree.protocols import IAspect, IMixin, IValidation, MetadataEntry
+
+if TYPE_CHECKING:
+    from terraloom.tree.protocols import IAspect, IMixin, IValidation, MetadataEntry
 
 DEEPEST_TREE = 2_000
 _NOT_THE_USERS = (
@@ -281,6 +283,8 @@ class Node:
         trace_from_function: object = None,
     ) -> None:
         """Attach `data`, unless it is None. With `stack_trace`, the caller's line is kept too."""
+        from terraloom.tree.protocols import MetadataEntry
+
         if data is not None:
             trace = stack_trace_override or ([describe_site(caller_site())] if stack_trace else None)
             self.extras.metadata.append(MetadataEntry(type, data, trace))
