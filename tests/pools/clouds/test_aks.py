@@ -128,3 +128,11 @@ def test_a_new_pool_finds_its_new_cluster_by_reference():
     written = {"expressions": {"kubernetes_cluster_id": {"references": [f"{CLUSTER}.id", CLUSTER]}}}
     found = verdicts(cluster, new, configuration=configured((address, written)))
     assert found == {"main": ("create",), "a": ("create", "version-above-control-plane")}
+
+
+@pytest.mark.parametrize(("secret", "wanted"), [("old", {}), ("new", {"main": ("keep", "not-reviewed")})])
+def test_a_clusters_credentials_count_only_if_they_change(secret, wanted):
+    before = MAIN | {"service_principal": [{"client_secret": "old"}]}
+    cluster = update(CLUSTER, before, tags={"a": "b"}, service_principal=[{"client_secret": secret}])
+    cluster["change"]["after_sensitive"] = {"service_principal": [{"client_secret": True}]}
+    assert verdicts(cluster, pool("a")) == wanted

@@ -109,3 +109,38 @@ def test_a_context_is_contacted_only_for_a_change_to_its_nodes(contacted):
     judged([planned()], {"": "given"}, setting)
     judged([planned()], {"main": "named"}, setting)
     assert contacted == ["by-id", "given", "named"]
+
+
+@pytest.mark.parametrize(("cluster_id", "is_clear"), [("acme/main", False), ("", False), ("acme/far", True)])
+def test_no_all_clear_beside_nodes_that_go_unchecked(cluster_id, is_clear):
+    pools = [planned(), PlannedPool("group", "", cluster_id, None)]
+    assert (("pool.main", "drain-clear") in rules(pools, {"": live(singles=())})) == is_clear
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"action": "keep", "unknown": ["taints"]},
+        {"action": "keep", "unknown": ["taints"], "autoscaled": True},
+        {"action": "rotate", "temporary_name": "work"},
+    ],
+)
+def test_no_all_clear_for_hidden_taints_or_a_temporary_name_in_use(fields):
+    change = NodeChange(pool_label=GKE, pool="work", **fields)
+    assert rules([planned(change=change)], {"": live(singles=())}) == {("pool.main", "drain-unchecked")}
+
+
+@pytest.mark.parametrize(("budget", "blocked"), [({"maxUnavailable": 0}, 2), (None, 0)])
+def test_a_workload_on_two_pools_clears_neither(budget, blocked):
+    objects = Objects()
+    objects.app("web", objects.pool("a", "a") + objects.pool("b", "b"), budget=budget)
+    changes = [NodeChange(pool_label=GKE, pool=name) for name in "ab"]
+    pools = [PlannedPool(change.pool, "main", "main", change) for change in changes]
+    found = rules(pools, {"": Cluster(objects.document(), is_whole=True)})
+    assert sorted(rule for _, rule in found) == ["drain-blocked"] * blocked + ["drain-outage"]
+
+
+def test_a_label_can_tell_a_namesake_in_another_cluster():
+    assert judged([planned(labels={"absent": "a", "kubernetes.io/arch": "amd64"})], {"": live()})
+    with pytest.raises(ClusterError, match="arch=amd64"):
+        judged([planned(labels={"kubernetes.io/arch": "arm64"})], {"": live()})

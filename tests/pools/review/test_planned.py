@@ -7,6 +7,8 @@ from terraloom.pools.review.planned import UPGRADES, planned_pools
 EKS, AKS = "aws_eks_node_group.a", "azurerm_kubernetes_cluster_node_pool.a"
 GKE = gke(labels={"a": "1", "b": "2"}) | {"cluster": "a"}
 TAINT = {"key": "a", "value": "b", "effect": "NoSchedule"}
+GPU = {"guest_accelerator": [{"type": "t4", "count": 2}]}
+WITH_GPU, ACCELERATOR = gke(**GPU) | {"cluster": "a"}, "cloud.google.com/gke-accelerator"
 SUBNETS = entry(eks(), eks(subnet_ids=["c"]), "create delete", EKS, after_unknown={"node_group_name": True})
 
 
@@ -27,6 +29,15 @@ def nodes(**fields):
         ),
         (update(POOL, GKE, node_locations=["b"]), {"action": "keep", "zones": ["b"], "size": 10}),
         (update(POOL, GKE, {"node_config": [{"labels": True}]}), {"labels": {}, "unknown": ("labels",)}),
+        (
+            update(POOL, WITH_GPU, **nodes(machine_type="m", **GPU)),
+            {"allocatable": {"nvidia.com/gpu": "2"}, "labels": {ACCELERATOR: "t4"}},
+        ),
+        (
+            entry(WITH_GPU, WITH_GPU | nodes(guest_accelerator=[]), "delete create"),
+            {"allocatable": {"nvidia.com/gpu": "0"}, "labels": {ACCELERATOR: None}},
+        ),
+        (update(AKS, aks(max_pods=110), max_pods=30), {"allocatable": {"pods": "30"}}),
         (entry(GKE, None, "delete"), {"action": "delete", "pool": "batch", "evict": False}),
         (update(EKS, eks(), version="1.34"), {"surge": 4, "at_once": 1, "cordon_all": True, "evict": True}),
         (update(EKS, eks(), scaling_config=eks(size=2)["scaling_config"]), {"size": 2, "evict": False}),
@@ -87,3 +98,19 @@ def test_an_empty_autoscaled_pool_offers_room():
 
 def test_each_cloud_has_its_own_label():
     assert len({upgrade.pool_label for upgrade in UPGRADES}) == 4
+
+
+def test_a_cluster_that_rolls_pools_which_are_not_listed_is_not_checked():
+    cluster = update(CLUSTER, {"name": "a"}, enable_shielded_nodes=True)
+    assert [(pool.address, pool.change) for pool in planned_pools(Plan(plan(cluster)))] == [(CLUSTER, None)]
+
+
+def test_an_eks_group_takes_its_machine_from_a_newer_version_of_its_template():
+    old, new = ([{"id": "lt-1", "version": version}] for version in "12")
+    group = update(EKS, eks(instance_types=["big"], launch_template=old), launch_template=new)
+    template = update("aws_launch_template.a", {"id": "lt-1", "latest_version": 2, "instance_type": "small"})
+    written = configured((EKS, {"expressions": {"cluster_name": {}}}))
+    (pool,) = planned_pools(Plan(plan(group, template, configuration=written)))
+    assert (pool.change.machine, list(pool.labels.values())) == ("small", ["lt-1"])
+    (pool,) = planned_pools(Plan(plan(group, configuration=written)))
+    assert pool.change.unknown == ("machine",)

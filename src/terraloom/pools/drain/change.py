@@ -99,7 +99,7 @@ class PlannedPool(NamedTuple):
     # The cluster's short name, and one that is unique, such as its id. Users may name it by either.
     cluster: str
     cluster_id: str
-    # None if the plan does not say which nodes are the pool's.
+    # None if the plan does not say which nodes go.
     change: NodeChange | None
     # The size before the change, if it is known.
     nodes: int | None = None
@@ -107,3 +107,5 @@ class PlannedPool(NamedTuple):
     provider_ids: tuple[str, ...] = ()
     # The API server's URL or host.
     endpoint: str = ""
+    # Labels that a live node has with these values, if at all.
+    labels: Mapping[str, str] = {}

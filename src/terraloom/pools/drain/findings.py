@@ -69,11 +69,10 @@ class _Judge:
 
     def of_workload(self, workload: Workload) -> Iterator[DrainFinding]:
         rehearsal = self._rehearsal
-        block = rehearsal.blocks.get(workload)
-        if block:
-            yield self._blocked(block)
+        blocks = rehearsal.blocks.get(workload, ())
+        yield from map(self._blocked, blocks)
         # Where the cloud gives up at a refusal, the pods that were refused come to no harm.
-        is_spared = block is not None and not block.departure.change.when_blocked.forces
+        is_spared = bool(blocks) and not any(each.departure.change.when_blocked.forces for each in blocks)
         moved = [(pod, pod.departure) for pod in workload.pods if pod.departure]
         if workload in rehearsal.lost:
             if not is_spared:

@@ -22,7 +22,7 @@ from terraloom.pools.drain.waves import Course, Wave
 
 
 class Block(NamedTuple):
-    """The first eviction of a workload that was refused for good, and how its budget stood then."""
+    """A workload's first eviction that one change was refused for good, and how its budget stood then."""
 
     pod: Pod
     departure: Departure
@@ -44,7 +44,7 @@ class Rehearsal:
     """Runs when it is made. What happened is in its attributes, and in each pod's `departure` and `node`."""
 
     def __init__(self, inventory: Inventory, courses: Sequence[Course]) -> None:
-        self.blocks: dict[Workload, Block] = {}
+        self.blocks: dict[Workload, list[Block]] = {}
         self.outages: dict[Workload, Outage] = {}
         self.lost: dict[Workload, Departure] = {}
         # Each workload that preempts, and its victims.
@@ -193,13 +193,13 @@ class Rehearsal:
         return length - len(queue)
 
     def _note_block(self, pod: Pod, departure: Departure, why: Refusal) -> None:
-        if pod.template.workload not in self.blocks:
+        blocks = self.blocks.setdefault(pod.template.workload, [])
+        if all(each.departure.change is not departure.change for each in blocks):
             budget = pod.template.budgets[0]
             missing = list(islice(budget.missing, 10))
             waiting = next((each for each in missing if each.exists and not each.node), None)
             obstacle = self.prospects.obstacle(waiting, departure.hope) if waiting else ""
-            block = Block(pod, departure, why, without_scale(budget), missing, obstacle)
-            self.blocks[pod.template.workload] = block
+            blocks.append(Block(pod, departure, why, without_scale(budget), missing, obstacle))
 
     def _relabel(self, old: Node, new: Node, departure: Departure) -> None:
         scheduler = self.scheduler

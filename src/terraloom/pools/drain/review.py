@@ -47,10 +47,11 @@ class DrainReviewer:
 
     def __call__(self, plan: Plan, /, *, notes: Notes) -> list[Finding]:
         grouped: dict[str, list[PlannedPool]] = {}
-        findings = []
+        findings, in_doubt = [], set()
         for pool in self._pools_in(plan):
             if pool.change is None:
-                findings.append(_unchecked(pool, "The plan does not say which nodes are this pool's."))
+                findings.append(_unchecked(pool, "The plan does not say which nodes go."))
+                in_doubt.add(pool.cluster_id)
             else:
                 grouped.setdefault(pool.cluster_id, []).append(pool)
         clusters = [pools for pools in grouped.values() if any(map(_disturbs, pools))]
@@ -64,7 +65,11 @@ class DrainReviewer:
                 reason = f"Nothing was given for the cluster {pools[0].cluster_id}."
                 findings += [_unchecked(pool, reason, _HOW_TO_NAME) for pool in pools if _disturbs(pool)]
             else:
-                findings += _review(load(source), pools)
+                found = _review(load(source), pools)
+                # The rehearsal may have moved pods to nodes that go too.
+                if in_doubt.isdisjoint(("", pools[0].cluster_id)):
+                    found += all_clear([pool.address for pool in pools if _disturbs(pool)], found)
+                findings += found
         return findings
 
     def _source(self, pool: PlannedPool, clusters: Sequence[object]) -> Cluster | str | None:
@@ -123,19 +128,15 @@ def _review(cluster: Cluster, pools: list[PlannedPool]) -> list[Finding]:
             doubts.append(Finding(pool.address, "drain-unchecked", message, "warning", why=hint))
     # A gap in the list is reported on the first change, so that should be one that moves pods.
     changes.sort(key=lambda change: change.action == "create")
-    found = [for_gate(addresses[id(each.change)], each) for each in check_drain(cluster, *changes)] + doubts
-    return found + all_clear([addresses[id(each)] for each in changes if each.action != "create"], found)
+    return [for_gate(addresses[id(each.change)], each) for each in check_drain(cluster, *changes)] + doubts
 
 
 def all_clear(addresses: Iterable[str], found: Sequence[Finding]) -> list[Finding]:
-    """A note for each pool with nothing worse, unless part of the cluster could not be checked."""
-    if any(each.rule == "drain-unchecked" for each in found):
+    """A note for each pool of a cluster, or for none: harm that several pools do is reported on only one."""
+    if any(each.kind != "note" for each in found):
         return []
-    troubled = {each.address for each in found if each.kind != "note"}
     message = "No workload blocks the drain, goes down or loses its place."
-    return [
-        Finding(address, "drain-clear", message, "note") for address in addresses if address not in troubled
-    ]
+    return [Finding(address, "drain-clear", message, "note") for address in addresses]
 
 
 def _confirmed(cluster: Cluster, pools: Iterable[PlannedPool]) -> list[tuple[PlannedPool, NodeChange, int]]:
@@ -157,6 +158,9 @@ def _confirmed(cluster: Cluster, pools: Iterable[PlannedPool]) -> list[tuple[Pla
         known = [node.provider_id for node in own if node.provider_id]
         if marks and known and not any(mark in each.lower() for each in known for mark in marks):
             raise _elsewhere(cluster, pool, f"its pool {change.pool} has other machines, such as {known[0]}")
+        for key, value in pool.labels.items():
+            if own and all(node.labels.get(key, value) != value for node in own):
+                raise _elsewhere(cluster, pool, f"its pool {change.pool} has {key}={own[0].labels[key]}")
         # A proxy in front of the API server has a host of its own, so only the cloud's hosts are compared.
         planned, live = _host(pool.endpoint), _host(cluster.server)
         if planned and planned != live and planned.split(".")[-2:] == live.split(".")[-2:]:

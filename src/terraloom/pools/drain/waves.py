@@ -65,7 +65,7 @@ class Course:
         self.waves = list(self._waves())
         if change.autoscaled and change.action != "delete" and not self.made:
             self.possible = self._successors(len(self._zones or self._like))
-        self._doubt()
+        self._doubt(live)
 
     def _waves(self) -> Iterator[Wave]:
         change, old = self.change, self._old
@@ -187,12 +187,19 @@ class Course:
         kept = [taint for taint in live if taint in after or taint not in before]
         return tuple(dict.fromkeys(kept + [taint for taint in after if taint not in before]))
 
-    def _doubt(self) -> None:
-        change = self.change
-        if not self.made or self.possible:
+    def _doubt(self, live: Sequence[Node]) -> None:
+        change, temporary = self.change, self.change.temporary_name
+        if change.action == "rotate" and any(
+            each.labels.get(change.pool_label) == temporary for each in live
+        ):
+            self.doubts.append(f'The cluster has a pool named "{temporary}", which the rotation deletes.')
+        makes_nodes = bool(self.made and not self.possible)
+        if change.unknown and (makes_nodes or change.action == "keep"):
+            self.doubts.append(
+                f"Hidden, or not known until apply: the nodes' {' and '.join(change.unknown)}."
+            )
+        if not makes_nodes:
             return
-        if change.unknown:
-            self.doubts.append(f"Not known until apply: the new nodes' {' and '.join(change.unknown)}.")
         if self.made[0].boundless:
             self.doubts.append(
                 f"No live node is {change.machine or 'of the same type'}, so the new nodes' size and "

@@ -54,7 +54,7 @@ class Kind(NamedTuple):
     inner: Callable[[ResourceChange, PlanView], Iterable[Inner]] | None = None
     # For a cluster: whether its deletion takes the pools along.
     takes_pools: bool = True
-    # Fields that the provider always marks as sensitive, and that no assessment reads.
+    # Fields with secrets in them, which no assessment of another change reads.
     credentials: Set[str] = frozenset()
 
 

@@ -7,7 +7,7 @@ from terraloom.plans.values import Block, Hidden, blocks, holds
 from terraloom.pools.drain.change import NodeChange
 from terraloom.pools.review.survey import Assessed
 from terraloom.pools.review.view import PlanView
-from terraloom.pools.values import text
+from terraloom.pools.values import text, whole
 
 
 class Nodes(NamedTuple):
@@ -23,6 +23,8 @@ class Nodes(NamedTuple):
     # Labels and taints that the cloud adds for such a pool.
     own_labels: Mapping[str, str] = {}
     own_taints: Sequence[Mapping[str, str]] = ()
+    # What the pool's settings decide of a node's size, whatever its machine.
+    allocatable: Mapping[str, str] = {}
 
 
 class Drains(NamedTuple):
@@ -40,6 +42,13 @@ class Drains(NamedTuple):
     provider_ids: Callable[[Block, Block], Iterable[str | None]]
     # The cluster's field with its API server, if it has only one.
     endpoint: str = ""
+    # Labels that tell a pool's nodes from those of its namesake in another cluster.
+    labels: Callable[[Block], Mapping[str, str]] = lambda pool: {}
+
+
+def pod_limit(written: object) -> dict[str, str]:
+    """A limit on each node's pods as `allocatable`, if it is known."""
+    return {"pods": str(limit)} if (limit := whole(written)) else {}
 
 
 def taints_of(owner: Block) -> Any:

@@ -22,14 +22,15 @@ _DRAINS: dict[str, Drains] = {
 }
 # For each cloud, the upgrade that it starts by itself. `pool` is empty.
 UPGRADES = tuple(drains.upgrade for drains in _DRAINS.values())
-_LOSING = (Effect.ROLL, Effect.ROTATE, Effect.REPLACE, Effect.DELETE, Effect.UNKNOWN)
+_MOVING = (Effect.ROLL, Effect.ROTATE, Effect.REPLACE, Effect.DELETE, Effect.UNKNOWN)
 
 
 def planned_pools(plan: Plan) -> list[PlannedPool]:
     """The pools whose nodes a plan changes, and beside them the empty pools that an autoscaler can grow.
 
-    One that loses nodes which the plan cannot tell from others has no `change`. The pools of a cluster that
-    is itself created, replaced or deleted are left out.
+    One that loses nodes which the plan cannot tell from others has no `change`. Nor has a cluster that
+    rolls pools which the plan does not list. The pools of a cluster that is itself created, replaced or
+    deleted are left out.
     """
     found, view = survey(plan)
     clusters = pools_by_cluster(found, view)
@@ -48,17 +49,21 @@ def planned_pools(plan: Plan) -> list[PlannedPool]:
                 ids = tuple(filter(None, drains.provider_ids(values, cluster))) if drains else ()
                 endpoint = (text(cluster.get(drains.endpoint)) if drains else None) or ""
                 nodes = 0 if pool.effect is Effect.CREATE else pool.result.nodes
+                labels = drains.labels(values) if drains else {}
                 planned.append(
-                    PlannedPool(pool.change.address, name, str(home), change, nodes, ids, endpoint)
+                    PlannedPool(pool.change.address, name, str(home), change, nodes, ids, endpoint, labels)
                 )
-    homeless = (pool for pool in found if view.home(pool.change) is None and _loses_nodes(pool))
-    return planned + [PlannedPool(pool.change.address, "", "", None, pool.result.nodes) for pool in homeless]
+    for pool in filter(_loses_nodes, found):
+        place = view.home(pool.change)
+        if place is None or (view.is_cluster(pool.change) and not pool.change.destroys):
+            planned.append(PlannedPool(pool.change.address, "", str(place or ""), None, pool.result.nodes))
+    return planned
 
 
 def _loses_nodes(pool: Assessed) -> bool:
     result = pool.result
     shrinks = result.resized is not None and result.resized < (result.nodes or 0)
-    return pool.effect in _LOSING or result.emptied or shrinks
+    return pool.effect in _MOVING or result.emptied or shrinks
 
 
 def _planned(pool: Assessed, view: PlanView, step: int) -> Iterator[tuple[Assessed, NodeChange | None]]:
@@ -97,7 +102,8 @@ def _node_change(
         fields["size"] = size
     if effect is Effect.KEEP:
         # The nodes that stay keep their machines.
-        fields.pop("machine", None)
+        fields = {name: value for name, value in fields.items() if name not in ("machine", "allocatable")}
+        fields["unknown"] = tuple(name for name in fields["unknown"] if name != "machine")
         if not result.concerns_pools or (
             fields.keys() <= {"autoscaled", "unknown"} and not fields["unknown"]
         ):
@@ -140,4 +146,10 @@ def _new_nodes(before: Nodes, after: Nodes) -> dict[str, Any]:
     for name in ("machine", "zones"):
         if name not in hidden and getattr(after, name) and getattr(after, name) != getattr(before, name):
             fields[name] = getattr(after, name)
+    # A live node of the new machine type may be another pool's, with other GPUs and another limit on pods.
+    if "machine" in fields and after.own_labels:
+        fields["labels"] = {**after.own_labels, **fields.get("labels", {})}
+    sized = {} if "machine" in fields else before.allocatable
+    if allocatable := {name: size for name, size in after.allocatable.items() if size != sized.get(name)}:
+        fields["allocatable"] = allocatable
     return fields | {"unknown": tuple(hidden)}

@@ -82,7 +82,7 @@ def survey(plan: Plan, time_per_node: timedelta | None = None) -> tuple[list[Ass
         if change.type in kinds:
             cloud, kind = kinds[change.type]
             result = assess(cloud, kind, safe, shown)
-            if cloud in secretive:
+            if cloud in secretive or (kind.credentials and change.sensitive and change.action == "update"):
                 _correct(result, assess(cloud, kind, change, real))
             effect = _EFFECTS.get(change.action) or result.effect
             found.append(
@@ -109,7 +109,7 @@ def _with_inner_pools(
 
 
 def _hides_a_setting(change: ResourceChange, kinds: dict[str, tuple[str, Kind]]) -> bool:
-    """If no change does, the values that may be shown are enough for the verdict too."""
+    """If no change does, the values that may be shown are enough for the verdicts on pools too."""
     unread = kinds[change.type][1].credentials if change.type in kinds else frozenset()
     return any(
         holds(

@@ -8,7 +8,7 @@ from terraloom.pools.clouds.aks import rules
 from terraloom.pools.clouds.aks.review import DEFAULT_POOL, ignores_budgets
 from terraloom.pools.drain.change import NodeChange, WhenBlocked
 from terraloom.pools.review.model import Effect
-from terraloom.pools.review.nodes import Drains, Nodes
+from terraloom.pools.review.nodes import Drains, Nodes, pod_limit
 from terraloom.pools.review.survey import Assessed
 from terraloom.pools.review.view import PlanView, current
 from terraloom.pools.values import text, whole
@@ -50,7 +50,8 @@ def _side(pool: Block) -> Nodes:
     taints = [each for each in rules.taints_of(pool) if each not in own] if type(written) is list else written
     scales = pool.get("auto_scaling_enabled") is True
     return Nodes(
-        pool.get("name"), pool.get("node_labels"), taints, pool.get("vm_size"), None, scales, labels, own
+        *(pool.get("name"), pool.get("node_labels"), taints, pool.get("vm_size"), None, scales),
+        *(labels, own, pod_limit(pool.get("max_pods"))),
     )
 
 

@@ -272,6 +272,9 @@ KINDS = {
         place=Place(lambda cluster: _home(cluster.get("id"))),
         check=rules.check_cluster,
         inner=_inner,
-        credentials=names("kube_admin_config kube_admin_config_raw kube_config kube_config_raw"),
+        credentials=names(
+            "kube_admin_config kube_admin_config_raw kube_config kube_config_raw linux_profile "
+            "service_principal windows_profile"
+        ),
     ),
 }

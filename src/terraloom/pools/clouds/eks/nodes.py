@@ -6,6 +6,7 @@ from typing import Any
 from terraloom.plans.values import ABSENT, UNKNOWN, Block, block
 from terraloom.pools.clouds.eks import rules, templates
 from terraloom.pools.drain.change import NodeChange, WhenBlocked
+from terraloom.pools.review.comparison import differs
 from terraloom.pools.review.model import Effect
 from terraloom.pools.review.nodes import Drains, Nodes, taints_of
 from terraloom.pools.review.survey import Assessed
@@ -25,12 +26,15 @@ def _nodes(pool: Assessed, plan: PlanView) -> tuple[Nodes, Nodes]:
     old, new = _side(before, template.before if template else ABSENT), _side(after, new_data)
     if change.action != "create" and before.get("subnet_ids") != after.get("subnet_ids"):
         new = new._replace(zones=UNKNOWN)
-    if pool.effect is Effect.ROLL and template and new_data is not UNKNOWN:
-        # State goes on listing the instance type that the template had.
-        old, new = (
-            side._replace(machine=data.get("instance_type") or side.machine)
-            for side, data in ((old, template.before), (new, new_data))
-        )
+    if pool.effect is not Effect.ROLL:
+        return old, new
+    # State goes on listing an instance type that a template once had, and the group may be versions behind.
+    if template and new_data is not UNKNOWN and (machine := new_data.get("instance_type")):
+        is_same = machine == old.machine == template.before.get("instance_type")
+        return old._replace(machine=machine if is_same else None), new._replace(machine=machine)
+    versions = [block(side, "launch_template").get("version") for side in (before, after)]
+    if new_data is UNKNOWN and differs(*versions) and plan.expressions(change).get("instance_types") is None:
+        new = new._replace(machine=UNKNOWN)
     return old, new
 
 
@@ -61,6 +65,11 @@ def _provider_ids(group: Block, cluster: Block) -> Iterator[str]:
     yield f"aws:///{arn[3] if len(arn) > 3 else text(group.get('region')) or ''}"
 
 
+def _labels(group: Block) -> dict[str, str]:
+    template = text(block(group, "launch_template").get("id"))
+    return {"eks.amazonaws.com/sourceLaunchTemplateId": template} if template else {}
+
+
 # EKS starts no upgrade of nodes by itself. This is the one that its console offers.
 _UPGRADE = NodeChange(pool_label="eks.amazonaws.com/nodegroup", pool="", surge=2, when_blocked=_FAILS)
-DRAINS = Drains(_UPGRADE, [rules.GROUP], _nodes, _manner, _provider_ids, "endpoint")
+DRAINS = Drains(_UPGRADE, [rules.GROUP], _nodes, _manner, _provider_ids, "endpoint", _labels)

@@ -6,8 +6,9 @@ from typing import Any
 from terraloom.plans.values import Block, block, blocks
 from terraloom.pools.clouds.gke import pool_review as gke, rules
 from terraloom.pools.drain.change import NodeChange, WhenBlocked
+from terraloom.pools.review.assessment import total
 from terraloom.pools.review.model import Effect
-from terraloom.pools.review.nodes import Drains, Nodes, taints_of
+from terraloom.pools.review.nodes import Drains, Nodes, pod_limit, taints_of
 from terraloom.pools.review.survey import Assessed
 from terraloom.pools.review.view import PlanView, current
 from terraloom.pools.values import text, whole
@@ -15,6 +16,7 @@ from terraloom.pools.values import text, whole
 _FORCES = WhenBlocked(True, "GKE waits an hour for each node, then removes the pods anyway.")
 _SOAKS = WhenBlocked(True, "GKE waits through its batches and the soak, then deletes the old nodes anyway.")
 _DELETES = WhenBlocked(True, "GKE waits an hour, then deletes the pool anyway.")
+_GPU = "nvidia.com/gpu"
 _COMPUTED = ("node_config", "node_config.labels", "node_config.machine_type", "node_locations")
 
 
@@ -35,11 +37,21 @@ def _side(pool: Block) -> Nodes:
     for gpu in blocks(nodes, "guest_accelerator"):
         if whole(gpu.get("count")) and (model := text(gpu.get("type"))):
             labels["cloud.google.com/gke-accelerator"] = model
-            taints = [{"key": "nvidia.com/gpu", "value": "present", "effect": "NoSchedule"}]
+            taints = [{"key": _GPU, "value": "present", "effect": "NoSchedule"}]
     return Nodes(
         *(pool.get("name"), nodes.get("labels"), taints_of(nodes), nodes.get("machine_type") or "e2-medium"),
         *(pool.get("node_locations"), bool(blocks(pool, "autoscaling")), labels, taints),
+        pod_limit(pool.get("max_pods_per_node")) | _gpus(nodes),
     )
+
+
+def _gpus(nodes: Block) -> dict[str, str]:
+    """Nothing for GPUs that are shared or split, of which a node offers more than it has."""
+    gpus = blocks(nodes, "guest_accelerator")
+    count = total(whole(gpu.get("count")) for gpu in gpus) if gpus else 0
+    is_divided = any(gpu.get("gpu_sharing_config") or gpu.get("gpu_partition_size") for gpu in gpus)
+    is_known = count is not None and type(nodes.get("guest_accelerator")) is list
+    return {_GPU: str(count)} if is_known and not is_divided else {}
 
 
 def _manner(pool: Assessed, plan: PlanView) -> dict[str, Any]:
