@@ -1,8 +1,11 @@
 import pytest
+from kubernetes_objects import Objects
 from pool_plans import AKS_ID, CLUSTER, POOL, aks, configured, eks, entry, gke, plan, update
 
 from terraloom.plans.reading import Plan
-from terraloom.pools.review.planned import UPGRADES, planned_pools
+from terraloom.pools.drain.source import Cluster
+from terraloom.pools.drain.upgrade import upgrade_of
+from terraloom.pools.review.planned import SPOT_UPGRADES, UPGRADES, planned_pools
 
 EKS, AKS = "aws_eks_node_group.a", "azurerm_kubernetes_cluster_node_pool.a"
 GKE = gke(labels={"a": "1", "b": "2"}) | {"cluster": "a"}
@@ -38,6 +41,7 @@ def nodes(**fields):
             {"allocatable": {"nvidia.com/gpu": "0"}, "labels": {ACCELERATOR: None}},
         ),
         (update(AKS, aks(max_pods=110), max_pods=30), {"allocatable": {"pods": "30"}}),
+        (update(AKS, aks(), {"node_count": True}), {"action": "keep", "unknown": ("number",)}),
         (entry(GKE, None, "delete"), {"action": "delete", "pool": "batch", "evict": False}),
         (update(EKS, eks(), version="1.34"), {"surge": 4, "at_once": 1, "cordon_all": True, "evict": True}),
         (update(EKS, eks(), scaling_config=eks(size=2)["scaling_config"]), {"size": 2, "evict": False}),
@@ -84,7 +88,8 @@ def test_sensitive_values_are_unknown_and_a_sensitive_name_is_not_checked():
 
 def test_what_is_left_out_and_what_cannot_be_checked():
     lost = entry({"name": "a"}, None, "delete", CLUSTER), update(POOL, GKE)
-    assert planned_pools(Plan(plan(*lost, update(EKS, eks(), tags={"a": "b"})))) == []
+    (cluster,) = planned_pools(Plan(plan(*lost, update(EKS, eks(), tags={"a": "b"}))))
+    assert (cluster.address, cluster.change, cluster.why_not) == (CLUSTER, None, "The whole cluster goes.")
     scaled = entry({"desired_capacity": 3}, None, "delete", "aws_autoscaling_group.a")
     assert [pool.change for pool in planned_pools(Plan(plan(scaled)))] == [None]
 
@@ -114,3 +119,12 @@ def test_an_eks_group_takes_its_machine_from_a_newer_version_of_its_template():
     assert (pool.change.machine, list(pool.labels.values())) == ("small", ["lt-1"])
     (pool,) = planned_pools(Plan(plan(group, configuration=written)))
     assert pool.change.unknown == ("machine",)
+
+
+def test_aks_upgrades_spot_nodes_without_asking_budgets():
+    objects = Objects("kubernetes.azure.com/agentpool")
+    objects.pool("spot", "ab", labels={"kubernetes.azure.com/scalesetpriority": "spot"})
+    objects.app("web", objects.pool("usual", "ab"))
+    cluster = Cluster(objects.document())
+    changes = [upgrade_of(cluster, name, UPGRADES, SPOT_UPGRADES) for name in ("spot", "usual")]
+    assert [(change.evict, change.surge) for change in changes] == [(False, 0), (True, 1)]

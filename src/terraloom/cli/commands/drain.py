@@ -17,7 +17,7 @@ from terraloom.pools.drain.check import check_drain
 from terraloom.pools.drain.review import all_clear, for_gate, load
 from terraloom.pools.drain.rules import RULES
 from terraloom.pools.drain.upgrade import upgrade_of
-from terraloom.pools.review.planned import UPGRADES
+from terraloom.pools.review.planned import SPOT_UPGRADES, UPGRADES
 
 
 class Drain(options.Json):
@@ -51,7 +51,7 @@ def command(given: Drain) -> int:
             raise click.BadParameter(hint, param_hint="--waive")
     (source,) = named_clusters(given.cluster, given.kube_context).values()
     cluster = load(source)
-    change = upgrade_of(cluster, given.pool, UPGRADES)
+    change = upgrade_of(cluster, given.pool, UPGRADES, SPOT_UPGRADES)
     surge = change.surge if given.surge is None else given.surge
     change = replace(change, surge=surge, at_once=given.at_once or change.at_once)
 

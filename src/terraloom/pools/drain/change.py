@@ -99,7 +99,7 @@ class PlannedPool(NamedTuple):
     # The cluster's short name, and one that is unique, such as its id. Users may name it by either.
     cluster: str
     cluster_id: str
-    # None if the plan does not say which nodes go.
+    # None if it cannot be checked. `why_not` says why.
     change: NodeChange | None
     # The size before the change, if it is known.
     nodes: int | None = None
@@ -109,3 +109,4 @@ class PlannedPool(NamedTuple):
     endpoint: str = ""
     # Labels that a live node has with these values, if at all.
     labels: Mapping[str, str] = {}
+    why_not: str = "The plan does not say which nodes go."

@@ -50,7 +50,7 @@ class DrainReviewer:
         findings, in_doubt = [], set()
         for pool in self._pools_in(plan):
             if pool.change is None:
-                findings.append(_unchecked(pool, "The plan does not say which nodes go."))
+                findings.append(_unchecked(pool, pool.why_not))
                 in_doubt.add(pool.cluster_id)
             else:
                 grouped.setdefault(pool.cluster_id, []).append(pool)

@@ -44,6 +44,8 @@ class Drains(NamedTuple):
     endpoint: str = ""
     # Labels that tell a pool's nodes from those of its namesake in another cluster.
     labels: Callable[[Block], Mapping[str, str]] = lambda pool: {}
+    # For each label of a spot node, as a key and a value, the keywords by which its upgrade differs.
+    spot: Mapping[tuple[str, str], Mapping[str, Any]] = {}
 
 
 def pod_limit(written: object) -> dict[str, str]:

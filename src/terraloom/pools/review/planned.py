@@ -22,6 +22,8 @@ _DRAINS: dict[str, Drains] = {
 }
 # For each cloud, the upgrade that it starts by itself. `pool` is empty.
 UPGRADES = tuple(drains.upgrade for drains in _DRAINS.values())
+# For each label of a spot node, how such an upgrade differs.
+SPOT_UPGRADES = {label: fields for drains in _DRAINS.values() for label, fields in drains.spot.items()}
 _MOVING = (Effect.ROLL, Effect.ROTATE, Effect.REPLACE, Effect.DELETE, Effect.UNKNOWN)
 
 
@@ -29,8 +31,8 @@ def planned_pools(plan: Plan) -> list[PlannedPool]:
     """The pools whose nodes a plan changes, and beside them the empty pools that an autoscaler can grow.
 
     One that loses nodes which the plan cannot tell from others has no `change`. Nor has a cluster that
-    rolls pools which the plan does not list. The pools of a cluster that is itself created, replaced or
-    deleted are left out.
+    goes, or that rolls pools which the plan does not list. The pools of a cluster that is itself created,
+    replaced or deleted are left out.
     """
     found, view = survey(plan)
     clusters = pools_by_cluster(found, view)
@@ -54,9 +56,11 @@ def planned_pools(plan: Plan) -> list[PlannedPool]:
                     PlannedPool(pool.change.address, name, str(home), change, nodes, ids, endpoint, labels)
                 )
     for pool in filter(_loses_nodes, found):
-        place = view.home(pool.change)
-        if place is None or (view.is_cluster(pool.change) and not pool.change.destroys):
-            planned.append(PlannedPool(pool.change.address, "", str(place or ""), None, pool.result.nodes))
+        place, is_cluster = view.home(pool.change), view.is_cluster(pool.change)
+        if place is None or is_cluster:
+            unchecked = PlannedPool(pool.change.address, "", str(place or ""), None, pool.result.nodes)
+            is_lost = is_cluster and pool.change.destroys
+            planned.append(unchecked._replace(why_not="The whole cluster goes.") if is_lost else unchecked)
     return planned
 
 
@@ -100,6 +104,8 @@ def _node_change(
     fields = {} if effect is Effect.DELETE else _new_nodes(before, after)
     if size is not None and size != result.nodes:
         fields["size"] = size
+    elif effect is not Effect.DELETE and result.nodes and pool.kind.size(pool.change.after) is None:
+        fields["unknown"] += ("number",)
     if effect is Effect.KEEP:
         # The nodes that stay keep their machines.
         fields = {name: value for name, value in fields.items() if name not in ("machine", "allocatable")}

@@ -81,4 +81,5 @@ def _provider_ids(pool: Block, cluster: Block) -> Iterator[str]:
 _UPGRADE = NodeChange(
     pool_label="kubernetes.azure.com/agentpool", pool="", cordon_all=False, when_blocked=_fails_after(30)
 )
-DRAINS = Drains(_UPGRADE, [rules.POOL, DEFAULT_POOL], _nodes, _manner, _provider_ids)
+_SPOT = {(rules.SPOT_KEY, "spot"): {"evict": False, "surge": 0}}
+DRAINS = Drains(_UPGRADE, [rules.POOL, DEFAULT_POOL], _nodes, _manner, _provider_ids, spot=_SPOT)

@@ -77,4 +77,7 @@ def _provider_ids(pool: Block, cluster: Block) -> Iterator[str]:
 _UPGRADE = NodeChange(
     pool_label="cloud.google.com/gke-nodepool", pool="", cordon_all=False, when_blocked=_FORCES
 )
-DRAINS = Drains(_UPGRADE, [rules.POOL, gke.DEFAULT_POOL, gke.INLINE_POOL], _nodes, _manner, _provider_ids)
+_SPOT = {(f"cloud.google.com/gke-{kind}", "true"): {"surge": 0} for kind in ("spot", "preemptible")}
+DRAINS = Drains(
+    _UPGRADE, [rules.POOL, gke.DEFAULT_POOL, gke.INLINE_POOL], _nodes, _manner, _provider_ids, spot=_SPOT
+)
