@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from random import Random
 
 from harness import PEER_CLI, PEER_PYTHON, TERRALOOM, Row, best, best_run, growth, main, run
 
@@ -51,6 +52,15 @@ for number in range(int(os.environ["RESOURCES"])):
     DataResource(stack, f"thing-{number}", input={"name": f"thing-{number}", "ports": [80, 443]})
 app.synth()
 """
+LARGE_OUTPUT = """
+import os
+from terraloom import App, DataResource, Fn, TerraformStack
+
+app = App()
+source = DataResource(TerraformStack(app, "producer"), "text", input=Fn.file(os.path.abspath("text")))
+DataResource(TerraformStack(app, "reader"), "copy", input=source.output)
+app.synth()
+"""
 PARALLELISM = 4
 ROUNDS = 3
 
@@ -77,7 +87,7 @@ def synth_rows(scratch: Path) -> Iterator[Row]:
     yield Row(
         "terraloom synth, one pool",
         seconds,
-        run([PEER_CLI, "synth"], peer).seconds,
+        best_run([PEER_CLI, "synth"], peer, runs=2).seconds,
         "cdktn synth",
         1 / 25,
     )
@@ -111,7 +121,8 @@ def wide_rows(scratch: Path) -> Iterator[Row]:
     yield growth("plan of 2,000 new resources", tenfold, usual)
 
     stack, size = folder / "cdktf.out/stacks/wide", {"RESOURCES": "2000"}
-    ours = best_run([TERRALOOM, "validate"], folder, size).seconds
+    # In another environment each time, so that no verdict is kept.
+    ours = min(run([TERRALOOM, "validate"], folder, size | {"TURN": str(n)}).seconds for n in range(3))
     yield Row(
         "validate 2,000 resources", ours, best_run(["tofu", "validate"], stack).seconds, "tofu validate"
     )
@@ -124,12 +135,25 @@ def wide_rows(scratch: Path) -> Iterator[Row]:
     yield Row("deploy and destroy 200 resources", ours, bare, "the same in tofu")
 
 
+def large_output_row(scratch: Path) -> Row:
+    folder = project(scratch / "large", LARGE_OUTPUT, engine="tofu")
+    (folder / "text").write_text(Random(1).randbytes(500_000).hex())
+    deploy = [TERRALOOM, "deploy", "*", "--auto-approve"]
+    run(deploy, folder)
+    ours = run([TERRALOOM, "destroy", "*", "--auto-approve"], folder).seconds
+    run(deploy, folder)
+    stacks = (folder / "cdktf.out/stacks" / name for name in ("reader", "producer"))
+    bare = sum(run(["tofu", "destroy", "-auto-approve"], stack).seconds for stack in stacks)
+    return Row("destroy two stacks that share 1 MB", ours, bare, "tofu destroy")
+
+
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from synth_rows(Path(folder))
         for engine in ("tofu", "terraform"):
             yield many_stacks_row(Path(folder), engine)
         yield from wide_rows(Path(folder))
+        yield large_output_row(Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """`terraloom get`, against the engine's own share of the work and against CDK Terrain.
 
-The peer takes minutes and several gigabytes for google, so that row needs --all. aws and azurerm are timed if
-the provider mirror has them; TERRALOOM_BENCH_MIRROR names another CLI configuration file to use.
+The peer takes minutes and several gigabytes for google, so that row needs --all.
+aws is timed if it is installed.
 """
 
 import json
@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import PEER_CLI, ROOT, TERRALOOM, Row, best_run, growth, main, run
+from harness import PEER_CLI, ROOT, SLOW_MIRROR, TERRALOOM, Row, best_run, growth, main, run
 
 from terraloom.schema import read_document
 
@@ -76,12 +76,11 @@ def from_file(scratch: Path, copies: int) -> float:
 
 
 def rows() -> Iterator[Row]:
-    os.environ["TF_CLI_CONFIG_FILE"] = os.environ.get(
-        "TERRALOOM_BENCH_MIRROR", os.environ["TF_CLI_CONFIG_FILE"]
-    )
+    if SLOW_MIRROR.exists():
+        os.environ["TF_CLI_CONFIG_FILE"] = str(SLOW_MIRROR)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        for provider in ("random", "google", "azurerm", "aws"):
+        for provider in ("random", "google", "aws"):
             yield from provider_rows(scratch, provider)
         yield growth("get --schema, 3,500 resources", from_file(scratch, 50), from_file(scratch, 5))
 

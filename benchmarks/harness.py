@@ -14,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS, PEER = ROOT / ".tools", ROOT / ".peer"
 PEER_PYTHON = PEER / "python/bin/python"
 PEER_CLI = PEER / "node_modules/.bin/cdktn"
+TERRAGRUNT = PEER / "terragrunt/bin/terragrunt"
+# With aws and azurerm, after `make test-slow`.
+SLOW_MIRROR = TOOLS / "slow/mirror.tfrc"
 TERRALOOM = Path(sys.executable).with_name("terraloom")
 
 # Bytecode caching stays on for everyone, as it is for users. Only the local provider mirror is in reach.
@@ -65,14 +68,22 @@ class Cost(NamedTuple):
     mib: float
 
 
-def run(command: Sequence[object], cwd: object = None, env: Mapping[str, str] | None = None) -> Cost:
-    """The wall time and peak memory of a process that must succeed."""
+def run(
+    command: Sequence[object],
+    cwd: object = None,
+    env: Mapping[str, str] | None = None,
+    *,
+    quiet: bool = False,
+) -> Cost:
+    """The wall time and peak memory of a process that must succeed. `quiet` drops standard error too."""
     start = time.perf_counter()
     child = subprocess.Popen(
         list(map(str, command)),
         cwd=cwd and str(cwd),
         env=os.environ | dict(env or {}),
+        stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if quiet else None,
     )
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)

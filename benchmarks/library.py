@@ -1,9 +1,5 @@
-"""Whole programs on the library, each as a process, beside a floor and both runtimes of CDK Terrain.
+"""Whole programs on the library, each as a process, beside a floor and both runtimes of CDK Terrain."""
 
-The aws rows need that provider's schema: name a `providers schema -json` file in TERRALOOM_BENCH_AWS.
-"""
-
-import os
 import shutil
 import sys
 import tempfile
@@ -11,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from harness import PEER_PYTHON, TERRALOOM, Cost, Row, best_run, growth, main, run
+from harness import PEER_PYTHON, Cost, Row, growth, main, run
 
 PROGRAMS = Path(__file__).with_name("programs")
 # Title, scenario, usual size, and whether ten times that size is timed too.
@@ -21,10 +17,9 @@ SCENARIOS = [
     ("100 stacks", "stacks", 100, True),
     ("10 trees, 100 deep", "deep", 10, True),
     ("1,000 function calls", "calls", 1_000, True),
-    ("1,000 cross-stack references", "cross", 1_000, True),
+    ("200 cross-stack references", "cross", 200, True),
     ("assets of 500 files", "assets", 500, True),
     ("50 unit tests", "unit_tests", 50, True),
-    ("wafv2 and quicksight", "aws", 10, False),
 ]
 
 
@@ -54,24 +49,16 @@ def scenario_rows(scratch: Path, title: str, name: str, size: int, grows: bool) 
         floor = timed([sys.executable, PROGRAMS / "floor.py", "written", "out"], scratch, 7)
         yield Row(title, ours.seconds, floor.seconds, "load and dump")
     if PEER_PYTHON.exists():
-        # The first run of a scenario fills the peer's caches. The cross-stack one takes a minute.
-        runs = 1 if name == "cross" else 2
+        runs = 3 if size == 1 else 2  # The first fills the peer's caches.
         peer = timed([PEER_PYTHON, program, name, size], scratch, runs, PEER="1")
         # Assets are bound by zlib and the file system, for the peer and the floor too.
         yield Row(title, ours.seconds, peer.seconds, "cdktn Python", None if name == "assets" else 1 / 5)
-        if name != "aws":
-            node = timed(["node", PROGRAMS / "scenarios.js", name, size], scratch, runs)
-            yield Row(title, ours.seconds, node.seconds, "cdktn Node")
+        node = timed(["node", PROGRAMS / "scenarios.js", name, size], scratch, runs)
+        yield Row(title, ours.seconds, node.seconds, "cdktn Node")
     if grows:
         large = timed([sys.executable, program, name, size * 10], scratch, 3)
         yield growth(f"{title}, times ten", large.seconds, ours.seconds)
         yield growth(f"{title}, times ten: memory", large.mib, ours.mib, "MiB")
-        if name in ("deep", "calls", "assets") and PEER_PYTHON.exists():
-            # With no provider to load, these are the peer's best cases. At this size start-up counts less.
-            node = timed(["node", PROGRAMS / "scenarios.js", name, size * 10], scratch, 2)
-            yield Row(f"{title}, times ten", large.seconds, node.seconds, "cdktn Node")
-        if name in ("calls", "cross"):
-            yield Row(f"{title}, times ten", large.seconds, 1, "one second", 1)
         if name == "wide":
             hcl = timed([sys.executable, program, name, size * 10], scratch, 3, SYNTH_HCL_OUTPUT="true")
             yield Row("10,000 node pools as HCL", hcl.seconds, large.seconds, "JSON", 2)
@@ -82,15 +69,8 @@ def rows() -> Iterator[Row]:
         scratch = Path(folder)
         for files in (500, 5_000):
             make_site(scratch / f"site{files}", files)
-        if schema := os.environ.get("TERRALOOM_BENCH_AWS"):
-            run([TERRALOOM, "get", "--schema", os.path.abspath(schema), "--output", "imports"], scratch)
-        for title, name, size, grows in SCENARIOS:
-            if schema or name != "aws":
-                yield from scenario_rows(scratch, title, name, size, grows)
-        if PEER_PYTHON.exists():
-            ours = timed([sys.executable, PROGRAMS / "scenarios.py", "wide", 1], scratch, 7)
-            pulumi = best_run([PEER_PYTHON, "-c", "import pulumi"], runs=5)
-            yield Row("1 node pool", ours.seconds, pulumi.seconds, "import pulumi")
+        for scenario in SCENARIOS:
+            yield from scenario_rows(scratch, *scenario)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Run every benchmark, or the areas named. With --publish, rewrite the table and the chart in the docs."""
+"""Run every benchmark, or the areas named. With --publish, rewrite their tables in the docs."""
 
 import importlib
 import math
@@ -9,16 +9,23 @@ from html import escape
 
 from harness import ROOT, Row, show, times
 
-AREAS = ["library", "cli", "get", "type_checkers", "checks", "pools", "drain", "migrate", "convert"]
+# What docs/performance.md shows: the rows that match "NAME / AGAINST". The others only hold a budget.
+PUBLISHED = {
+    "stacks": ".",
+    "library": "/ cdktn|1,000 node pools / load",
+    "cli": "^(?!.*a tenth)",
+    "get": "(google|aws) / engine|/ cdktn",
+    "pools": "/ raw|^review of.*rolling.*/ parsing|policies",
+    "drain": "5,000 nodes.*/ parsing",
+}
+AREAS = [*PUBLISHED, "checks", "type_checkers", "migrate", "convert"]
 PEERS = {"cdktn Python": "#2a6fb0", "cdktn Node": "#c77b1e"}
 
 
-def table(results: dict[str, list[Row]]) -> str:
+def table(rows: list[Row]) -> str:
     lines = ["| What | terraloom | Against | Which took | Ratio | Budget |", "|---|--:|---|--:|--:|--:|"]
-    for row in (row for rows in results.values() for row in rows):
-        amounts = [
-            f"{amount:.{3 if row.unit == 's' else 0}f} {row.unit}" for amount in (row.ours, row.baseline)
-        ]
+    for row in rows:
+        amounts = [f"{amount:.{2 if amount < 10 else 1}f} {row.unit}" for amount in (row.ours, row.baseline)]
         budget = (times(row.budget) if row.budget else "") + (" (over)" if row.is_over else "")
         lines.append(
             f"| {row.name} | {amounts[0]} | {row.against} | {amounts[1]} | {times(row.ratio)} | {budget} |"
@@ -64,13 +71,15 @@ def chart(rows: list[Row]) -> str:
     return tag("svg", "\n".join(["", *parts, ""]), xmlns="http://www.w3.org/2000/svg", **frame) + "\n"
 
 
-def publish(results: dict[str, list[Row]]) -> None:
+def publish(area: str, rows: list[Row]) -> None:
     page = ROOT / "docs/performance.md"
+    shown = table([row for row in rows if re.search(PUBLISHED[area], f"{row.name} / {row.against}")])
     text = re.sub(
-        r"\| What \| terraloom \|.*\n(?:\|.*\n)*", lambda _: table(results) + "\n", page.read_text("utf-8")
+        rf"(<!-- {area} -->\n)(?:\|.*\n)*", lambda old: f"{old[1]}{shown}\n", page.read_text("utf-8")
     )
     page.write_text(text, "utf-8")
-    (ROOT / "docs/performance.svg").write_text(chart(results["library"]), "utf-8")
+    if area == "library":
+        (ROOT / "docs/performance.svg").write_text(chart(rows), "utf-8")
 
 
 def measure(area: str) -> list[Row]:
@@ -79,9 +88,12 @@ def measure(area: str) -> list[Row]:
 
 if __name__ == "__main__":
     named = [argument for argument in sys.argv[1:] if argument in AREAS]
+    is_published, is_over = "--publish" in sys.argv, False
     # A process for each area: a child's peak memory starts from its parent's.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        results = {area: pool.submit(measure, area).result() for area in named or AREAS}
-    if "--publish" in sys.argv and not named:
-        publish(results)
-    sys.exit(any(row.is_over for rows in results.values() for row in rows))
+        for area in named or (PUBLISHED if is_published else AREAS):
+            rows = pool.submit(measure, area).result()
+            is_over |= any(row.is_over for row in rows)
+            if is_published and area in PUBLISHED:
+                publish(area, rows)
+    sys.exit(is_over)

@@ -12,15 +12,14 @@ else:
     from terraloom import Construct
 
 
-def bindings(provider, module):
-    ours = "terraloom.providers.google" if provider == "google" else f"imports.{provider}"
-    return importlib.import_module(f"{f'cdktn_provider_{provider}' if PEER else ours}.{module}")
+def bindings(module):
+    return importlib.import_module(
+        f"{'cdktn_provider_google' if PEER else 'terraloom.providers.google'}.{module}"
+    )
 
 
 def clusters(app, stacks, pools):
-    provider, cluster, pool = (
-        bindings("google", module) for module in ("provider", "container_cluster", "container_node_pool")
-    )
+    provider, cluster, pool = map(bindings, ("provider", "container_cluster", "container_node_pool"))
     for number in range(stacks):
         stack = tf.TerraformStack(app, f"region-{number}")
         provider.GoogleProvider(stack, "google", project="acme")
@@ -83,30 +82,6 @@ def assets(app, size):
     stack = tf.TerraformStack(app, "main")
     tf.TerraformAsset(stack, "site", path=os.path.abspath(f"site{size}"))
     tf.TerraformAsset(stack, "bundle", path=os.path.abspath(f"site{size}"), type=tf.AssetType.ARCHIVE)
-
-
-def aws(app, size):
-    """The two largest resources that any provider has."""
-    stack = tf.TerraformStack(app, "main")
-    bindings("aws", "provider").AwsProvider(stack, "aws")
-    acl, dashboard = bindings("aws", "wafv2_web_acl"), bindings("aws", "quicksight_dashboard")
-    seen = {"cloudwatch_metrics_enabled": False, "metric_name": "m", "sampled_requests_enabled": False}
-    for index in range(size):
-        statement = {"geo_match_statement": {"country_codes": ["NL"]}}
-        rule = acl.Wafv2WebAclRule(
-            name="geo", priority=1, action={"block": {}}, statement=statement, visibility_config=seen
-        )
-        acl.Wafv2WebAcl(
-            stack,
-            f"acl{index}",
-            scope="REGIONAL",
-            default_action={"allow": {}},
-            rule=[rule],
-            visibility_config=seen,
-        )
-        dashboard.QuicksightDashboard(
-            stack, f"board{index}", dashboard_id=f"d{index}", name="n", version_description="v"
-        )
 
 
 def unit_tests(app, size):
