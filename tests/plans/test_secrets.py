@@ -23,6 +23,13 @@ def test_no_secret_survives_however_they_overlap(values, text):
     assert (hidden != text) == any(value in text for value in values)
 
 
+@given(st.lists(st.text("ab-", min_size=6, max_size=9), max_size=4), st.text("ab- ", max_size=60))
+def test_a_long_text_is_hidden_as_a_short_one_is(values, text):
+    secrets = Secrets()
+    secrets.add(values)
+    assert secrets.hide(f"{text}\n" + " " * 1000) == secrets.hide(f"{text}\n") + " " * 1000
+
+
 def test_generated_passwords_are_found_even_inside_a_word():
     chance = random.Random(1)
     for alphabet in (string.ascii_letters + string.digits, "0123456789abcdef", string.ascii_lowercase):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
+from typing import Literal
 
-from terraloom.engine.runner import Kind
 from terraloom.project.file_names import LOCKS_FOLDER as LOCKS_FOLDER
+
+Kind = Literal["opentofu", "terraform"]
 
 # In LOCKS_FOLDER there is `<stack>/<engine>.lock.hcl`, because each engine drops the other's entries.
 # Beside them: which engine and backend the stack was last initialised with.

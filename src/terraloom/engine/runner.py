@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from terraloom._version import __version__
 from terraloom.engine import plugin_cache
 from terraloom.engine.home import settings_files
+from terraloom.engine.lockfiles import Kind as Kind
 from terraloom.engine.process import Finished, Stop, run_attached, run_process
 from terraloom.errors import EngineError
 from terraloom.project.versions import is_in_range
@@ -22,7 +23,6 @@ from terraloom.project.versions import is_in_range
 if TYPE_CHECKING:
     from terraloom.engine.shared_providers import SharedProviders
 
-Kind = Literal["opentofu", "terraform"]
 Folder = str | os.PathLike[str]
 Event = dict[str, Any]
 Changes = Mapping[str, str | None]  # To the environment; None removes a variable.
@@ -170,8 +170,10 @@ class Engine:
             self._shared = self._shared or SharedProviders(lambda: plugin_cache.using(self._cache, self.stop))
         data = env.get("TF_DATA_DIR") or ".terraform"
         with self._shared.serving(folder, data, self._environment({})) as served:
+            # What is left to the engine is to read the schema, and much of that is collecting garbage.
+            given = {"GOGC": os.environ.get("GOGC", "300"), **env, _REATTACH: served}
             # Only a success is believed: a provider that runs elsewhere may miss a file, or have ended.
-            if served and not (done := self._call(folder, arguments, {**env, _REATTACH: served})).code:
+            if served and not (done := self._call(folder, arguments, given)).code:
                 return done
         return self._call(folder, arguments, env)
 

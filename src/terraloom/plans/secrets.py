@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import Any
 
@@ -20,6 +20,8 @@ SHORTEST = 6
 _SHORTEST_LINE = 16
 _LONGEST_NAME = 20
 _LONGEST_ADDRESS = 100
+# Within these, searching a text for each secret is quicker than looking at each of its characters.
+_LONG_TEXT, _FEW_SECRETS = 1000, 50
 _URL_PASSWORD = re.compile(r'(://[^/\s:@"]*:)[^/\s"]+(?=@)')
 _SECRET_KEY = re.compile(
     r"(?<![a-z])(?:pwd?|pass|pin|keys?|auth|salt|seed|phrase|value)(?![a-z])", re.IGNORECASE
@@ -44,6 +46,7 @@ class Secrets:
     def __init__(self) -> None:
         # By their first characters, so that hiding costs the same however many there are.
         self._by_start: dict[str, dict[str, _Reach]] = {}
+        self._texts: set[str] = set()  # A run meets each secret in many plans and states.
 
     def __bool__(self) -> bool:
         return bool(self._by_start)
@@ -84,7 +87,7 @@ class Secrets:
         return self._hidden(str(value)) if self.found_in(value) else value
 
     def _remember(self, texts: list[str]) -> None:
-        for text in texts:
+        for text in (each for each in texts if each not in self._texts):
             # Of a whole file, a line such as "environment: production" is no secret.
             lines = (line.strip() for line in text.splitlines() if len(line) >= _SHORTEST_LINE)
             quoted = json.dumps(text, ensure_ascii=False)[1:-1]
@@ -92,6 +95,7 @@ class Secrets:
             for form in (*forms, *(line for line in lines if _is_secret_line(line))):
                 if len(form) >= SHORTEST:
                     self._by_start.setdefault(form[:SHORTEST], {})[form] = _reach(form)
+            self._texts.add(text)
 
     def _hidden(self, text: str) -> str:
         pieces, shown_from = [], 0
@@ -104,12 +108,21 @@ class Secrets:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if not self._by_start:
             return
-        for start in range(len(text) - SHORTEST + 1):
+        places: Iterable[int] = range(len(text) - SHORTEST + 1)
+        if len(text) > _LONG_TEXT and len(self._by_start) <= _FEW_SECRETS:
+            places = sorted(place for each in tuple(self._by_start) for place in _places_of(each, text))
+        for start in places:
             if alike := self._by_start.get(text[start : start + SHORTEST]):
                 # A copy, because another stack's thread may be adding to it.
                 for secret, reach in tuple(alike.items()):
                     if text.startswith(secret, start) and _is_copy(text, start, start + len(secret), reach):
                         yield start, start + len(secret)
+
+
+def _places_of(piece: str, text: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(piece, place + 1)) >= 0:
+        yield place
 
 
 def _secret_texts(value: object, name: str, *, words_count: bool) -> Iterator[str]:

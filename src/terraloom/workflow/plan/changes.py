@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,11 +70,18 @@ class _Comparison:
             ),
         )
         self._now = replace(session, options=options._replace(inherited=inherited))
+        automatic = {file.name for root in (session.root, revision.root) for file in root.glob("*.tfvars*")}
+        named = (Path(os.path.realpath(file)) for file in options.var_files)
+        self._has_other_values = any(map(revision.differs, (*named, *map(session.root.joinpath, automatic))))
         # Both revisions ran on today's bindings, which hold the versions.
         listed = {*today.providers, *today.modules} ^ {*then.providers, *then.modules}
         self._rebound = sorted(listed, key=lambda each: each.source)
-        places = (self._session.workdir(name).location for name in session.stacks)
-        self._states = {session.root / each["config"]["path"] for each in places if each["type"] == "local"}
+        places = ((stack.folder, stack.metadata["backend"]) for stack in session.stacks.values())
+        self._states = {
+            Path(os.path.normpath(folder / backend["config"].get("path", "")))
+            for folder, backend in places
+            if backend["type"] == "local"
+        }
 
     def reasons_for_all(self) -> Iterator[str]:
         revision, root = self._revision, self._session.root
@@ -115,7 +123,7 @@ class _Comparison:
             if _versions(now) != _versions(then):
                 yield "its locked providers differ"
         workdir = session.workdir(stack.name)
-        if workdir.configuration.variables or workdir.configuration.added_variables:
+        if self._has_other_values:
             values, former = (_values(Workdir(each, stack)) for each in (self._now, self._then))
             for name in sorted(values.keys() | former.keys()):
                 if values.get(name) != former.get(name):
@@ -188,6 +196,7 @@ def _configuration(stack: Stack) -> list[str]:
     return [file.read_bytes().decode(errors="replace") if file.exists() else "" for file in files]
 
 
+@cache
 def _spellings(path: str) -> list[str]:
     return [json.dumps(path)[1:-1], json.dumps(path, ensure_ascii=False)[1:-1], path]
 

@@ -24,7 +24,8 @@ def stack_outputs(stack: Stack, state: State, secrets: Secrets) -> tuple[StackOu
         name: path[path.index(stack.name) + 1 :] if stack.name in path[:-1] else path
         for name, path in _paths(stack.metadata["outputs"], ())
     }
-    unmarked, found = state.unmarked_secrets(secrets), []
+    is_any_shown = not all(output.sensitive for output in state.outputs.values())
+    unmarked, found = state.unmarked_secrets(secrets) if is_any_shown else Secrets(), []
     for name, (value, sensitive, _) in sorted(state.outputs.items()):
         if not name.startswith(CROSS_STACK_PREFIX):
             is_copy = (

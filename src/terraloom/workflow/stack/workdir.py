@@ -115,7 +115,8 @@ class Workdir:
 
     def target(self, backend: BackendEntry | None = None, workspace: str | None = None) -> Deployment:
         """The record of a state that holds nothing yet: by default, of the one that this run works on."""
-        is_chosen = backend is None and self.locate(self.backend) != self.locate(self.declared)
+        may_differ = backend is None and self.backend != self.declared
+        is_chosen = may_differ and self.locate(self.backend) != self.locate(self.declared)
         backend, workspace = backend or self.backend, workspace or self.workspace
         if backend["type"] == "local":
             backend = self.locate(self.files.in_workspace(backend, workspace))
