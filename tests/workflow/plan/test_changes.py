@@ -153,6 +153,11 @@ def test_an_ignored_asset_counts_as_changed_unless_the_app_builds_it(tmp_path):
     assert (root / "dist/code").read_text() == "new"
 
 
+def test_so_does_an_ignored_file_that_the_engine_loads(tmp_path):
+    body = "import os; DataResource(main, 'a', input=Fn.filemd5(os.path.abspath('dist/code')))"
+    assert picks(small(tmp_path, body, {"dist/code": "built"})) == ["main"]
+
+
 @pytest.mark.parametrize("way", ["path", "finder", "command"])
 def test_code_that_is_installed_from_the_working_tree_is_taken_from_the_revision(tmp_path, monkeypatch, way):
     root = small(

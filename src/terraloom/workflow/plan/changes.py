@@ -6,7 +6,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -30,6 +30,7 @@ from terraloom.workflow.stack.workdir import Workdir
 
 _REQUIREMENTS = re.compile(r"(requirements|constraints).*\.txt|(uv|poetry|pdm|Pipfile)\.lock|pylock.*\.toml")
 _FOR_DEVELOPERS = re.compile(r"\b(dev|test|tests|docs|lint)\b")
+_FILE_CALL = r'file\w*\(\\?"'
 _REST_OF_PATH = r'((?:[^"$%\\\n]|\\u[\da-f]{4}|\\\\){0,400}+)([$%]\{)?'
 
 
@@ -110,9 +111,8 @@ class _Comparison:
             yield "its configuration differs"
         if set(stack.dependencies) != set(old.dependencies):
             yield "its dependencies differ"
-        if json.dumps(stack.metadata["notes"]) != self._as_today(
-            json.dumps(old.metadata["notes"]), old, stack
-        ):
+        notes, old_notes = (json.dumps(each.metadata["notes"]) for each in (stack, old))
+        if notes != self._as_today(old_notes, old, stack):
             yield "its protection, waivers or other notes differ"
         if not _is_same_tree(stack.folder / "assets", old.folder / "assets"):
             yield "its assets differ"
@@ -133,7 +133,8 @@ class _Comparison:
                 yield f"the settings for {dependency.source} differ"
         for path in filter(revision.differs, sorted(self._read_in_place(workdir, texts) - self._states)):
             yield f"{self._shown(path)} differs"
-        for path in filter(revision.is_unknown, _sources(session, stack)):
+        loaded = _paths(stack, self._spelt_out("".join(texts), after=_FILE_CALL))
+        for path in filter(revision.is_unknown, [*_sources(session, stack), *filter(Path.is_file, loaded)]):
             yield f"git does not keep {self._shown(path)}, so it may differ"
 
     def backend_of(self, old: Stack) -> BackendEntry:
@@ -166,16 +167,13 @@ class _Comparison:
         names = [*local_modules(workdir.folder)["copies"]]
         names += [option for option in backend_options(workdir) if "=" not in option]
         names += [each.value for each in self._session.options.inherited if each.name == "var-file"]
-        paths = {Path(os.path.normpath(workdir.folder / name)) for name in names}
-        paths |= {Path(os.path.normpath(workdir.folder / name)) for name in self._spelt_out("".join(texts))}
-        outdir = workdir.folder.parent.parent
-        return {path for path in paths if not path.is_relative_to(outdir)}
+        return set(_paths(workdir.stack, [*names, *self._spelt_out("".join(texts))]))
 
-    def _spelt_out(self, text: str) -> Iterator[str]:
+    def _spelt_out(self, text: str, after: str = "") -> Iterator[str]:
         """Whatever may be a path into the working tree: an absolute one, or one that climbs."""
         starts = {spelt: start for start in (str(self._revision.tree), "../") for spelt in _spellings(start)}
         for spelt, start in starts.items():
-            for rest, template in set(re.findall(re.escape(spelt) + _REST_OF_PATH, text)):
+            for rest, template in set(re.findall(after + re.escape(spelt) + _REST_OF_PATH, text)):
                 rest = json.loads(f'"{rest}"', strict=False)
                 yield start + rest
                 # In a command it may end at any space, and a template may complete it to any of its folder.
@@ -189,6 +187,12 @@ class _Comparison:
 
 def _sources(session: Session, stack: Stack) -> list[Path]:
     return [Path(os.path.normpath(session.root / name)) for name in stack.metadata.get("sources", ())]
+
+
+def _paths(stack: Stack, names: Iterable[str]) -> list[Path]:
+    """Those outside the output, as the engine finds them from a stack's folder."""
+    paths = {Path(os.path.normpath(stack.folder / name)) for name in names}
+    return sorted(path for path in paths if not path.is_relative_to(stack.folder.parent.parent))
 
 
 def _configuration(stack: Stack) -> list[str]:

@@ -30,6 +30,7 @@ class Selection:
         matching = select(session.stacks, patterns) if patterns else session.stacks
         self.reasons, session.gone = changes_since(session, revision)
         self.names = [name for name in matching if name in self.reasons]
+        session.named = self.names  # --reconfigure is for these alone.
         self._report(revision, self.reasons)
 
     def _report(self, revision: str, reasons: Mapping[str, str]) -> None:
