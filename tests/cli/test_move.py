@@ -69,8 +69,11 @@ def test_a_move_that_is_cut_off_loses_nothing_and_can_be_run_again(box, monkeypa
         assert sorted(set(ids(box, "old", "new"))) == before
     assert len(ids(box, "old", "new")) == len(before) + 6
     assert "terraloom move old/db new/data" in box.deploy("*", "--allow-disruption", "*", code=1)
-    with pytest.raises(GuardError, match="another move"):
-        Project(box.root).move("old/db/server", "new/data/server", approve=True)
+    targeted = ("--target", "old:terraform_data.my_name", "--allow-disruption", "*")
+    assert "was cut off" in box.deploy("old", *targeted, code=1)
+    for places in (("old/db/server", "new/data/server"), ("reader/client", "old/stays")):
+        with pytest.raises(GuardError, match='out of stack "old" was cut off'):
+            Project(box.root).move(*places, approve=True)
     assert Project(box.root).move("old/db", "new/data", approve=lambda moves: False) is None
     assert len(Project(box.root).move("old/db", "new/data", approve=True).moves) == 6
     assert ids(box, "old", "new") == before
@@ -90,3 +93,16 @@ def test_a_twin_in_a_stack_that_was_not_chosen_stops_the_deploy(box):
     box.write('DataResource(stack("old"), "a", input=1), stack("new")').deploy("old")
     box.write('stack("old"), DataResource(stack("new"), "a", input=1)')
     assert "terraloom move old/a new/a" in box.deploy("old", code=3)
+
+
+def test_one_protected_object_moves_out_of_a_module_of_a_stack_that_has_left(box):
+    (box.root / "jobs").mkdir()
+    (box.root / "jobs/main.tf").write_text('resource "terraform_data" "queue" { count = 1 }')
+    box.write('protect(TerraformHclModule(stack("old"), "jobs", source="./jobs"))').deploy()
+    before = ids(box, "old")
+    box.write('DataResource(stack("new"), "queue")')
+    old, new = "old:module.jobs.terraform_data.queue", "new:terraform_data.queue"
+    assert "cannot become" in box.run("move", old, f"{new}[0]", "--auto-approve", code=1)
+    box.run("move", f"{old}[0]", new, "--auto-approve")
+    assert (ids(box, "old"), ids(box, "new")) == ([], before)
+    assert "[protected]" in box.run("destroy", "new", "--auto-approve", code=3)

@@ -136,6 +136,7 @@ def test_a_secret_is_seen_but_never_shown(quote):
             r"test_policies.py:\d+: .*KeyError on t.test(?s:.*)before is empty",
         ),
         (lambda change: [True], "yields text"),
+        (lambda change: change.after["a"] == 2, "yields text, not bool"),
         (lambda change: sys.exit(0), "SystemExit"),
         (lambda change: change.after.update(a=2), "cannot change a plan"),
     ],
@@ -197,3 +198,19 @@ def test_review_reads_the_module_afresh_and_leaves_the_process_alone(review):
 def test_a_module_that_gives_no_policy_is_an_error(review, rules, words):
     code, said = review(rules)
     assert (code, words in said) == (1, True)
+
+
+def test_what_a_policy_prints_is_masked_and_stays_out_of_the_report(review, tmp_path, capsys):
+    plan = document({"key": "correct-horse-9"}, after_sensitive={"key": True})
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+    (tmp_path / "rules.py").write_text(RULES + '    print(change.after)\nprint("loaded")\n')
+    assert run(["review", "plan.json", "--policy", "rules", "--json"]) == 3
+    out, err = capsys.readouterr()
+    assert [each["stops"] for each in json.loads(out)] == [True]
+    assert err.startswith("loaded\n{'key': '(sensitive)'}\n")
+
+
+def test_review_applies_the_projects_own_policies_once(review, tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[tool.terraloom]\npolicies = ["rules"]\n')
+    assert review(RULES)[1].count("[never]") == 1
+    assert run(["review", "plan.json"]) == 3

@@ -36,6 +36,11 @@ class ResourceChange(NamedTuple):
     def destroys(self) -> bool:
         return self.action in ("replace", "delete")
 
+    @property
+    def arrives(self) -> bool:
+        """Whether the state gains it."""
+        return self.action == "create" or self.imported
+
     def masked(self) -> ResourceChange:
         """The change as it may be shown. A value that is sensitive on one side is hidden on both."""
         if self.sensitive is None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+from terraloom.errors import GuardError
 from terraloom.plans.addresses import block_address
 from terraloom.plans.findings import Finding, Notes
 from terraloom.plans.reading import Plan
@@ -29,6 +30,23 @@ def protected_moves(protected: Mapping[str, str], plan: Plan, notes: Notes) -> d
         if change.moved_from and block_address(change.moved_from) in protected
         if UNPROTECTED not in notes.get(new := block_address(change.address), ())
     }
+
+
+def check_bare_apply(
+    protected: Mapping[str, str], notes: Notes, stored: Iterable[str], staying: Collection[str]
+) -> None:
+    """Stop an apply that no gate will see, if it deletes a protected block. It keeps those `staying`."""
+    # The engine itself refuses for these.
+    enforced = {
+        address
+        for address, each in notes.items()
+        if any(note["by"] == "prevent_destroy" for note in each.get(PROTECTED, ()))
+    }
+    if lost := sorted((protected.keys() & set(map(block_address, stored))) - enforced - set(staying)):
+        raise GuardError(
+            f"{protected[lost[0]] or lost[0]} is protected, and the engine alone could delete it.",
+            "Use `terraloom deploy` or `terraloom destroy`, which review the plan. Or call unprotect().",
+        )
 
 
 def review_protection(protected: Mapping[str, str], plan: Plan, /, *, notes: Notes) -> Iterator[Finding]:

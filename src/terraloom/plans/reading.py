@@ -130,6 +130,15 @@ class Plan(dict[str, Any]):
         }
 
     @property
+    def prior_outputs(self) -> dict[str, Any]:
+        """The outputs of the state that was planned against, also those that a targeted plan leaves alone."""
+        stored = block(block(block(self, "prior_state"), "values"), "outputs")
+        values = (
+            {name: output.get("value") for name, output in stored.items()} if type(stored) is dict else {}
+        )
+        return values | {name: change.before for name, change in self.outputs.items()}
+
+    @property
     def _prior_state(self) -> Block:
         return block(block(block(self, "prior_state"), "values"), "root_module")
 
@@ -223,9 +232,9 @@ def _change(entry: dict[str, Any], sensitive: tuple[Any, Any] | None) -> Resourc
     deposed = str(entry.get("deposed") or "")
     reason = _DEPOSED if deposed else _REASONS.get(entry.get("action_reason", ""), "")
     return ResourceChange(
-        *(address, kind, action, before, after, paths, reason, actions == ("create", "delete")),
-        *(sensitive, entry.get("previous_address"), "importing" in change, deposed),
-    )
+        address, kind, action, before, after, paths, reason, actions == ("create", "delete"),
+        sensitive, entry.get("previous_address"), "importing" in change, deposed,
+    )  # fmt: skip
 
 
 def _with_output(marks: Any) -> Any:

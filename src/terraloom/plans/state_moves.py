@@ -7,12 +7,20 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from terraloom.errors import GuardError
 from terraloom.plans.addresses import enclosing
 
 # An output that a state has while objects leave it. Its value is the command that finishes the move.
 MOVING = "terraloom-unfinished-move"
 _KEY = r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]'
 _ADDRESS = re.compile(rf"((?:module\.[^.[]+(?:{_KEY})?\.)*)(data\.)?([^.[]+)\.([^.[]+)({_KEY})?")
+
+
+def unfinished_move(stack: str, command: str) -> GuardError:
+    return GuardError(
+        f'a move out of stack "{stack}" was cut off, and its objects may be in two states.',
+        f"Nothing is lost. Finish it with:\n  {command}",
+    )
 
 
 class Stored(NamedTuple):
@@ -44,6 +52,12 @@ def moved_address(address: str, moves: Mapping[str, str]) -> str | None:
     """Where an address goes, if it or something around it is among the old ones."""
     old = next((each for each in enclosing(address) & moves.keys() if address.startswith(each)), None)
     return old and moves[old] + address.removeprefix(old)
+
+
+def type_at(address: str) -> str | None:
+    """The type of the instance at an address. None if no instance can be there."""
+    parts = _ADDRESS.fullmatch(address)
+    return parts and parts[3]
 
 
 def relocated(stored: Stored, moves: Mapping[str, str]) -> Stored:

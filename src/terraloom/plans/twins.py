@@ -14,16 +14,18 @@ from terraloom.plans.values import UNKNOWN, Block, holds, part
 
 # The fields to compare, each with its own shape. None is the whole value.
 _Shape: TypeAlias = "tuple[tuple[str, _Shape], ...] | None"
-_NAMES = (
-    "name",
-    "bucket",
-    "identifier",
-    "account_id",
-    "dataset_id",
-    "table_id",
-    "secret_id",
-    "function_name",
-)
+# The field that names an object, by the last word of its type. In other types these fields name a parent.
+_NAME_FIELDS = {
+    "account": "account_id",
+    "bucket": "bucket",
+    "cluster": "cluster_identifier",
+    "dataset": "dataset_id",
+    "function": "function_name",
+    "instance": "identifier",
+    "secret": "secret_id",
+    "table": "table_id",
+}
+_GRANTS = ("_iam_binding", "_iam_member")  # Their `name` is that of what they give access to.
 
 
 class Object(NamedTuple):
@@ -53,22 +55,27 @@ def find_twins(deleted: Iterable[Object], created: Iterable[Object]) -> list[Twi
     vague: list[tuple[Object, _Shape]] = []
     for each in created:
         if each.type in old:
-            settings = _settings(each.values, each.written)
+            settings = _settings(each)
             # One whose settings are not all known could be like any other, unless it has a name.
-            is_clear = not holds(settings, UNKNOWN) or _name(settings) is not None
+            is_clear = not holds(settings, UNKNOWN) or _name_field(each) is not None
             (clear if is_clear else vague).append((each, _shape([settings], each.written) or ()))
     found = _match(old, clear, by_id_alone=False)
+    # Beside a rename, a value is often unknown just because it comes from that one. It then proves little.
     found += _match(old, vague, by_id_alone=not found)
-    # A construct that moved may have been edited too. It still has its id, and its object's name.
-    taken = {id(new) for twins in found if twins.is_certain for new in twins.new}
-    named = (
-        (each, _name(_settings(each.values, each.written))) for each, _ in clear if id(each) not in taken
-    )
-    return found + _match(old, [(each, ((name, None),)) for each, name in named if name], by_id_alone=True)
+
+    def still_free() -> list[tuple[Object, str]]:
+        taken = {id(twins.new[0]) for twins in found if twins.is_certain}
+        return [(each, name) for each, _ in clear if id(each) not in taken and (name := _name_field(each))]
+
+    # What moved may have been edited too, or a provider rewrote its blocks. It still has its name, and either
+    # its id or all its other text, which says where the name holds.
+    found += _match(old, [(each, ((name, None),)) for each, name in still_free()], by_id_alone=True)
+    placed = [(each, shape) for each, _ in still_free() if (shape := _text_fields(each))]
+    return found + _match(old, placed, by_id_alone=False)
 
 
 def _match(
-    old: dict[str, dict[int, Object]], created: list[tuple[Object, _Shape]], *, by_id_alone: bool
+    old: dict[str, dict[int, Object]], created: Iterable[tuple[Object, _Shape]], *, by_id_alone: bool
 ) -> list[Twins]:
     """Take from `old` those that have twins. New ones of one shape are looked up together."""
     groups: dict[tuple[str, _Shape], dict[Hashable, list[Object]]] = defaultdict(lambda: defaultdict(list))
@@ -113,16 +120,26 @@ def ending(address: str, count: int) -> Hashable:
     return *words[max(len(words) - count, 0) :], *re.findall(r"\[.*?\](?=\.|$)", address)
 
 
-def _settings(values: Block, written: Block) -> dict[str, Any]:
-    if type(values) is not dict:
+def _settings(new: Object) -> dict[str, Any]:
+    if type(new.values) is not dict:
         return {}
-    if type(written) is dict:
-        return {name: values[name] for name in written if name in values}
-    return {name: value for name, value in values.items() if value is not UNKNOWN}
+    if type(new.written) is dict:
+        return {name: new.values[name] for name in new.written if name in new.values}
+    return {name: value for name, value in new.values.items() if value is not UNKNOWN}
 
 
-def _name(settings: dict[str, Any]) -> str | None:
-    return next((name for name in _NAMES if type(settings.get(name)) is str and settings[name]), None)
+def _name_field(new: Object) -> str | None:
+    settings = {} if new.type.endswith(_GRANTS) else _settings(new)
+    fields = (_NAME_FIELDS.get(new.type.rpartition("_")[2], "name"), "name")
+    return next((field for field in fields if type(settings.get(field)) is str and settings[field]), None)
+
+
+def _text_fields(new: Object) -> _Shape:
+    """The fields that are set to text. Nothing if one that may be text is unknown."""
+    settings = _settings(new)
+    if UNKNOWN in settings.values():
+        return None
+    return tuple((field, None) for field, value in sorted(settings.items()) if value and type(value) is str)
 
 
 def _is_bare(old: Object, new: Object) -> bool:

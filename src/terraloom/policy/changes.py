@@ -55,44 +55,9 @@ class Unknown:
     __getattribute__ = _refuse
 
 
-for _name in [
-    "eq",
-    "ne",
-    "lt",
-    "le",
-    "gt",
-    "ge",
-    "hash",
-    "bool",
-    "len",
-    "iter",
-    "contains",
-    "getitem",
-    "str",
-    "repr",
-    "format",
-    "int",
-    "float",
-    "index",
-    "add",
-    "radd",
-    "sub",
-    "rsub",
-    "mul",
-    "rmul",
-    "truediv",
-    "rtruediv",
-    "floordiv",
-    "rfloordiv",
-    "mod",
-    "rmod",
-    "and",
-    "rand",
-    "or",
-    "ror",
-    "neg",
-    "abs",
-]:
+_OPERATIONS = """eq ne lt le gt ge hash bool len iter contains getitem str repr format int float index neg abs
+    add radd sub rsub mul rmul truediv rtruediv floordiv rfloordiv mod rmod and rand or ror"""
+for _name in _OPERATIONS.split():
     setattr(Unknown, f"__{_name}__", _refuse)
 
 

@@ -91,8 +91,8 @@ class Policy:
         self, plan: Plan, change: ResourceChange, seen: PlannedResource, found: list[Finding]
     ) -> None:
         try:
-            messages = self._check(seen) or ()
-            for message in (messages,) if isinstance(messages, str) else messages:
+            messages = self._messages(seen)
+            for message in messages:
                 if not isinstance(message, str):
                     raise TypeError(f"a policy yields text, not {type(message).__name__}")
                 if change.sensitive and not self._is_harmless(message, change, seen):
@@ -104,9 +104,8 @@ class Policy:
         except Undecided as error:
             found.append(self._undecided(plan, seen, error, error.field))
         except (Exception, SystemExit) as error:
-            if type(error) is TypeError and Unknown.__name__ in str(
-                error
-            ):  # As from `str.join`, which asks nothing.
+            # `str.join` and its like ask nothing of a value, but name its class.
+            if type(error) is TypeError and Unknown.__name__ in str(error):
                 found.append(self._undecided(plan, seen, error, "a value"))
                 return
             said = "" if change.sensitive else f": {plan.secrets.hide(str(error))}"
@@ -116,6 +115,13 @@ class Policy:
                 f"For a {seen.action}, change.{empty} is empty." if empty and type(error) is KeyError else "",
                 where=self._place_of(error),
             ) from None
+
+    def _messages(self, seen: PlannedResource) -> Iterable[object]:
+        """A policy that returns False means something by it, so only None and empty text are no message."""
+        given = self._check(seen)
+        if given is None or given == "":
+            return ()
+        return (given,) if isinstance(given, (str, int)) else given
 
     def _undecided(self, plan: Plan, seen: PlannedResource, error: BaseException, field: str) -> Finding:
         message = f"The policy cannot decide: {field} is not known until the apply."
@@ -134,8 +140,7 @@ class Policy:
             Values(marked(marked(side, was, MASK), now, MASK)) for side in (change.before, change.after)
         )
         try:
-            again = self._check(seen._replace(before=before, after=after)) or ()
-            return message in ((again,) if isinstance(again, str) else again)
+            return message in self._messages(seen._replace(before=before, after=after))
         except (Exception, Undecided):
             return False
 

@@ -7,6 +7,7 @@ from terraloom.plans.addresses import block_address
 from terraloom.plans.findings import Finding
 from terraloom.plans.gate import judge
 from terraloom.plans.reading import Plan
+from terraloom.plans.twins import Object, find_twins
 from terraloom.project.logical_ids import logical_id
 from terraloom.workflow.model.stacks import Stack
 from terraloom.workflow.plan.renames import find_renames, former_paths
@@ -94,6 +95,8 @@ def fixes(*arguments, **options):
         ({"name": "n", "parent": "p-1"}, {"name": "n", "parent": LATER}),
         ({"labels": {"a": "1", "b": "2"}, "name": "n"}, {"labels": {"a": "1", "b": LATER}, "name": "n"}),
         ({"class": "STANDARD"}, {}),
+        ({"name": "n", "size": 1}, {"name": "n", "size": 2}),
+        ({"name": "n", "rule": [{"image": "os-12-v3"}]}, {"name": "n", "rule": [{"image": "os-12"}]}),
     ],
 )
 def test_twins_agree_on_what_the_program_sets(old, new):
@@ -181,3 +184,26 @@ def test_what_has_left_the_app_keeps_its_construct_path():
     assert rename.fix == 'moved_from(backend, "my api")'
     found = [Finding(address("data/read_copy/db"), "loss", "", "disruption")]
     assert judge(gone, [lambda plan, notes: found], notes={}, allowed=["main/data"]).findings[0].lifted
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "is_twin"),
+    [
+        ("aws_s3_bucket", "bucket", True),
+        ("google_bigquery_table", "table_id", True),
+        ("google_bigquery_table", "dataset_id", False),
+        ("aws_s3_object", "bucket", False),
+        ("aws_lambda_permission", "function_name", False),
+        ("google_cloud_run_v2_service_iam_member", "name", False),
+    ],
+)
+def test_the_name_of_a_parent_makes_no_twins(kind, field, is_twin):
+    old, new = (Object("main", f"{kind}.{who}_grant", kind, {field: "n", "who": who}) for who in ("a", "b"))
+    assert bool(find_twins([old], [new])) == is_twin
+
+
+def test_what_is_imported_while_its_old_address_is_deleted_is_a_twin():
+    document = dict(plan({"a": {"size": 1}}, {"b": {"size": 1}}))
+    document["resource_changes"][1]["change"] |= {"actions": ["no-op"], "importing": {"id": "1"}}
+    (rename,) = find_renames(Plan(document, None, "main"), (), stacks(main=["b"]))
+    assert rename.fix == 'moved_from(b, "a")'

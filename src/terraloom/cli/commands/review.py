@@ -45,7 +45,8 @@ def command(given: Review) -> int:
         drains = drain_reviewers(
             given.cluster, given.kube_context, settings.kube_contexts if settings else {}
         )
-        with loaded_policies(os.getcwd(), given.policies) as policies:
+        modules = [*(settings.policies if settings else ()), *given.policies]
+        with loaded_policies(os.getcwd(), modules) as policies:
             pools = partial(review_plan, waivers=given.waivers, time_per_node=given.time_per_node)
             reviewers: list[Reviewer] = [review_renames, review_data_loss, pools, *drains, *policies]
             verdict = judge(plan, reviewers, notes={}, allowed=given.allow_disruption, waivers=given.waivers)

@@ -27,7 +27,7 @@ def outcome(result: MoveResult | None) -> Iterator[Line]:
         moved = counted(len(result.moves), "object")
         yield "green", f"Moved {moved}. Both states as they were: {shown_path(result.backups)}"
     else:
-        yield "green", "It has been moved already."
+        yield "green", "Nothing is at the old place, and the new one has objects: it has been moved already."
     if pending := [plan for plan in result.plans if plan.status != "unchanged"]:
         yield (
             "yellow",

@@ -24,9 +24,10 @@ def keep_modules(folder: Path, kept: Path) -> None:
         source, target = Path(os.path.normpath(folder.resolve() / place)), kept / _KEPT / name
         target.parent.mkdir(parents=True, exist_ok=True)
         with suppress(OSError):  # What cannot be read is of no use to the engine either.
-            shutil.copytree(source, target, ignore=unwanted) if source.is_dir() else shutil.copy(
-                source, target
-            )
+            if source.is_dir():
+                shutil.copytree(source, target, ignore=unwanted)
+            else:
+                shutil.copy(source, target)
     write_file(kept / LOCAL_MODULES, json.dumps(modules))
 
 

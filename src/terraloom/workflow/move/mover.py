@@ -11,18 +11,28 @@ import json
 import shlex
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from terraloom._support.aside import write_file
 from terraloom.errors import GuardError, ProjectError
 from terraloom.errors.wording import counted
-from terraloom.plans.addresses import enclosing
+from terraloom.plans.addresses import block_address, enclosing
 from terraloom.plans.findings import Finding
 from terraloom.plans.state import parse_state
-from terraloom.plans.state_moves import MOVING, Stored, instances, moved_address, relocated, with_instances
+from terraloom.plans.state_moves import (
+    MOVING,
+    Stored,
+    instances,
+    moved_address,
+    relocated,
+    type_at,
+    unfinished_move,
+    with_instances,
+)
 from terraloom.workflow.deploy.deployer import Deployer
+from terraloom.workflow.model.configuration import configuration_files
 from terraloom.workflow.model.records import private_folder
 from terraloom.workflow.model.results import Decision, Move, MoveResult, StackPlan
 from terraloom.workflow.model.stacks import upstream
@@ -45,14 +55,20 @@ def move(
         raise ProjectError(
             "both places are in one stack.", "Within a stack, call moved_from(construct, old_id)."
         )
-    session.require_open([was.stack, now.stack])
     source, target = session.workdir(was.stack), session.workdir(now.stack)
+    # A stack of the app has files in its folder. One that has left may have, or else a kept copy.
+    if not (configuration_files(source.folder) or source.records.deployed_constructs()):
+        raise ProjectError(
+            f'stack "{was.stack}" has left the app, and its configuration is not on this machine.',
+            "Put the stack back with nothing but its backend, until the move is done.",
+        )
+    session.require_open([was.stack, now.stack])
     leaving, arriving = _pull(source), _pull(target)
     command = shlex.join(["terraloom", "move", old, new])
-    if (unfinished := leaving["outputs"].get(MOVING, {}).get("value", command)) != command:
-        raise GuardError(
-            f'another move out of stack "{was.stack}" is unfinished.', f"Run `{unfinished}` first."
-        )
+    if (unfinished := _mark(leaving)) and unfinished != command:
+        raise unfinished_move(was.stack, unfinished)
+    if other := _mark(arriving):
+        raise unfinished_move(now.stack, other)
 
     stored, there = instances(leaving), instances(arriving)
     blocks = address_moves(was, now, target.stack, stored)
@@ -71,49 +87,46 @@ def move(
             "Take it out of the old stack first.",
             where=line,
         )
-    _check_places_are_free(was.stack, addresses, stored, there)
-    moves = [
+    for address, to in addresses.items():
+        if type_at(address) != type_at(to):
+            raise ProjectError(f"{address} cannot become {to}.", "Name two things of the same type and form.")
+        # Objects on two servers may have one id, so an equal id counts only where this move has been before.
+        if to in there and not (unfinished and stored[address].is_same(there[to])):
+            raise _occupied(was.stack, address, to)
+    moves = tuple(
         Move(f"{was.stack}:{address}", f"{now.stack}:{to}", target.stack.origin(to)[0])
         for address, to in addresses.items()
-    ]
+    )
     backups = None
     if moves:
         if not approve(moves):
             return None
-        backups = (
-            private_folder(session.root)
-            / "backups"
-            / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-        )
-        _back_up(source, leaving, backups)
-        _back_up(target, arriving, backups)
+        backups = _back_up(session.root, {source: leaving, target: arriving})
         protected = source.records.protected
-        target.records.protect(
-            {to: target.stack.origin(to)[0] for at, to in blocks.items() if at in protected}
-        )
+        heirs = (to for address, to in blocks.items() if block_address(address) in protected)
+        target.records.protect({block_address(to): target.stack.origin(to)[0] for to in heirs})
 
         _push(target, arriving)  # Changes nothing, but waits for its lock before the other state is touched.
         mark = {MOVING: {"value": command, "type": "string"}}
         _push(source, with_instances(leaving | {"outputs": leaving["outputs"] | mark}, stored))
         arrivals = {to: relocated(stored[address], blocks) for address, to in addresses.items()}
-        _change(target, lambda present: arrivals | present, expected=there)
-        _change(
-            source, lambda present: {k: v for k, v in present.items() if k not in addresses}, expected=stored
-        )
+        _change(target, expected=there, add=arrivals)
+        _change(source, expected=stored, add={}, drop=addresses)
     plans = _prove(session, was.stack, now.stack, {*addresses.values(), *landed})
-    return MoveResult(tuple(moves), backups, plans)
+    return MoveResult(moves, backups, plans)
 
 
-def _check_places_are_free(
-    source: str, addresses: Mapping[str, str], stored: Mapping[str, Stored], there: Mapping[str, Stored]
-) -> None:
-    for address, to in addresses.items():
-        if to in there and not stored[address].is_same(there[to]):
-            raise GuardError(
-                f"the new stack has an object of its own at {to}.",
-                f'One of the two would be lost. To keep that one, deploy "{source}". Or remove it with '
-                "`terraloom destroy --target`, and move again.",
-            )
+def _mark(state: _Document) -> str:
+    return str(state["outputs"].get(MOVING, {}).get("value", ""))
+
+
+def _occupied(source: str, address: str, to: str) -> GuardError:
+    let_go = shlex.join(["terraloom", "exec", source, "--", "state", "rm", address])
+    return GuardError(
+        f"the new stack has an object of its own at {to}.",
+        f'One of the two would be lost. To keep that one, deploy "{source}". Or remove it with '
+        f"`terraloom destroy --target`, and move again.\nIf it is the same object, imported, run `{let_go}`.",
+    )
 
 
 def _pull(workdir: Workdir) -> _Document:
@@ -133,7 +146,7 @@ def _push(workdir: Workdir, state: _Document) -> None:
 
 
 def _change(
-    workdir: Workdir, edit: Callable[[dict[str, Stored]], dict[str, Stored]], expected: Mapping[str, Stored]
+    workdir: Workdir, *, expected: Mapping[str, Stored], add: dict[str, Stored], drop: Collection[str] = ()
 ) -> None:
     """Some backends choose their own serial and lineage, so each write starts from a fresh read."""
     state = _pull(workdir)
@@ -146,14 +159,18 @@ def _change(
             "Nothing is lost. Run the same command again.",
         )
     outputs = {name: output for name, output in state["outputs"].items() if name != MOVING}
-    _push(workdir, with_instances(state | {"outputs": outputs}, edit(present)))
+    kept = {address: each for address, each in present.items() if address not in drop}
+    _push(workdir, with_instances(state | {"outputs": outputs}, add | kept))
 
 
-def _back_up(workdir: Workdir, state: _Document, folder: Path) -> None:
-    # A local file is copied as it is, so that an encrypted one stays so.
-    file = workdir.state_file
-    content = file.read_bytes() if file and file.exists() else json.dumps(state, indent=2)
-    write_file(folder / f"{workdir.stack.name}.tfstate", content, private=True)
+def _back_up(root: Path, states: Mapping[Workdir, _Document]) -> Path:
+    folder = private_folder(root) / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    for workdir, state in states.items():
+        # A local file is copied as it is, so that an encrypted one stays so.
+        file = workdir.state_file
+        content = file.read_bytes() if file and file.exists() else json.dumps(state, indent=2)
+        write_file(folder / f"{workdir.stack.name}.tfstate", content, private=True)
+    return folder
 
 
 class _LinksOnly:

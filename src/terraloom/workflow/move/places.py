@@ -65,7 +65,4 @@ def address_moves(old: Place, new: Place, target: Stack, stored: Iterable[str]) 
             f"the app has no resource or module at {where}.",
             f"Edit the program first, then move the state. {did_you_mean(where, paths)}".strip(),
         )
-    for was, address in found.items():
-        if was.partition(".")[0] != address.partition(".")[0]:
-            raise ProjectError(f"{was} and {address} are of different types.")
     return found

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from importlib import import_module, invalidate_caches
+from typing import Any
 
 from terraloom.errors import PolicyError, TerraloomError
+from terraloom.plans.findings import Notes
 from terraloom.plans.gate import Reviewer
+from terraloom.plans.reading import Plan
+from terraloom.plans.secrets import Secrets
+
+# Stacks are reviewed side by side, and standard output is the whole process's.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @contextmanager
@@ -23,13 +33,31 @@ def loaded_policies(folder: str, modules: Sequence[str]) -> Iterator[list[Review
     sys.path.insert(0, folder)
     invalidate_caches()
     try:
-        yield list(dict.fromkeys(each for name in modules for each in _policies_in(name, folder)))
+        with redirect_stdout(sys.stderr):
+            found = dict.fromkeys(each for name in modules for each in _policies_in(name, folder))
+        yield [partial(_review, each) for each in found]
     finally:
         sys.path.remove(folder)
         for name in sys.modules.keys() - known:
             start = os.path.join(folder, name.partition(".")[0])
             if (getattr(sys.modules[name], "__file__", None) or "").startswith((start + ".", start + os.sep)):
                 del sys.modules[name]
+
+
+def _review(policy: Reviewer, plan: Plan, /, *, notes: Notes) -> Any:
+    with _ONE_AT_A_TIME, redirect_stdout(_Aside(plan.secrets)):
+        return policy(plan, notes=notes)
+
+
+class _Aside(io.TextIOBase):
+    """What a policy prints goes to standard error, masked, so that a JSON report stays whole."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+
+    def write(self, text: str) -> int:
+        sys.stderr.write(self._secrets.hide(text))
+        return len(text)
 
 
 def _policies_in(name: str, folder: str) -> list[Reviewer]:

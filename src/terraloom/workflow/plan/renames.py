@@ -73,7 +73,7 @@ def finding(rename: Rename, stack: str) -> Finding:
 def _created(plans: Iterable[Plan]) -> Iterator[Object]:
     for plan in plans:
         for change in plan.changes:
-            if change.action == "create":
+            if change.arrives:
                 yield Object(
                     plan.stack, change.address, change.type, change.after, plan.expressions(change.address)
                 )

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from terraloom.errors import GuardError, Interrupted, TerraloomError
+from terraloom.errors import Interrupted, TerraloomError
 from terraloom.plans.addresses import block_address
 from terraloom.plans.gate import Reviewer, judge
 from terraloom.plans.protection import protected_moves, review_protection
 from terraloom.plans.reading import Plan
-from terraloom.plans.state_moves import MOVING
+from terraloom.plans.state_moves import MOVING, unfinished_move
 from terraloom.plans.stateful import review_data_loss
 from terraloom.plans.twins import ending
 from terraloom.workflow.model.results import StackPlan
@@ -31,11 +31,8 @@ class Reviews:
     def of(self, plan_file: PlanFile, shown: StackPlan, *, is_destroy: bool = False) -> StackPlan:
         """`shown`, with what the reviewers find."""
         plan, records = plan_file.document(), plan_file.workdir.records
-        if unfinished := plan.outputs.get(MOVING):
-            raise GuardError(
-                f'a move out of stack "{shown.stack}" was cut off, and its objects may be in two states.',
-                f"Nothing is lost. Finish it with:\n  {unfinished.before}",
-            )
+        if command := plan.prior_outputs.get(MOVING):
+            raise unfinished_move(shown.stack, command)
         plan.is_preview = plan_file.is_preview
         plan.former_paths = renames.former_paths(plan, records.deployed_constructs)
         notes = plan_file.workdir.stack.metadata["notes"]
@@ -61,7 +58,7 @@ class Reviews:
         creators: dict[str, set[str]] = {}
         for name, plan in self._plans.items():
             for change in plan.changes:
-                if change.action == "create":
+                if change.arrives:
                     creators.setdefault(change.type, set()).add(name)
         return [
             name
