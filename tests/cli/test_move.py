@@ -92,7 +92,9 @@ def test_a_move_never_overwrites_and_needs_the_code_moved_first(box):
 def test_a_twin_in_a_stack_that_was_not_chosen_stops_the_deploy(box):
     box.write('DataResource(stack("old"), "a", input=1), stack("new")').deploy("old")
     box.write('stack("old"), DataResource(stack("new"), "a", input=1)')
-    assert "terraloom move old/a new/a" in box.deploy("old", code=3)
+    for chosen in ("old", "new"):
+        assert "terraloom move old/a new/a" in box.deploy(chosen, code=3)
+    box.write('stack("old"), DataResource(stack("new"), "a", input=2)').deploy("new")
 
 
 def test_one_protected_object_moves_out_of_a_module_of_a_stack_that_has_left(box):

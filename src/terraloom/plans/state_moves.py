@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from terraloom.errors import GuardError
-from terraloom.plans.addresses import enclosing
+from terraloom.plans.addresses import block_address, enclosing
+from terraloom.plans.state import State
 
 # An output that a state has while objects leave it. Its value is the command that finishes the move.
 MOVING = "terraloom-unfinished-move"
@@ -46,6 +47,22 @@ def instances(state: Mapping[str, Any]) -> dict[str, Stored]:
             key = f"[{json.dumps(each['index_key'], ensure_ascii=False)}]" if "index_key" in each else ""
             found.setdefault(name + key, Stored(resource.get("provider", ""), [])).objects.append(each)
     return found
+
+
+def deletion_of(state: State, blocks: Collection[str]) -> dict[str, Any]:
+    """The document of a plan that deletes these blocks' objects."""
+    stored = instances({"resources": state.content[0] if state.content else ()})
+    changes = []
+    for address, (_, objects) in stored.items():
+        if block_address(address) in blocks:
+            before = {
+                # An attribute of any type is stored beside its type.
+                name: value["value"] if type(value) is dict and value.keys() == {"value", "type"} else value
+                for name, value in objects[0].get("attributes", {}).items()
+            }
+            change = {"actions": ["delete"], "before": before}
+            changes.append({"address": address, "type": type_at(address), "change": change})
+    return {"resource_changes": changes}
 
 
 def moved_address(address: str, moves: Mapping[str, str]) -> str | None:

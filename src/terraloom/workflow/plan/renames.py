@@ -18,6 +18,7 @@ from terraloom.workflow.model.results import Rename
 from terraloom.workflow.model.stacks import Stack
 
 _MOST_CANDIDATES = 10
+_IF_MOVED = "If it was moved, `terraloom move` keeps it."
 _Ids = tuple[str, ...]
 
 
@@ -56,6 +57,16 @@ def review_renames(plan: Plan, /, *, notes: Notes) -> list[Finding]:
     return [finding(each, plan.stack) for each in find_renames(plan, (), {})]
 
 
+def early_twins(plan: Plan, left_behind: Iterable[Plan], stacks: Mapping[str, Stack]) -> Iterator[Finding]:
+    """For what `plan` creates while a stack that this run leaves alone has yet to delete its twin."""
+    created = {change.address for change in plan.changes if change.action == "create"}
+    for other in left_behind:
+        for rename in find_renames(other, [plan], stacks):
+            if rename.new in created:
+                message = f"It would be created, while stack {other.stack} still has its twin {rename.old}."
+                yield Finding(rename.new, "rename", message, "disruption", _IF_MOVED, rename.fix)
+
+
 def finding(rename: Rename, stack: str) -> Finding:
     if not rename.new:
         among = f" ({', '.join(rename.candidates)})" if rename.candidates else ""
@@ -63,7 +74,7 @@ def finding(rename: Rename, stack: str) -> Finding:
         why = "If it was renamed, say which one it became, with moved_from() or a moved block."
     elif rename.stack != stack:
         message = f"It would be deleted, and created again in stack {rename.stack} as {rename.new}."
-        why = "If it was moved, `terraloom move` keeps it."
+        why = _IF_MOVED
     else:
         message = f"It would be deleted, and created again as {rename.new}."
         why = f"If it was renamed, one line after {rename.source} keeps it." if rename.source else ""
