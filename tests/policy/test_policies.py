@@ -214,3 +214,11 @@ def test_review_applies_the_projects_own_policies_once(review, tmp_path):
     (tmp_path / "pyproject.toml").write_text('[tool.terraloom]\npolicies = ["rules"]\n')
     assert review(RULES)[1].count("[never]") == 1
     assert run(["review", "plan.json"]) == 3
+
+
+def test_a_comment_is_headed_by_what_stops_the_deploy(review):
+    assert review(RULES, "--markdown")[1].startswith("**1 finding would stop a deploy**")
+
+
+def test_a_path_outside_the_project_names_the_way_on(review):
+    assert "PYTHONPATH" in review(RULES, "--policy", "../shared/rules.py")[1]

@@ -6,6 +6,7 @@ import os
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from types import GeneratorType
 from typing import Any, Literal, get_args
 
 from terraloom.errors import FieldError, PolicyError, did_you_mean
@@ -91,13 +92,13 @@ class Policy:
         self, plan: Plan, change: ResourceChange, seen: PlannedResource, found: list[Finding]
     ) -> None:
         try:
-            messages = self._messages(seen)
-            for message in messages:
+            given = self._check(seen)
+            for message in given if type(given) is GeneratorType else _messages(given):
                 if not isinstance(message, str):
                     raise TypeError(f"a policy yields text, not {type(message).__name__}")
                 if change.sensitive and not self._is_harmless(message, change, seen):
                     message = _WITHHELD
-                frame = getattr(messages, "gi_frame", None)
+                frame = getattr(given, "gi_frame", None)
                 where = self._place(frame.f_lineno if frame else self._check.__code__.co_firstlineno)
                 kind: Any = "warning" if self._warns else "rule"
                 found.append(Finding(seen.address, self.name, message, kind, f"({where})"))
@@ -116,13 +117,6 @@ class Policy:
                 where=self._place_of(error),
             ) from None
 
-    def _messages(self, seen: PlannedResource) -> Iterable[object]:
-        """A policy that returns False means something by it, so only None and empty text are no message."""
-        given = self._check(seen)
-        if given is None or given == "":
-            return ()
-        return (given,) if isinstance(given, (str, int)) else given
-
     def _undecided(self, plan: Plan, seen: PlannedResource, error: BaseException, field: str) -> Finding:
         message = f"The policy cannot decide: {field} is not known until the apply."
         why = f"({self._place_of(error)})"
@@ -140,7 +134,7 @@ class Policy:
             Values(marked(marked(side, was, MASK), now, MASK)) for side in (change.before, change.after)
         )
         try:
-            return message in self._messages(seen._replace(before=before, after=after))
+            return message in _messages(self._check(seen._replace(before=before, after=after)))
         except (Exception, Undecided):
             return False
 
@@ -152,6 +146,13 @@ class Policy:
 
     def _place(self, line: int) -> str:
         return f"{self._check.__code__.co_filename.removeprefix(os.getcwd() + os.sep)}:{line}"
+
+
+def _messages(given: Iterable[str] | None) -> Iterable[object]:
+    """A policy that returns False means something by it, so only None and empty text are no message."""
+    if given is None or given == "":
+        return ()
+    return (given,) if isinstance(given, (str, int)) else given
 
 
 def _by_type(plan: Plan) -> dict[str, list[tuple[ResourceChange, PlannedResource]]]:

@@ -9,6 +9,7 @@ from terraloom.cli.display import drain, findings, pool_review
 from terraloom.cli.display.markdown import Section, comment
 from terraloom.cli.display.reports import finding_pieces, pool_pieces
 from terraloom.cli.display.terminal import echo, paint, write
+from terraloom.errors.wording import counted
 from terraloom.plans.findings import Finding
 from terraloom.plans.gate import Verdict
 from terraloom.pools import PoolChange
@@ -23,13 +24,21 @@ def show_review(verdict: Verdict, *, as_json: bool, markdown: bool) -> None:
         write(sys.stdout, f"[{entries}]\n")
     elif markdown:
         pieces = [*finding_pieces(verdict.findings), *pool_pieces(pools)]
-        echo(comment(f"**{pool_review.summary(pools)}**", [Section("", pieces)]))
+        echo(comment(f"**{_heading(pools, verdict.findings)}**", [Section("", pieces)]))
     else:
         write(sys.stdout, pool_review.terminal(pools) + "\n")
         _show((each for each in verdict.findings if not each.stops), sys.stdout)
         for style, text in drain.reminder(pools, verdict.findings):
             echo(text, style)
     _show((each for each in verdict.findings if each.stops), sys.stderr)
+
+
+def _heading(pools: Sequence[PoolChange], found: Sequence[Finding]) -> str:
+    """That no pool changes is no heading for a comment that objects to something else."""
+    stopping = sum(each.stops for each in found)
+    if stopping and not pools:
+        return f"{counted(stopping, 'finding')} would stop a deploy"
+    return pool_review.summary(pools)
 
 
 def _entries(pools: Sequence[PoolChange], found: Sequence[Finding]) -> list[dict[str, Any]]:

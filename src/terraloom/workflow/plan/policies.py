@@ -61,6 +61,11 @@ class _Aside(io.TextIOBase):
 
 
 def _policies_in(name: str, folder: str) -> list[Reviewer]:
+    if os.path.isabs(name) or name.startswith(".."):
+        raise PolicyError(
+            f'"{name}" is a path, not the name of a module.',
+            "Put its folder on PYTHONPATH, or install it, and give the module's name.",
+        )
     try:
         module = import_module(name.removesuffix(".py").removeprefix("./").replace("/", "."))
     except TerraloomError:
