@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from terraloom.engine import Engine, Stop
 from terraloom.errors import TerraloomError
+from terraloom.plans.protection import check_bare_apply
+from terraloom.plans.state_moves import MOVING, unfinished_move
 from terraloom.workflow.model.state_files import ERRORED_STATE
 from terraloom.workflow.stack import guards, initialising, removed
 from terraloom.workflow.stack.commands import attach
@@ -26,6 +28,7 @@ def pass_through(session: Session, name: str, arguments: Sequence[str]) -> int:
     workdir = session.open(name, recovering=command not in _APPLY)
     if command in _APPLY:
         guards.check_state(workdir)
+        _check_bare_apply(workdir, arguments)
     if command == "workspace":
         workdir.prepare_home(always=True)
     errored = guards.errored_state(workdir) if command == "state push" else None
@@ -46,6 +49,17 @@ def pass_through(session: Session, name: str, arguments: Sequence[str]) -> int:
                 workdir.remember(target.holding(state))
     workdir.keep_selection()
     return code
+
+
+def _check_bare_apply(workdir: Workdir, arguments: Sequence[str]) -> None:
+    """No review sees this command's plan, so it may not run where it could delete what must stay."""
+    state, metadata = read_state(workdir), workdir.stack.metadata
+    if MOVING in state.outputs:
+        raise unfinished_move(workdir.stack.name, state.outputs[MOVING].value)
+    if arguments[0] != "refresh":
+        is_destroy = any(word.lstrip("-") in ("destroy", "destroy=true") for word in arguments)
+        staying = () if is_destroy else metadata["constructs"]
+        check_bare_apply(workdir.records.protected, metadata["notes"], state.resources, staying)
 
 
 def _repair(workdir: Workdir, arguments: Sequence[str]) -> int:

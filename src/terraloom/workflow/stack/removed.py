@@ -27,7 +27,8 @@ def complaint(workdir: Workdir, former: BackendEntry | None = None) -> GuardErro
     """What stops a deploy if the stack has resources, or might. An earlier revision gave it `former`."""
     gone, quoted = f"{workdir.title} has left the app", shlex.quote(workdir.stack.name)
     ways_on = (
-        f"Run `terraloom destroy {quoted}`, or put the stack back. If it is managed elsewhere, run "
+        f"Run `terraloom destroy {quoted}`, or put the stack back. If its code is now in another stack, run "
+        f"`terraloom move {quoted} NEWSTACK`. If it is managed elsewhere, run "
         f"`terraloom forget {quoted}`, or pass --ignore-removed-stack {quoted}."
     )
     if former and not workdir.records.shared and not workdir.records.private:
