@@ -71,6 +71,7 @@ def test_a_move_that_is_cut_off_loses_nothing_and_can_be_run_again(box, monkeypa
     assert "terraloom move old/db new/data" in box.deploy("*", "--allow-disruption", "*", code=1)
     targeted = ("--target", "old:terraform_data.my_name", "--allow-disruption", "*")
     assert "was cut off" in box.deploy("old", *targeted, code=1)
+    assert "was cut off" in box.run("exec", "old", "--", "apply", "-auto-approve", code=1)
     for places in (("old/db/server", "new/data/server"), ("reader/client", "old/stays")):
         with pytest.raises(GuardError, match='out of stack "old" was cut off'):
             Project(box.root).move(*places, approve=True)
@@ -108,3 +109,4 @@ def test_one_protected_object_moves_out_of_a_module_of_a_stack_that_has_left(box
     box.run("move", f"{old}[0]", new, "--auto-approve")
     assert (ids(box, "old"), ids(box, "new")) == ([], before)
     assert "[protected]" in box.run("destroy", "new", "--auto-approve", code=3)
+    assert "is protected" in box.run("exec", "new", "--", "destroy", "-auto-approve", code=1)
