@@ -30,6 +30,8 @@ _GREETING = {
     "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
     "PLUGIN_PROTOCOL_VERSIONS": "5,6",
 }
+# Most of its work is to build its schema, and nobody reads its log.
+_TUNING = {"GOGC": "300", "TF_LOG_SDK": "off", "TF_LOG_SDK_PROTO": "off", "TF_LOG_SDK_FRAMEWORK": "off"}
 # Ends the provider once the input closes, which it does however this process ends.
 _KEEPER = '"$0" </dev/null & exec >/dev/null; read -r _; kill -9 $!; wait'
 
@@ -78,7 +80,7 @@ class SharedProviders:
             keeper = subprocess.Popen(
                 ["/bin/sh", "-c", _KEEPER, program],
                 cwd=home,
-                env={**environment, **_GREETING, "TMPDIR": home, "PLUGIN_UNIX_SOCKET_DIR": home},
+                env={**_TUNING, **environment, **_GREETING, "TMPDIR": home, "PLUGIN_UNIX_SOCKET_DIR": home},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
