@@ -30,6 +30,28 @@ def tier(name):
             return "big"
     return "small"
 
+class Ruler:
+    def max(self):
+        return 0
+
+def starts(text):
+    method = text.startswith
+    return method("pro")
+
+def guarded(text):
+    match 1:
+        case 1 if text:
+            return "set"
+    return "empty"
+
+def without(key):
+    table = {"prod": 1}
+    try:
+        del table[key]
+    except KeyError:
+        pass
+    return table
+
 def counted(key, text):
     counts, letters = collections.Counter(prod=1), []
     counts[key] += 1
@@ -70,6 +92,11 @@ list(dict.fromkeys([env, "prod"]))
 tier(f"{env}")
 tier({"env": [1, Box(f"{env}")]})
 counted(env, "a")
+max(f"{env}", "b")
+starts(f"{env}-db")
+guarded(f"{empty}")
+without(f"{env}")
+f"{env}-db" != "prod-db" != None
 counted("a", f"{env}")
 collections.Counter(name for name in [env, twin])
 list(filter(lambda name: name, [f"{empty}"]))

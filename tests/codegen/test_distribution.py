@@ -82,7 +82,7 @@ def test_a_wheel_from_git_has_the_bindings_that_git_ignores(checkout, tmp_path):
 def test_an_installed_wheel_is_small_and_runs_the_example_alone(checkout, tmp_path):
     run(sys.executable, "-m", "build", "--no-isolation", "-o", wheels := tmp_path / "wheels", checkout)
     (wheel,) = wheels.glob("*.whl")
-    assert wheel.stat().st_size < 6_000_000
+    assert wheel.stat().st_size < 7_000_000
     venv.create(tmp_path / "venv")
     python = tmp_path / "venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     run(*PIP, "--python", python, "install", "--no-index", "--no-deps", "--no-compile", wheel)

@@ -85,7 +85,8 @@ def test_only_a_sensitive_output_is_sensitive_in_another_stack(fleet):
     app.synth()
     call = json.loads(Path("out/stacks/consumer/cdk.tf.json").read_text())["module"]["m"]
     assert call["name"].startswith("${sensitive(")
-    assert call["greeting"].startswith("${data.terraform_remote_state.")
+    assert "data.terraform_remote_state." in call["greeting"]
+    assert "sensitive(" not in call["greeting"]
 
 
 @pytest.mark.parametrize(

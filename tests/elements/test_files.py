@@ -171,6 +171,13 @@ def test_a_stack_gets_the_files_that_it_names(site, hcl):
     assert deploy("tofu", stack) == {"o": ["one", "two", ["a.txt"], True, False]}
 
 
+def test_a_script_that_names_a_file_does_not_bring_it(app, stack):
+    write(".env", "TOKEN=made-up")
+    DataResource(stack, "boot", input='open_file(".env"); os.file(".env")')
+    app.synth()
+    assert not (folder_of(stack) / ".env").exists()
+
+
 def reaching_module():
     write("common/rules/ssh.yaml", "22"), write("note.txt", "above")
     write("modules/inner/main.tf", 'output "v" { value = file("${path.module}/../../note.txt") }')
@@ -253,6 +260,8 @@ def test_asset_mistakes(app, stack, site):
         TerraformAsset(stack, "none", path="absent")
     with refused("main/kind", "is a file"):
         TerraformAsset(stack, "kind", path=f"{site}/a.txt", type=AssetType.ARCHIVE)
+    with refused("main/glob", "is not valid"):
+        TerraformAsset(stack, "glob", path=site, exclude=["[z-a]"])
     with refused("name of a folder"):
         _ = TerraformAsset(stack, "away", path=site, asset_hash="../../x").path
     with refused("cannot be put at"):

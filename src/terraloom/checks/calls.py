@@ -296,7 +296,9 @@ def _strips(call: Call) -> None:
     text, characters = call.given(0), call.given(1)
     if is_marked(text) and not is_marked(characters):
         fixed = markers.parts(text)[::2]
-        ends = {"lstrip": fixed[:1], "rstrip": fixed[-1:]}.get(call.name[13:], [fixed[0], fixed[-1]])
+        ends = {"lstrip": fixed[:1], "rstrip": fixed[-1:]}.get(
+            call.name.removeprefix("builtins.str."), [fixed[0], fixed[-1]]
+        )
         is_layout = characters in (None, "\n") and any("\n" in part for part in fixed)
         call.allow_if(all(end.strip(characters) for end in ends) or (is_layout and call.is_borne_out()))
     else:
@@ -307,7 +309,7 @@ def _strips(call: Call) -> None:
 def _stops_at_the_first(call: Call) -> None:
     text, wanted = call.given(0), call.given(1, "sep")
     if is_marked(text) and isinstance(wanted, str) and not is_marked(wanted):
-        end = markers.parts(text)[-1 if call.name[13:].startswith("r") else 0]
+        end = markers.parts(text)[-1 if call.name.removeprefix("builtins.str.").startswith("r") else 0]
         times = call.given(2, "maxsplit") if call.name.endswith("split") else len(call.arguments) == 2
         call.allow_if(type(times) in (int, bool) and 0 < times <= end.count(wanted))
     else:

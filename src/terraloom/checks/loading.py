@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from terraloom.checks import CACHE, SWITCH, with_checks
 from terraloom.checks.scope import is_checked
-from terraloom.errors import ProjectError
+from terraloom.errors import ProjectError, is_installed
 
 _RESTARTED = "TERRALOOM_CHECKS_RESTARTED"
 _UNUSED_SECONDS = 30 * 24 * 3600
@@ -174,6 +174,6 @@ def _restart() -> NoReturn:
     environment = with_checks(environment, os.environ.get(CACHE, "")) | {_RESTARTED: "1"}
     # A program may have put terraloom on its path by hand.
     home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    if "-packages" not in home:
+    if not is_installed(home):
         environment["PYTHONPATH"] += os.pathsep + home
     os._exit(subprocess.call([sys.executable, *arguments], env=environment))

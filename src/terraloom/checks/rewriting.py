@@ -8,6 +8,7 @@ from __future__ import annotations
 
 # `ast` only adds helpers to this, and takes longer to load than a small program takes to rewrite.
 import _ast
+import builtins
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType
@@ -147,7 +148,8 @@ class _Rewriter:
     def rewrite(self, tree: ast.AST) -> None:
         found = self._walk(tree)
         self._ours -= self._rebound
-        self._known = (self._known - self._rebound) | self._ours
+        # A method that is named like a builtin does not hide it.
+        self._known = (self._known - self._rebound - vars(builtins).keys()) | self._ours
         for change, node, holder, key in reversed(found):
             if (new := change(node)) is not None:
                 holder[key] = new
@@ -200,7 +202,9 @@ class _Rewriter:
         function, place = node.func, None
         arguments = [*node.args, *[keyword.value for keyword in node.keywords]]
         if type(function) is ast.Name:
-            if function.id in self._known or all(type(each) is ast.Constant for each in arguments):
+            # A variable may hold a method of the text, or a partial.
+            is_constant = all(type(each) is ast.Constant for each in arguments)
+            if function.id in self._known or (is_constant and function.id not in self._rebound):
                 return None
         elif type(function) is ast.Attribute:
             if function.attr == "__init__" or getattr(function.value, "id", "") in self._ours:
@@ -219,7 +223,8 @@ class _Rewriter:
         operands = [node.left, *node.comparators]
         names = [_COMPARISONS.get(type(operator)) for operator in node.ops]
         is_search = type(node.ops[0]) in (ast.In, ast.NotIn)
-        if not any(names) or (not is_search and any(map(_is_harmless, operands))):
+        harmless = list(map(_is_harmless, operands))
+        if not any(names) or (not is_search and all(map(max, harmless, harmless[1:]))):
             return None
         if len(names) > 1 or names[0] is None:
             operands[:] = [_call("chained", _place(each), each) for each in operands]
@@ -238,6 +243,8 @@ class _Rewriter:
         return _operation(node, names, node.left, node.right)
 
     def _Subscript(self, node: ast.Subscript) -> ast.expr | None:
+        if type(node.ctx) is ast.Del and type(node.value) is ast.Name:
+            node.slice = _second("indexed", node.value, node.slice)
         if type(node.ctx) is not ast.Load:
             return None
         return _operation(node, ("getitem", "indexed"), node.value, node.slice)
@@ -288,5 +295,7 @@ class _Rewriter:
 
     def _Match(self, node: ast.Match) -> None:
         values: Any = tuple(each for case in node.cases for each in _compared(case.pattern, ()))
+        for case in node.cases:
+            case.guard = case.guard and _tested(case.guard)
         place = _place(node.subject)
         node.subject = _call("matched", place, node.subject, ast.Constant(values, **place))

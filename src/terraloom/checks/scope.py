@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from functools import cache
 
-from terraloom.errors import is_library
+from terraloom.errors import is_installed, is_library
 
 _MOST_FILES_READ = 50
 
@@ -16,7 +16,7 @@ def is_checked(file: str) -> bool:
     """Whether a source file is the project's own, or part of an installed package that uses terraloom."""
     if is_library(file) or not file.endswith(".py"):
         return False
-    if "-packages" + os.sep not in file:
+    if not is_installed(file):
         return True
     while os.path.exists(os.path.join(os.path.dirname(file), "__init__.py")):
         file = os.path.dirname(file)

@@ -22,7 +22,7 @@ from terraloom.errors._exceptions import (
     TextError,
     UnknownValueError,
 )
-from terraloom.errors._sites import Site, caller_site, describe_site, is_library
+from terraloom.errors._sites import Site, caller_site, describe_site, is_installed, is_library
 from terraloom.errors._suggestions import did_you_mean
 
 __all__ = [
@@ -50,5 +50,6 @@ __all__ = [
     "caller_site",
     "describe_site",
     "did_you_mean",
+    "is_installed",
     "is_library",
 ]

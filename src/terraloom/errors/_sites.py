@@ -30,9 +30,14 @@ def running_site() -> Site:
     return frame.f_code, frame.f_lasti
 
 
+def is_installed(file: str) -> bool:
+    """Whether a file belongs to an installed package."""
+    return "site-packages" in file or "dist-packages" in file
+
+
 def is_library(file: str) -> bool:
     """Whether a file is terraloom's or the standard library's."""
-    is_standard = file.startswith((os.path.dirname(os.__file__), "<frozen")) and "-packages" not in file
+    is_standard = file.startswith((os.path.dirname(os.__file__), "<frozen")) and not is_installed(file)
     return is_standard or file.startswith(_PACKAGE)
 
 

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from terraloom.errors import is_installed
 from terraloom.migrate.notices import Notice, Place
 
 _PLACEHOLDER = "In CDKTF this worked on a placeholder, never on the value"
@@ -69,7 +70,7 @@ def _in_project(place: Place, root: Path) -> Place:
 def _is_own(file: str, root: Path) -> bool:
     return (
         (root / file).is_relative_to(root)
-        and "-packages" not in file
+        and not is_installed(file)
         and "/terraloom/" not in file.removeprefix(str(root))
     )
 

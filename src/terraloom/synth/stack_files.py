@@ -19,7 +19,10 @@ from terraloom.tree.construct import Construct
 
 # As configuration writes them, in JSON or HCL. Each starts with plain letters, which makes the search quick.
 _ASSET = r"assets/([\w-]+)/"
-_FILE_CALL = r'file(?:exists|set|md5|(?:base64)?(?:sha\d+)?)\(\\?"([^"$%\\]+)\\?"'
+_FILE_CALL = (
+    r"file(?:(?<![\w.]file)|(?<=templatefile))"  # Not a script's open_file(".env").
+    r'(?:exists|set|md5|(?:base64)?(?:sha\d+)?)\(\\?"([^"$%\\]+)\\?"'
+)
 
 
 class StackFiles:

@@ -9,7 +9,15 @@ from enum import Enum
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeGuard
 
-from terraloom.errors import ConstructError, LimitError, Site, caller_site, describe_site, did_you_mean
+from terraloom.errors import (
+    ConstructError,
+    LimitError,
+    Site,
+    caller_site,
+    describe_site,
+    did_you_mean,
+    is_installed,
+)
 
 if TYPE_CHECKING:
     from terraloom.tree.protocols import IAspect, IMixin, IValidation, MetadataEntry
@@ -53,7 +61,7 @@ class Extras:
 def _users_site() -> Site | None:
     """None if the whole program is installed."""
     frame: FrameType | None = sys._getframe(2)
-    while frame and ("-packages" in (file := frame.f_code.co_filename) or file.startswith(_NOT_THE_USERS)):
+    while frame and (is_installed(file := frame.f_code.co_filename) or file.startswith(_NOT_THE_USERS)):
         frame = frame.f_back
     return frame and (frame.f_code, frame.f_lasti)
 
@@ -72,7 +80,7 @@ class Node:
         self.host = host
         self.scope = scope
         self._code, self._offset = caller_site(host.__constructors__, host.__own_frames__)
-        self._users_site = _users_site() if "-packages" in self._code.co_filename else None
+        self._users_site = _users_site() if is_installed(self._code.co_filename) else None
         self._children: dict[str, Construct] | None = None
         self._extras: Extras | None = None
         if scope is None:

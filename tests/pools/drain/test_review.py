@@ -90,6 +90,11 @@ def test_a_wrong_cluster_is_an_error():
         judged([planned()], {"": cluster})
 
 
+def test_a_name_that_is_none_of_the_plans_clusters_is_an_error():
+    with pytest.raises(ClusterError, match="not mian"):
+        judged([planned()], {"mian": live()})
+
+
 def test_of_several_clusters_the_one_that_fits_is_checked():
     pools = [planned("staging", "test"), planned()]
     assert rules(pools, {"": live()}) == {("pool.main", "drain-outage"), ("pool.staging", "drain-unchecked")}

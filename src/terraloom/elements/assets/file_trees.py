@@ -101,7 +101,12 @@ def _pattern(globs: Sequence[str]) -> re.Pattern[str] | None:
         + ("/" if glob.endswith("/") else "/?")
         for glob in globs
     ]
-    return re.compile("|".join(either), re.DOTALL) if either else None
+    try:
+        return re.compile("|".join(either), re.DOTALL) if either else None
+    except re.error as error:
+        raise SynthesisError(
+            f"a glob in exclude= is not valid: {error.msg}.", "Write a plain [ as [[]."
+        ) from None
 
 
 def content_hash(entries: list[Entry]) -> str:

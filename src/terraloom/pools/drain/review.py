@@ -60,6 +60,11 @@ class DrainReviewer:
         if unnamed and "" in self._given:
             cluster = load(self._given[""])
             sources[clusters.index(_the_one_in(cluster, unnamed))] = cluster
+        elif unnamed and self._given and not self._given.keys() & _names(grouped.values()):
+            raise ClusterError(
+                f"the plan changes the cluster {unnamed[0][0].cluster_id}, not {', '.join(self._given)}.",
+                _HOW_TO_NAME,
+            )
         for pools, source in zip(clusters, sources, strict=True):
             if source is None:
                 reason = f"Nothing was given for the cluster {pools[0].cluster_id}."
@@ -85,6 +90,10 @@ def for_gate(address: str, found: DrainFinding) -> Finding:
 
 def load(source: Cluster | str) -> Cluster:
     return fetch_cluster(source) if isinstance(source, str) else source
+
+
+def _names(clusters: Iterable[list[PlannedPool]]) -> set[str]:
+    return {name for pools in clusters for name in (pools[0].cluster_id, pools[0].cluster)}
 
 
 def _disturbs(pool: PlannedPool) -> bool:

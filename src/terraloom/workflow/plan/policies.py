@@ -13,7 +13,7 @@ from functools import partial
 from importlib import import_module, invalidate_caches
 from typing import Any
 
-from terraloom.errors import PolicyError, TerraloomError
+from terraloom.errors import PolicyError, TerraloomError, is_installed
 from terraloom.plans.findings import Notes
 from terraloom.plans.gate import Reviewer
 from terraloom.plans.reading import Plan
@@ -74,7 +74,7 @@ def _policies_in(name: str, folder: str) -> list[Reviewer]:
         frames = [
             each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(folder)
         ]
-        own = [each for each in frames if "-packages" not in each.filename and each.filename != __file__]
+        own = [each for each in frames if not is_installed(each.filename) and each.filename != __file__]
         raise PolicyError(
             f'cannot load the policies in "{name}": {type(error).__name__}: {error}',
             "" if own else "Name a module in the project's folder, or an installed one.",
