@@ -71,7 +71,7 @@ def test_only_a_whole_check_gives_an_all_clear():
     unchecked = {("pool.main", "drain-unchecked")}
     assert rules([planned(nodes=20)], {"": live(singles=())}) == unchecked
     assert rules([planned(change=None)], {"": live()}) == unchecked
-    assert rules([planned()], {"mian": live()}) == unchecked
+    assert rules([planned()], {}) == unchecked
 
 
 def test_a_wrong_cluster_is_an_error():
