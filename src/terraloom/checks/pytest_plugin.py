@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from terraloom._support.aside import write_file
 from terraloom.checks import SWITCH
 from terraloom.checks.loading import check_imports
 from terraloom.checks.scope import is_checked
@@ -17,10 +19,18 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
     if os.environ.get(SWITCH) == "off":
         return
     has_cache = early_config.pluginmanager.has_plugin("cacheprovider")
-    cache = early_config.rootpath / early_config.getini("cache_dir") / "terraloom" if has_cache else None
-    early_config.add_cleanup(check_imports(cache and str(cache)))
+    early_config.add_cleanup(check_imports(_cache_folder(early_config) if has_cache else None))
     if (hook := early_config.pluginmanager.rewrite_hook) and hasattr(hook, "exec_module"):
         _check_tests(hook, early_config)
+
+
+def _cache_folder(config: Any) -> str:
+    """pytest hides its folder from git only if it is the first to make it."""
+    folder = config.rootpath / config.getini("cache_dir")
+    if not (folder / ".gitignore").exists():
+        with suppress(OSError):
+            write_file(folder / ".gitignore", "*\n")
+    return str(folder / "terraloom")
 
 
 def _check_tests(hook: Any, config: Any) -> None:
