@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, strategies as st
 
 from terraloom.errors import EngineError
-from terraloom.plans.secrets import MASK, Secrets
+from terraloom.plans.secrets import Secrets
 from terraloom.plans.state import parse_state
+from terraloom.plans.values import MASK
 
 
 def knowing(value, name=""):

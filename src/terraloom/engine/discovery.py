@@ -8,11 +8,12 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE, REGISTRIES, WORKING_LOCK, read_lock
+from terraloom.engine.lockfiles import RECORD_FILE, REGISTRIES, WORKING_LOCK, read_lock
 from terraloom.engine.process import Stop
 from terraloom.engine.runner import PROGRAMS, TITLES, Engine, Kind
 from terraloom.errors import EngineError
 from terraloom.project import Settings
+from terraloom.project.file_names import LOCKS_FOLDER
 from terraloom.project.versions import is_in_range
 
 _DEFAULT_TARGETS = {"terraform": ">=1.5.7", "opentofu": ">=1.6.0"}

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from terraloom.project.file_names import LOCKS_FOLDER as LOCKS_FOLDER
+from terraloom.project.file_names import LOCKS_FOLDER
 
 Kind = Literal["opentofu", "terraform"]
 

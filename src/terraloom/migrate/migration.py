@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from terraloom import codegen
-from terraloom.engine import LOCKS_FOLDER
 from terraloom.errors import EngineError, ProjectError
 from terraloom.migrate.bridge import remove_bridge
 from terraloom.migrate.changes import OLD_BINDINGS, FileEdit, commit
@@ -33,7 +32,7 @@ from terraloom.migrate.settings_file import updated_settings
 from terraloom.migrate.sources import Rewritten
 from terraloom.migrate.survey import NEW_SETTINGS, Survey
 from terraloom.project import Settings, load_settings
-from terraloom.project.file_names import KEPT_ARCHIVES, PRIVATE_FOLDER
+from terraloom.project.file_names import KEPT_ARCHIVES, LOCKS_FOLDER, PRIVATE_FOLDER
 from terraloom.project.settings import CDKTF_JSON
 from terraloom.workflow.get import get
 from terraloom.workflow.model.records import private_folder

@@ -2,13 +2,13 @@
 
 import re
 
-_INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
-_STEP = re.compile(rf"{_INSTANCE_KEY.pattern}|[^.[]+")
+INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+_STEP = re.compile(rf"{INSTANCE_KEY.pattern}|[^.[]+")
 
 
 def without_keys(address: str) -> str:
     """`module.m.x.y` for `module.m[0].x.y["a"]`."""
-    return _INSTANCE_KEY.sub("", address) if "[" in address else address
+    return INSTANCE_KEY.sub("", address) if "[" in address else address
 
 
 def block_address(address: str) -> str:
@@ -19,5 +19,5 @@ def block_address(address: str) -> str:
 
 def enclosing(address: str) -> set[str]:
     """The address and all that it lies under: its resource and its modules, with and without keys."""
-    forms = {address, without_keys(address), _INSTANCE_KEY.sub("", address, count=1)}
+    forms = {address, without_keys(address), INSTANCE_KEY.sub("", address, count=1)}
     return {form[: step.end()] for form in forms for step in _STEP.finditer(form)}

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import Any
 
-from terraloom.plans.values import MASK as MASK
+from terraloom.plans.values import MASK
 from terraloom.project.secret_names import may_name_secret, names_secret
 
 # Anything shorter turns up in ordinary text by chance, wherever it stands.

@@ -8,12 +8,12 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from terraloom.errors import GuardError
-from terraloom.plans.addresses import block_address, enclosing
+from terraloom.plans.addresses import INSTANCE_KEY, block_address, enclosing
 from terraloom.plans.state import State
 
 # An output that a state has while objects leave it. Its value is the command that finishes the move.
 MOVING = "terraloom-unfinished-move"
-_KEY = r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]'
+_KEY = INSTANCE_KEY.pattern
 _ADDRESS = re.compile(rf"((?:module\.[^.[]+(?:{_KEY})?\.)*)(data\.)?([^.[]+)\.([^.[]+)({_KEY})?")
 
 

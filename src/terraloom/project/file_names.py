@@ -14,6 +14,8 @@ METADATA_FILE = "metadata.json"
 ADDED_FILES = ".added-files.json"
 # Where the local modules of a stack are, from its folder.
 LOCAL_MODULES = ".local-modules.json"
+# The files of a module that an engine reads as its code.
+CODE_SUFFIXES = (".tf", ".tofu", ".tf.json", ".tofu.json")
 # What no copy of a module takes along.
 NOT_IN_MODULES = (".git", ".terraform", ".terraloom", ".venv", "__pycache__", "*.tfstate", "*.tfstate.*")
 CROSS_STACK_PREFIX = "cross-stack-output-"

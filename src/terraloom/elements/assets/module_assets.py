@@ -22,6 +22,7 @@ from terraloom.elements.assets.asset import (
 )
 from terraloom.elements.assets.file_trees import Entry
 from terraloom.elements.nodes import stack_of
+from terraloom.project.file_names import CODE_SUFFIXES
 from terraloom.project.logical_ids import short_hash
 from terraloom.tree.construct import Construct
 
@@ -30,9 +31,7 @@ def module_sources(folder: str) -> list[str]:
     """The text of a module's own configuration files."""
     texts = []
     for name in sorted(os.listdir(folder)):
-        if name.endswith((".tf", ".tofu", ".tf.json", ".tofu.json")) and os.path.isfile(
-            os.path.join(folder, name)
-        ):
+        if name.endswith(CODE_SUFFIXES) and os.path.isfile(os.path.join(folder, name)):
             with open(os.path.join(folder, name), encoding="utf-8-sig", errors="replace") as file:
                 texts.append(file.read())
     return texts

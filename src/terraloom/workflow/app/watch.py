@@ -12,10 +12,9 @@ from typing import Any
 
 from watchfiles import Change, DefaultFilter, watch
 
-from terraloom.engine import LOCKS_FOLDER
 from terraloom.errors import ProjectError
 from terraloom.project import Settings
-from terraloom.project.file_names import MANIFEST_FILE, PRIVATE_FOLDER
+from terraloom.project.file_names import LOCKS_FOLDER, MANIFEST_FILE, PRIVATE_FOLDER
 from terraloom.project.manifest import read_manifest
 from terraloom.project.settings import CDKTF_JSON, PYPROJECT
 from terraloom.workflow.model.stacks import load_stacks, matches

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from terraloom.codegen import Origin
-from terraloom.engine import LOCKS_FOLDER
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_entries, locked_version, read_lock
 from terraloom.project import Dependency, Settings
+from terraloom.project.file_names import LOCKS_FOLDER
 from terraloom.schema import provider_source
 from terraloom.workflow.get.schemas import exact_version
 

@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from terraloom.errors import ProjectError
-from terraloom.project.file_names import ADDED_FILES, CONFIGURATION_FILES, JSON_FILE, LOCAL_MODULES
+from terraloom.project.file_names import (
+    ADDED_FILES,
+    CODE_SUFFIXES,
+    CONFIGURATION_FILES,
+    JSON_FILE,
+    LOCAL_MODULES,
+)
 from terraloom.project.manifest import read_stack_metadata
 
 _REMOTE = "data.terraform_remote_state."
@@ -66,7 +72,7 @@ def local_modules(folder: Path) -> dict[str, Any]:
 def _module_code(folder: Path) -> list[Path]:
     """Not their other files, which a module may write itself."""
     files = (file for module in local_modules(folder)["code"] for file in sorted((folder / module).glob("*")))
-    return [file for file in files if file.name.endswith((".tf", ".tofu", ".tf.json", ".tofu.json"))]
+    return [file for file in files if file.name.endswith(CODE_SUFFIXES)]
 
 
 def _digest_of(files: Iterable[Path]) -> str:

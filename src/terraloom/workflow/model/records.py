@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from terraloom._support.aside import remove_tree, write_file
-from terraloom.engine.lockfiles import LOCKS_FOLDER, RECORD_FILE
+from terraloom.engine.lockfiles import RECORD_FILE
 from terraloom.errors import ProjectError
 from terraloom.plans.protection import protected_now
-from terraloom.project.file_names import METADATA_FILE, PRIVATE_FOLDER
+from terraloom.project.file_names import LOCKS_FOLDER, METADATA_FILE, PRIVATE_FOLDER
 from terraloom.project.manifest import BackendEntry, StackMetadata, read_stack_metadata
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import added_files, configuration_files

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from terraloom._support.aside import write_file
-from terraloom.engine.lockfiles import LOCKS_FOLDER, lock_entries, read_lock
+from terraloom.engine.lockfiles import lock_entries, read_lock
 from terraloom.errors import ProjectError, did_you_mean
 from terraloom.project import Dependency, Settings
+from terraloom.project.file_names import LOCKS_FOLDER
 from terraloom.project.settings import PYPROJECT
 from terraloom.schema import provider_source
 from terraloom.workflow.get import Binding, get

@@ -12,10 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from terraloom._support.aside import write_file
-from terraloom.engine import LOCKS_FOLDER, lock_path
+from terraloom.engine import lock_path
 from terraloom.engine.lockfiles import WORKING_LOCK, lock_engines, lock_entries, locked_version, read_lock
 from terraloom.errors import EngineError, GuardError, ProjectError
 from terraloom.project.features import refuse_missing_features
+from terraloom.project.file_names import LOCKS_FOLDER
 from terraloom.project.versions import meets_constraint
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import added_files

@@ -9,10 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from terraloom._support.aside import remove_tree, write_file
-from terraloom.engine import LOCKS_FOLDER
 from terraloom.errors import GuardError, Interrupted, TerraloomError
 from terraloom.errors.wording import counted
-from terraloom.project.file_names import JSON_FILE, METADATA_FILE
+from terraloom.project.file_names import JSON_FILE, LOCKS_FOLDER, METADATA_FILE
 from terraloom.project.manifest import BackendEntry
 from terraloom.workflow.model import backends
 from terraloom.workflow.model.configuration import configuration_files
